@@ -1,0 +1,1 @@
+//! One event, taken from a GitHub Actions runner.

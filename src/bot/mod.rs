@@ -1,0 +1,1 @@
+//! Handles one event: authorise, run, publish, and hold the OUTPUT gate.

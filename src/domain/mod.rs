@@ -1,0 +1,1 @@
+//! The product's values and rules. Nothing here does I/O; time arrives as data.

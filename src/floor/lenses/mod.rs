@@ -1,0 +1,1 @@
+//! The checks that read a change without running its tests.

@@ -1,0 +1,1 @@
+//! Runs a test command and collects a result for each test.

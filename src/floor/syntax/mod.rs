@@ -1,0 +1,1 @@
+//! Syntax trees for the languages that we parse.

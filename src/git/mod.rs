@@ -1,0 +1,1 @@
+//! Mirrors, worktrees, diffs, commits and pushes.

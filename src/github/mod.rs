@@ -1,0 +1,1 @@
+//! Authentication, event payloads and the few API calls that we make.

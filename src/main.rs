@@ -1,0 +1,19 @@
+//! atlasbot reviews pull requests with evidence and pushes only what a maintainer approves.
+//!
+//! `references/architecture.md` says what each module may know.
+
+mod agent;
+mod app;
+mod bot;
+mod domain;
+mod floor;
+mod git;
+mod github;
+mod pipeline;
+mod render;
+mod sandbox;
+mod store;
+
+fn main() -> std::process::ExitCode {
+    app::run()
+}

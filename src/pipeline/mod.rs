@@ -1,0 +1,1 @@
+//! Review and atlas, from commits to a receipt. Knows nothing of GitHub.

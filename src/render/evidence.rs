@@ -1,0 +1,1 @@
+//! The floor's evidence in a few plain rows.

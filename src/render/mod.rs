@@ -1,0 +1,6 @@
+//! Turns values into what people and other programs read. Nothing here does I/O.
+
+pub mod comment;
+pub mod evidence;
+pub mod sarif;
+pub mod terminal;

@@ -1,0 +1,1 @@
+//! A receipt's findings as SARIF 2.1.0.

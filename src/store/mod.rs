@@ -1,0 +1,1 @@
+//! The queue, the ledger and locks, in a database.

@@ -1,0 +1,1 @@
+//! Dishonest and honest changes, put through the gate.

@@ -1,0 +1,13 @@
+//! Drives the built binary as its users do.
+
+mod agent;
+mod cli;
+mod conversation;
+mod corpus;
+mod lenses;
+mod packaging;
+mod pipeline;
+mod projects;
+mod server;
+mod sim;
+mod support;

@@ -1,0 +1,1 @@
+//! The Action, the workflows and the package.

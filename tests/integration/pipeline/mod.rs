@@ -1,0 +1,1 @@
+//! Critics, refine passes and rollback.

@@ -1,0 +1,1 @@
+//! Test runners and project set-up.

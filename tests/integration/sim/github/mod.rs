@@ -1,0 +1,1 @@
+//! A strict, stateful GitHub that serves real git.

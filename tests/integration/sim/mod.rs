@@ -1,0 +1,4 @@
+//! The two services that tests simulate, both over HTTP.
+
+pub mod github;
+pub mod model;

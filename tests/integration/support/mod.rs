@@ -1,0 +1,1 @@
+//! Repositories and commands that the tests share.
