@@ -1,1 +1,26 @@
 //! The product's values and rules. Nothing here does I/O; time arrives as data.
+
+pub mod audit;
+pub mod change;
+pub mod conversation;
+pub mod credentials;
+pub mod diff;
+pub mod eval;
+pub mod evidence;
+pub mod finding;
+pub mod id;
+pub mod kind;
+pub mod ledger;
+pub mod policy;
+pub mod progress;
+pub mod proposal;
+pub mod receipt;
+pub mod request;
+pub mod role;
+pub mod scope;
+pub mod spend;
+pub mod stage;
+pub mod suite;
+#[cfg(test)]
+pub mod testing;
+pub mod verdict;

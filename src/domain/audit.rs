@@ -1,0 +1,1 @@
+//! Checks a receipt against itself.

@@ -1,0 +1,1 @@
+//! What is said on a pull request: commands, markers and where findings go.

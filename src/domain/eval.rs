@@ -1,0 +1,1 @@
+//! Scores reviews against the findings that a case expects.

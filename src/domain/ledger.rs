@@ -1,0 +1,159 @@
+//! The append-only record of a run, and what can be read from it.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    id::Sha,
+    role::Role,
+    spend::Spend,
+    stage::{MAX_REFINE_PASSES, Stage},
+    verdict::Status,
+};
+
+/// The version of a stored [`Entry`].
+pub const FORMAT: u32 = 1;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub format: u32,
+    pub at: Timestamp,
+    pub event: Event,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Event {
+    Entered {
+        stage: Stage,
+    },
+    /// A role finished, or failed with `fault`.
+    Dispatched {
+        role: Role,
+        spend: Spend,
+        tools: Vec<String>,
+        fault: Option<String>,
+    },
+    /// A pass was judged. `blocking` holds the titles of what stands against it.
+    Judged {
+        commit: Sha,
+        status: Status,
+        blocking: Vec<String>,
+        gaps: usize,
+    },
+    RollbackIntended {
+        to: Sha,
+    },
+    RollbackCompleted {
+        to: Sha,
+    },
+}
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Illegal {
+    #[error("{to} cannot follow {from}")]
+    Transition { from: Stage, to: Stage },
+    #[error("a run makes at most {MAX_REFINE_PASSES} refine passes")]
+    TooManyPasses,
+}
+
+/// The events of one run, oldest first.
+#[derive(Debug, Clone, Default)]
+pub struct Ledger(Vec<Event>);
+
+impl Entry {
+    pub fn new(at: Timestamp, event: Event) -> Self {
+        Self { format: FORMAT, at, event }
+    }
+}
+
+impl Ledger {
+    /// Appends an event, unless the state machine forbids it.
+    pub fn append(&mut self, event: Event) -> Result<(), Illegal> {
+        if let Event::Entered { stage: to } = event {
+            let from = self.stage();
+            if !from.leads_to(to) {
+                return Err(Illegal::Transition { from, to });
+            }
+            if to == Stage::Refine && !self.can_refine() {
+                return Err(Illegal::TooManyPasses);
+            }
+        }
+        self.0.push(event);
+        Ok(())
+    }
+
+    pub fn events(&self) -> &[Event] {
+        &self.0
+    }
+
+    pub fn stage(&self) -> Stage {
+        self.stages().next_back().unwrap_or_default()
+    }
+
+    /// Counted from the record, so that no rollback can lower it.
+    pub fn refine_passes(&self) -> u32 {
+        self.stages().map(|stage| u32::from(stage == Stage::Refine)).sum()
+    }
+
+    pub fn can_refine(&self) -> bool {
+        self.refine_passes() < MAX_REFINE_PASSES
+    }
+
+    pub fn spend(&self) -> Spend {
+        let spends = self.0.iter().filter_map(|event| match event {
+            Event::Dispatched { spend, .. } => Some(*spend),
+            _ => None,
+        });
+        spends.sum()
+    }
+
+    fn stages(&self) -> impl DoubleEndedIterator<Item = Stage> {
+        self.0.iter().filter_map(|event| match event {
+            Event::Entered { stage } => Some(*stage),
+            _ => None,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{collection::vec, prelude::*, sample::select};
+
+    use super::{Stage::*, *};
+    use crate::domain::testing::seeded;
+
+    const STAGES: &[Stage] =
+        &[Init, IntentCaptured, Clarify, Triaged, Grounded, Coded, Verified, Refine, Output];
+
+    fn enter(ledger: &mut Ledger, stages: &[Stage]) -> Result<(), Illegal> {
+        stages.iter().try_for_each(|&stage| ledger.append(Event::Entered { stage }))
+    }
+
+    #[test]
+    fn a_third_refine_pass_is_refused() {
+        let mut ledger = Ledger::default();
+        enter(&mut ledger, &[IntentCaptured, Triaged, Grounded, Coded, Verified]).unwrap();
+        enter(&mut ledger, &[Refine, Coded, Verified, Refine, Coded, Verified]).unwrap();
+        assert_eq!(enter(&mut ledger, &[Refine]), Err(Illegal::TooManyPasses));
+        assert_eq!(enter(&mut ledger, &[Output]), Ok(()));
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn nothing_reaches_the_gate_unexamined(attempts in vec(select(STAGES), 0..200)) {
+            let mut ledger = Ledger::default();
+            for stage in attempts {
+                let before = ledger.stage();
+                match enter(&mut ledger, &[stage]) {
+                    Ok(()) if stage == Output => prop_assert_eq!(before, Verified),
+                    Ok(()) => prop_assert_ne!(before, Output),
+                    Err(_) => prop_assert_eq!(ledger.stage(), before),
+                }
+            }
+            prop_assert!(ledger.refine_passes() <= MAX_REFINE_PASSES);
+        }
+    }
+}

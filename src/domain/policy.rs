@@ -1,0 +1,138 @@
+//! The settings that a repository may choose. They are read from the tip of the target branch.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize};
+
+/// Where a repository keeps its settings.
+pub const FILE: &str = ".github/atlasbot.toml";
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Policy {
+    /// Fail the check, and the Action's step, whenever the verdict is UNVERIFIED.
+    pub fail_closed: bool,
+    pub verify: Verify,
+    pub review: Review,
+    pub sast: Sast,
+    pub limits: Limits,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Verify {
+    /// The test command, or a list of commands. Discovered when absent.
+    #[serde(deserialize_with = "one_or_many")]
+    pub command: Vec<String>,
+    /// The command, or commands, that install dependencies. Discovered when absent.
+    #[serde(deserialize_with = "one_or_many")]
+    pub setup: Vec<String>,
+    /// Globs for the JUnit XML files that the test command writes.
+    #[serde(deserialize_with = "one_or_many")]
+    pub report: Vec<String>,
+    /// Tests that are allowed to stay red.
+    #[serde(deserialize_with = "one_or_many")]
+    pub known_failures: Vec<String>,
+    /// Whether reviews run tests. Proposals always do.
+    pub on_review: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Review {
+    /// Files, folders or globs that critics do not read.
+    #[serde(deserialize_with = "one_or_many")]
+    pub ignore: Vec<String>,
+    /// The language of the models' prose.
+    pub language: Option<String>,
+    /// The most comments that one review puts on lines.
+    pub max_comments: usize,
+    /// Review draft pull requests without being asked.
+    pub drafts: bool,
+    /// Review bots' pull requests without being asked.
+    pub bots: bool,
+    /// Instructions for parts of the tree, as tables with `path` and `text`.
+    pub instructions: Vec<PathInstruction>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PathInstruction {
+    /// A file, folder or glob.
+    pub path: String,
+    /// What critics and the coder are told when a change touches it.
+    pub text: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Sast {
+    /// The folder that holds the repository's own ast-grep rules.
+    pub rules: String,
+    /// Commands that print SARIF.
+    #[serde(deserialize_with = "one_or_many")]
+    pub tools: Vec<String>,
+}
+
+/// What one run may spend. A repository can lower the operator's limits, never raise them.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Limits {
+    /// Model tokens for one run, read and written.
+    pub tokens: u64,
+    /// US dollars for one run, at the prices in the model's settings.
+    pub dollars: Option<f64>,
+    /// Minutes for one run.
+    pub minutes: u64,
+}
+
+impl Default for Verify {
+    fn default() -> Self {
+        Self {
+            command: Vec::new(),
+            setup: Vec::new(),
+            report: Vec::new(),
+            known_failures: Vec::new(),
+            on_review: true,
+        }
+    }
+}
+
+impl Default for Review {
+    fn default() -> Self {
+        Self {
+            ignore: Vec::new(),
+            language: None,
+            max_comments: 10,
+            drafts: false,
+            bots: false,
+            instructions: Vec::new(),
+        }
+    }
+}
+
+impl Default for Sast {
+    fn default() -> Self {
+        Self { rules: ".github/atlasbot/rules".to_owned(), tools: Vec::new() }
+    }
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { tokens: 4_000_000, dollars: None, minutes: 90 }
+    }
+}
+
+/// Reads a string as a list of one.
+pub fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected a string or a list of strings")]
+    enum OneOrMany {
+        One(String),
+        Many(Vec<String>),
+    }
+
+    Ok(match OneOrMany::deserialize(deserializer)? {
+        OneOrMany::One(one) => vec![one],
+        OneOrMany::Many(many) => many,
+    })
+}

@@ -1,0 +1,200 @@
+//! The record of everything that a verdict rests on.
+
+use std::fmt;
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    diff::Stats,
+    evidence::Evidence,
+    finding::{Closed, Dismissal, Finding, Gap},
+    id::{RunId, Sha},
+    policy::Policy,
+    request::Request,
+    spend::Spend,
+    verdict::{Status, Verdict},
+};
+
+/// The version of the receipt's format.
+pub const SCHEMA: u32 = 1;
+
+/// The result of one run, with its evidence.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Receipt {
+    pub schema: u32,
+    pub run: RunId,
+    pub kind: RunKind,
+    pub status: Status,
+    /// What the change started from: the merge base for a review, else the same as `head`.
+    pub base: Sha,
+    /// The branch's commit when the run began.
+    pub head: Sha,
+    /// The commit that our coder wrote, if it changed anything.
+    pub candidate: Option<Sha>,
+    /// Refine passes made, after the first attempt.
+    pub passes: u32,
+    pub gaps: Vec<Gap>,
+    /// The findings that stand, worst first.
+    pub findings: Vec<Finding>,
+    /// Critics' findings that a reproducer or the verifier disproved.
+    pub refuted: Vec<Closed>,
+    /// Findings of the earlier review that this one closes.
+    pub fixed: Vec<Closed>,
+    pub dismissed: Vec<Dismissal>,
+    /// How many of the critics' findings were about files that do not exist.
+    pub dropped: usize,
+    /// What the settings leave off. It is no gap, and the verdict line names it.
+    pub left_out: Vec<String>,
+    /// Changed files that critics were not meant to read.
+    pub skipped: Vec<Skipped>,
+    /// The commit since which critics read the change, when not all of it was new to them.
+    pub since: Option<Sha>,
+    pub request: Request,
+    /// The findings that the run was asked to fix.
+    pub targets: Vec<Finding>,
+    /// What was filled in where the request was silent.
+    pub assumptions: Vec<String>,
+    /// The coder's own account of its change. Not evidence.
+    pub summary: Option<String>,
+    pub stats: Stats,
+    pub evidence: Evidence,
+    pub policy: Policy,
+    /// The commit that settings and instructions were read from.
+    pub policy_commit: Sha,
+    /// What confined the repository's code. Null when nothing could, and so none was run.
+    pub sandbox: Option<Confinement>,
+    pub models: Vec<String>,
+    pub spend: Spend,
+    #[schemars(with = "String")]
+    pub started: Timestamp,
+    #[schemars(with = "String")]
+    pub finished: Timestamp,
+    /// The version of atlasbot that wrote this.
+    pub version: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum RunKind {
+    Review,
+    Atlas,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Confinement {
+    Bubblewrap,
+    Landlock,
+    /// The operator chose to run repository code unconfined.
+    None,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Skipped {
+    pub path: String,
+    pub reason: SkipReason,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum SkipReason {
+    LockFile,
+    Vendored,
+    Generated,
+    /// Matched by `review.ignore`.
+    Ignored,
+    Binary,
+}
+
+impl Receipt {
+    /// The receipt of a run that has yet to find anything. [`Self::conclude`] completes it.
+    pub fn blank(run: RunId, kind: RunKind, [base, head]: [Sha; 2], started: Timestamp) -> Self {
+        Self {
+            schema: SCHEMA,
+            run,
+            kind,
+            status: Status::Verified,
+            policy_commit: base.clone(),
+            base,
+            head,
+            candidate: None,
+            passes: 0,
+            gaps: Vec::new(),
+            findings: Vec::new(),
+            refuted: Vec::new(),
+            fixed: Vec::new(),
+            dismissed: Vec::new(),
+            dropped: 0,
+            left_out: Vec::new(),
+            skipped: Vec::new(),
+            since: None,
+            request: Request::default(),
+            targets: Vec::new(),
+            assumptions: Vec::new(),
+            summary: None,
+            stats: Stats::default(),
+            evidence: Evidence::default(),
+            policy: Policy::default(),
+            sandbox: None,
+            models: Vec::new(),
+            spend: Spend::default(),
+            started,
+            finished: started,
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+        }
+    }
+
+    /// Orders the findings and records the verdict that follows from them.
+    pub fn conclude(mut self) -> Self {
+        super::finding::sort(&mut self.findings);
+        self.status = self.verdict().status();
+        self
+    }
+
+    /// Recomputed from the findings and gaps, whatever `status` says.
+    pub fn verdict(&self) -> Verdict {
+        Verdict::of(&self.findings, &self.gaps)
+    }
+
+    pub fn blocking(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.blocks())
+    }
+
+    /// The commit that was judged.
+    pub fn examined(&self) -> &Sha {
+        self.candidate.as_ref().unwrap_or(&self.head)
+    }
+}
+
+impl fmt::Display for RunKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Review => "review",
+            Self::Atlas => "atlas",
+        })
+    }
+}
+
+impl fmt::Display for Confinement {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Bubblewrap => "bubblewrap",
+            Self::Landlock => "Landlock",
+            Self::None => "none",
+        })
+    }
+}
+
+impl fmt::Display for SkipReason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::LockFile => "lock file",
+            Self::Vendored => "vendored",
+            Self::Generated => "generated",
+            Self::Ignored => "in review.ignore",
+            Self::Binary => "binary",
+        })
+    }
+}

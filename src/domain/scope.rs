@@ -1,0 +1,156 @@
+//! Sets of repository paths, written as files, folders or globs.
+
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// Folders and files that steer CI, ownership or agents, wherever they are in the tree.
+const PROTECTED: &[&str] = &[
+    ".github",
+    ".agents",
+    ".claude",
+    ".claude-plugin",
+    ".kimi-plugin",
+    ".mcp.json",
+    "CODEOWNERS",
+    "AGENTS.md",
+    "CLAUDE.md",
+];
+
+const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
+
+/// Files, folders and globs. A glob with no slash, such as `*.md`, matches at any depth.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "Vec<String>", into = "Vec<String>")]
+pub struct Paths {
+    patterns: Vec<String>,
+    globs: GlobSet,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum BadPath {
+    #[error("`{0}` leaves the repository; give a path from its root")]
+    Escapes(String),
+    #[error("`{0}` is not a valid glob")]
+    Glob(String),
+}
+
+impl Paths {
+    pub fn new(patterns: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self, BadPath> {
+        let patterns = patterns.into_iter().map(|pattern| normalise(pattern.as_ref()));
+        let patterns = patterns.collect::<Result<Vec<_>, _>>()?;
+        let mut globs = GlobSetBuilder::new();
+        for pattern in &patterns {
+            for form in forms(pattern) {
+                let glob = GlobBuilder::new(&form).literal_separator(true).build();
+                globs.add(glob.map_err(|_| BadPath::Glob(pattern.clone()))?);
+            }
+        }
+        let globs = globs.build().map_err(|_| BadPath::Glob(patterns.join(" ")))?;
+        Ok(Self { patterns, globs })
+    }
+
+    pub fn patterns(&self) -> &[String] {
+        &self.patterns
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.patterns.is_empty()
+    }
+
+    pub fn contains(&self, path: &str) -> bool {
+        self.globs.is_match(path)
+    }
+
+    /// Read as a scope, in which no pattern at all means the whole repository.
+    pub fn allows(&self, path: &str) -> bool {
+        self.is_empty() || self.contains(path)
+    }
+
+    /// Whether a pattern that itself spells out something protected covers `path`; `**` does not.
+    pub fn names_protected(&self, path: &str) -> bool {
+        let mut matching = self.globs.matches(path).into_iter();
+        matching.any(|index| is_protected(&self.patterns[index / FORMS]))
+    }
+}
+
+pub fn is_protected(path: &str) -> bool {
+    path.split('/').any(|part| PROTECTED.iter().any(|name| name.eq_ignore_ascii_case(part)))
+}
+
+/// A path from the repository's root, with forward slashes and no `.` or empty part. The root
+/// itself is `.`.
+pub fn normalise(path: &str) -> Result<String, BadPath> {
+    let parts = path.trim().split(['/', '\\']).filter(|part| !matches!(*part, "" | "."));
+    let parts: Vec<_> = parts.collect();
+    if parts.contains(&"..") {
+        return Err(BadPath::Escapes(path.to_owned()));
+    }
+    Ok(if parts.is_empty() { ".".to_owned() } else { parts.join("/") })
+}
+
+const FORMS: usize = 4;
+
+/// A pattern as a glob and as a plain name (`pages/[id].js` is one), each with all below it.
+fn forms(pattern: &str) -> [String; FORMS] {
+    let glob = match pattern {
+        "." => "*".to_owned(),
+        _ if pattern.contains(WILDCARDS) && !pattern.contains('/') => format!("**/{pattern}"),
+        _ => pattern.to_owned(),
+    };
+    let plain = globset::escape(pattern);
+    [format!("{glob}/**"), format!("{plain}/**"), glob, plain]
+}
+
+impl PartialEq for Paths {
+    fn eq(&self, other: &Self) -> bool {
+        self.patterns == other.patterns
+    }
+}
+
+impl Eq for Paths {}
+
+impl TryFrom<Vec<String>> for Paths {
+    type Error = BadPath;
+
+    fn try_from(patterns: Vec<String>) -> Result<Self, BadPath> {
+        Self::new(patterns)
+    }
+}
+
+impl From<Paths> for Vec<String> {
+    fn from(paths: Paths) -> Self {
+        paths.patterns
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn files_folders_and_globs() {
+        for (pattern, inside, outside) in [
+            ("api", "api/v1/page.py", "api2/page.py"),
+            ("./api/", "api/page.py", "src/api/page.py"),
+            ("api\\page.py", "api/page.py", "api/page.pyc"),
+            ("*.md", "docs/deep/guide.md", "docs/guide.mdx"),
+            ("src/*.rs", "src/main.rs", "src/app/main.rs"),
+            ("src/**/*.rs", "src/app/main.rs", "tests/main.rs"),
+            ("pages/[id].js", "pages/[id].js", "pages/x.js"),
+        ] {
+            let paths = Paths::new([pattern]).unwrap();
+            assert!(paths.contains(inside) && !paths.contains(outside), "{pattern}");
+        }
+        assert!(Paths::new(["."]).unwrap().contains("any/thing"));
+        assert_eq!(Paths::new(["a/../../b"]), Err(BadPath::Escapes("a/../../b".into())));
+    }
+
+    #[test]
+    fn a_protected_path_must_be_spelled_out() {
+        let workflow = ".github/workflows/ci.yml";
+        let names = |patterns: &[&str]| Paths::new(patterns).unwrap().names_protected(workflow);
+        assert!(names(&["src", ".github"]) && names(&[".github/**/*.yml"]));
+        assert!(!names(&["."]) && !names(&["**"]) && !names(&["*.yml", "AGENTS.md"]));
+    }
+}

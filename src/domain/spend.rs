@@ -1,0 +1,43 @@
+//! What model calls cost.
+
+use std::{iter::Sum, ops::AddAssign};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Spend {
+    /// Requests to a model, or runs of an outside agent.
+    pub calls: u64,
+    /// Tokens read, the cached ones among them.
+    pub input_tokens: u64,
+    pub cached_tokens: u64,
+    pub output_tokens: u64,
+    /// Zero unless the settings give prices.
+    pub dollars: f64,
+}
+
+impl Spend {
+    pub fn tokens(&self) -> u64 {
+        self.input_tokens.saturating_add(self.output_tokens)
+    }
+}
+
+/// Saturates, since the counts come from someone else's server.
+impl AddAssign for Spend {
+    fn add_assign(&mut self, other: Self) {
+        self.calls = self.calls.saturating_add(other.calls);
+        self.input_tokens = self.input_tokens.saturating_add(other.input_tokens);
+        self.cached_tokens = self.cached_tokens.saturating_add(other.cached_tokens);
+        self.output_tokens = self.output_tokens.saturating_add(other.output_tokens);
+        self.dollars += other.dollars;
+    }
+}
+
+impl Sum for Spend {
+    fn sum<I: Iterator<Item = Self>>(spends: I) -> Self {
+        let mut total = Self::default();
+        spends.for_each(|spend| total += spend);
+        total
+    }
+}
