@@ -1,0 +1,90 @@
+//! Each run's ledger and receipt.
+
+use anyhow::{Context, Result};
+use jiff::Timestamp;
+
+use super::sql::sql;
+use super::{Store, Subject};
+use crate::domain::id::RunId;
+use crate::domain::ledger::{Entry, Event};
+use crate::domain::receipt::Receipt;
+use crate::domain::spend::Spend;
+use crate::domain::verdict::Verdict;
+
+/// Usage comes from someone else's server. Clamped to this, no sum of it overflows.
+const MOST_PER_ENTRY: u64 = 1 << 40;
+
+impl Store {
+    /// Records that a run has begun; call it before [`Self::append`].
+    /// `subject` is absent on the command line. Opening a run again changes nothing.
+    pub fn open_run(&self, run: &RunId, subject: Option<&Subject>) -> Result<()> {
+        self.write(sql!(
+            "INSERT INTO runs (id, repository, number, started_at) VALUES ($1, $2, $3, $4)
+             ON CONFLICT DO NOTHING",
+            run.as_ref(),
+            subject.map(|subject| subject.repository.as_str()),
+            subject.map(|subject| subject.number),
+            Timestamp::now(),
+        ))?;
+        Ok(())
+    }
+
+    /// Returns once the entry is on disk.
+    pub fn append(&self, run: &RunId, entry: &Entry) -> Result<()> {
+        let spend = match &entry.event {
+            Event::Dispatched { spend, .. } => *spend,
+            _ => Spend::default(),
+        };
+        self.write(sql!(
+            "INSERT INTO ledger (run, at, tokens, microdollars, entry) VALUES ($1, $2, $3, $4, $5)",
+            run.as_ref(),
+            entry.at,
+            spend.tokens().min(MOST_PER_ENTRY),
+            ((spend.dollars * 1e6).round() as u64).min(MOST_PER_ENTRY),
+            serde_json::to_string(entry)?.as_str(),
+        ))?;
+        Ok(())
+    }
+
+    /// The run's ledger, oldest first. Empty for an unknown run.
+    pub fn entries(&self, run: &RunId) -> Result<Vec<Entry>> {
+        let rows: Vec<(String,)> =
+            self.read(sql!("SELECT entry FROM ledger WHERE run = $1 ORDER BY seq", run.as_ref()))?;
+        rows.iter()
+            .map(|(entry,)| serde_json::from_str(entry))
+            .collect::<Result<_, _>>()
+            .with_context(|| format!("cannot read the ledger of run {run}"))
+    }
+
+    pub fn save_receipt(&self, receipt: &Receipt) -> Result<()> {
+        self.write(sql!(
+            "INSERT INTO runs (id, started_at, kind, verdict, receipt) VALUES ($1, $2, $3, $4, $5)
+             ON CONFLICT (id) DO UPDATE SET kind = $3, verdict = $4, receipt = $5",
+            receipt.run.as_ref(),
+            receipt.started,
+            receipt.kind.to_string().as_str(),
+            verdict_word(receipt.verdict()),
+            serde_json::to_string(receipt)?.as_str(),
+        ))?;
+        Ok(())
+    }
+
+    /// The run's receipt, once it has finished.
+    pub fn receipt(&self, run: &RunId) -> Result<Option<Receipt>> {
+        let query = "SELECT receipt FROM runs WHERE id = $1 AND receipt IS NOT NULL";
+        let rows: Vec<(String,)> = self.read(sql!(query, run.as_ref()))?;
+        rows.first()
+            .map(|(receipt,)| serde_json::from_str(receipt))
+            .transpose()
+            .with_context(|| format!("cannot read the receipt of run {run}"))
+    }
+}
+
+pub(super) fn verdict_word(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Clean => "clean",
+        Verdict::Incomplete => "incomplete",
+        Verdict::Disputed => "disputed",
+        Verdict::Blocked => "blocked",
+    }
+}

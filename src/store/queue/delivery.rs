@@ -1,0 +1,102 @@
+//! What the queue knows about a webhook delivery.
+
+use std::str::FromStr;
+
+use anyhow::bail;
+
+use crate::store::Subject;
+
+/// A delivery that asks for work.
+#[derive(Clone, Debug)]
+pub struct Delivery {
+    /// GitHub's GUID, which a redelivery keeps.
+    pub id: String,
+    /// The `X-GitHub-Event` header.
+    pub event: String,
+    /// The JSON payload.
+    pub body: String,
+    pub subject: Subject,
+    pub work: Work,
+    /// For a review, the commit that was pushed.
+    pub head: Option<String>,
+    /// Names the comment that carries a command. The GUID is not signed, so a replayed payload
+    /// can come with a new one.
+    pub comment: Option<String>,
+}
+
+/// Gives an enum the words that stand for it in the database.
+macro_rules! stored_as {
+    ($name:ident { $($variant:ident => $word:literal),* $(,)? }) => {
+        impl $name {
+            pub fn as_str(self) -> &'static str {
+                match self { $(Self::$variant => $word),* }
+            }
+        }
+
+        impl FromStr for $name {
+            type Err = anyhow::Error;
+
+            fn from_str(word: &str) -> anyhow::Result<Self> {
+                match word {
+                    $($word => Ok(Self::$variant),)*
+                    _ => bail!("a newer atlasbot queued `{word}`; upgrade this one"),
+                }
+            }
+        }
+    };
+}
+
+/// How a delivery is scheduled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Work {
+    /// An automatic review, which a newer one supersedes.
+    Review,
+    /// A long run that somebody asked for.
+    Request,
+    /// Short work that changes the subject's state, such as an approval.
+    Decision,
+    /// Short work that need not wait for the subject's turn, such as `status` or `cancel`.
+    Immediate,
+}
+
+stored_as!(Work { Review => "review", Request => "request", Decision => "decision", Immediate => "immediate" });
+
+impl Work {
+    pub fn lane(self) -> Lane {
+        match self {
+            Self::Review | Self::Request => Lane::Runs,
+            Self::Decision | Self::Immediate => Lane::Replies,
+        }
+    }
+}
+
+/// Each lane has workers of its own, so that an approval never waits for another subject's run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lane {
+    Runs,
+    Replies,
+}
+
+/// Where a delivery stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum State {
+    Waiting,
+    Running,
+    Done,
+    Superseded,
+    Cancelled,
+    /// The operator's settings rule it out.
+    Refused,
+    /// Out of attempts. Delivering it again starts it afresh.
+    Failed,
+}
+
+stored_as!(State {
+    Waiting => "waiting",
+    Running => "running",
+    Done => "done",
+    Superseded => "superseded",
+    Cancelled => "cancelled",
+    Refused => "refused",
+    Failed => "failed",
+});

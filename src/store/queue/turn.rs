@@ -1,0 +1,316 @@
+//! One run at a time for each pull request, in the order of arrival, under an expiring lease.
+//!
+//! A job whose turn has not come simply ends. Whoever gives up the subject's turn pushes a job
+//! for the next in line, in the same transaction, so nothing polls and nothing is forgotten.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use jiff::Timestamp;
+
+use super::jobs::{self, Job, Place};
+use super::{Queue, State, Work};
+use crate::store::Subject;
+use crate::store::sql::{Transaction, sql, time};
+
+/// The right to work on a delivery, for as long as it is renewed.
+#[derive(Clone, Debug)]
+pub struct Lease {
+    pub id: String,
+    pub subject: Subject,
+    pub work: Work,
+    /// Counted from 1.
+    pub attempt: u32,
+    /// The worker that made the previous attempt died.
+    pub taken_over: bool,
+    pub received: Timestamp,
+    seq: i64,
+    /// Tells this holder from an earlier one that is slow rather than dead.
+    token: i64,
+}
+
+/// What a lease's holder should do now.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standing {
+    Held,
+    /// Stop: a newer commit has been pushed.
+    Superseded,
+    /// Stop: a maintainer said so.
+    Cancelled,
+    /// Stop: the lease ran out and another worker has it.
+    Lost,
+}
+
+/// How a lease is given up.
+#[derive(Clone, Debug)]
+pub enum Release {
+    /// The delivery is over. `note` says why, where the state does not.
+    Finish {
+        state: State,
+        note: Option<String>,
+    },
+    Retry {
+        after: Duration,
+        error: String,
+    },
+    /// The process is stopping; the attempt does not count.
+    HandBack,
+}
+
+#[derive(sqlx::FromRow)]
+struct Unfinished {
+    seq: i64,
+    work: String,
+    state: String,
+    round: i64,
+    attempts: i64,
+    /// When the back-off ends or, for one that is running, the lease.
+    due_at: i64,
+    received_at: i64,
+    cancelled: i64,
+}
+
+impl Queue {
+    /// Takes the delivery's lease, unless it is finished, held, backing off or not yet in turn.
+    /// In each of those cases another job will come for it if one is needed.
+    pub async fn claim(&self, id: &str) -> Result<Option<Lease>> {
+        let mut transaction = self.database.begin().await?;
+        let lease = claim(&mut transaction, id, self.lease).await?;
+        self.commit(transaction).await?;
+        Ok(lease)
+    }
+
+    pub async fn standing(&self, lease: &Lease) -> Result<Standing> {
+        // A second event for the same commit is no reason to throw a review away.
+        let held: Option<(i64, i64)> = self
+            .database
+            .first(sql!(
+                "SELECT cancelled, (
+                    SELECT COUNT(*) FROM deliveries newer
+                    WHERE newer.finished_at IS NULL AND newer.repository = this.repository
+                      AND newer.number = this.number AND newer.seq > this.seq
+                      AND newer.work = 'review' AND this.work = 'review' AND newer.head <> this.head)
+                 FROM deliveries this WHERE seq = $1 AND token = $2",
+                lease.seq,
+                lease.token,
+            ))
+            .await?;
+        Ok(match held {
+            None => Standing::Lost,
+            Some((0, 0)) => Standing::Held,
+            Some((0, _)) => Standing::Superseded,
+            Some(_) => Standing::Cancelled,
+        })
+    }
+
+    /// Extends the lease, if it is still held.
+    pub async fn renew(&self, lease: &Lease) -> Result<()> {
+        let until = Timestamp::now() + self.lease;
+        let renewal = "UPDATE deliveries SET due_at = $3 WHERE seq = $1 AND token = $2";
+        self.database.execute(sql!(renewal, lease.seq, lease.token, until)).await?;
+        Ok(())
+    }
+
+    /// Gives up the lease and passes the turn on. Does nothing if the lease was lost.
+    pub async fn release(&self, lease: &Lease, release: &Release) -> Result<()> {
+        let mut transaction = self.database.begin().await?;
+        transaction.exclude(&lease.subject.to_string()).await?;
+        let held: Option<(i64,)> = transaction
+            .first(sql!(
+                "UPDATE deliveries SET token = NULL WHERE seq = $1 AND token = $2 RETURNING round",
+                lease.seq,
+                lease.token,
+            ))
+            .await?;
+        let Some((round,)) = held else { return Ok(()) };
+
+        let wait_again = "UPDATE deliveries SET state = 'waiting', due_at = $2,
+                          attempts = attempts - $3, note = COALESCE($4, note) WHERE seq = $1";
+        let now = Timestamp::now();
+        let place = |due| Place { lane: lease.work.lane(), round, due };
+        let job = Job::Work(lease.id.clone());
+        match release {
+            Release::Finish { state, note } => {
+                finish(&mut transaction, lease.seq, *state, note.as_deref()).await?
+            }
+            Release::Retry { after, error } => {
+                let due = now + *after;
+                transaction
+                    .execute(sql!(wait_again, lease.seq, due, 0_i64, error.as_str()))
+                    .await?;
+                jobs::push(&mut transaction, &job, place(Some(due))).await?;
+            }
+            Release::HandBack => {
+                transaction.execute(sql!(wait_again, lease.seq, now, 1_i64, None::<&str>)).await?;
+                jobs::push(&mut transaction, &job, place(None)).await?;
+            }
+        }
+        if lease.work != Work::Immediate {
+            call_next(&mut transaction, &lease.subject, lease.seq).await?;
+        }
+        self.commit(transaction).await
+    }
+
+    /// Stops the subject's runs, going or waiting, that arrived before `lease`'s delivery.
+    /// Returns whether there were any.
+    pub async fn cancel_earlier(&self, lease: &Lease) -> Result<bool> {
+        let mut transaction = self.database.begin().await?;
+        transaction.exclude(&lease.subject.to_string()).await?;
+        let stopped = transaction
+            .execute(sql!(
+                "UPDATE deliveries SET cancelled = 1
+                 WHERE finished_at IS NULL AND repository = $1 AND number = $2 AND seq < $3
+                   AND work IN ('review', 'request')",
+                lease.subject.repository.as_str(),
+                lease.subject.number,
+                lease.seq,
+            ))
+            .await?;
+        // One that is backing off would otherwise keep the turn until its time came.
+        call_next(&mut transaction, &lease.subject, lease.seq).await?;
+        self.commit(transaction).await?;
+        Ok(stopped > 0)
+    }
+}
+
+async fn claim(transaction: &mut Transaction, id: &str, length: Duration) -> Result<Option<Lease>> {
+    let subject: Option<(String, i64)> = transaction
+        .first(sql!("SELECT repository, number FROM deliveries WHERE id = $1", id))
+        .await?;
+    let Some((repository, number)) = subject else { return Ok(None) };
+    let subject = Subject { repository, number: number.try_into()? };
+    transaction.exclude(&subject.to_string()).await?;
+    let row: Option<Unfinished> = transaction
+        .first(sql!(
+            "SELECT seq, work, state, round, attempts, due_at, received_at, cancelled
+             FROM deliveries WHERE id = $1 AND finished_at IS NULL",
+            id,
+        ))
+        .await?;
+    let Some(row) = row else { return Ok(None) };
+    let (work, state): (Work, State) = (row.work.parse()?, row.state.parse()?);
+
+    let now = Timestamp::now();
+    let due = time(row.due_at);
+    let in_hand = state == State::Running && due > now;
+    if !in_hand && let Some(end) = overtaken(transaction, &subject, &row, work).await? {
+        finish(transaction, row.seq, end, None).await?;
+        call_next(transaction, &subject, row.seq).await?;
+        return Ok(None);
+    }
+    if due > now {
+        let place = Place { lane: work.lane(), round: row.round, due: Some(due) };
+        jobs::push(transaction, &Job::Work(id.to_owned()), place).await?;
+        return Ok(None);
+    }
+    // A dead worker's delivery still has the turn.
+    let needs_turn = state == State::Waiting && work != Work::Immediate;
+    if needs_turn && is_behind(transaction, &subject, row.seq).await? {
+        return Ok(None);
+    }
+
+    let token = fastrand::i64(..);
+    transaction
+        .execute(sql!(
+            "UPDATE deliveries SET state = 'running', attempts = attempts + 1, token = $2, due_at = $3
+             WHERE seq = $1",
+            row.seq,
+            token,
+            now + length,
+        ))
+        .await?;
+    Ok(Some(Lease {
+        id: id.to_owned(),
+        subject,
+        work,
+        attempt: u32::try_from(row.attempts + 1)?,
+        taken_over: state == State::Running,
+        received: time(row.received_at),
+        seq: row.seq,
+        token,
+    }))
+}
+
+/// The state to end in, if something later has made the delivery pointless.
+async fn overtaken(
+    transaction: &mut Transaction,
+    subject: &Subject,
+    row: &Unfinished,
+    work: Work,
+) -> Result<Option<State>> {
+    if row.cancelled != 0 {
+        return Ok(Some(State::Cancelled));
+    }
+    if work != Work::Review {
+        return Ok(None);
+    }
+    let newer: Option<(i64,)> = transaction
+        .first(sql!(
+            "SELECT seq FROM deliveries
+             WHERE finished_at IS NULL AND repository = $1 AND number = $2 AND seq > $3
+               AND work = 'review' LIMIT 1",
+            subject.repository.as_str(),
+            subject.number,
+            row.seq,
+        ))
+        .await?;
+    Ok(newer.map(|_| State::Superseded))
+}
+
+/// A later delivery can be running too: it committed first, or this one has been revived.
+async fn is_behind(transaction: &mut Transaction, subject: &Subject, seq: i64) -> Result<bool> {
+    let ahead: Option<(i64,)> = transaction
+        .first(sql!(
+            "SELECT seq FROM deliveries
+             WHERE finished_at IS NULL AND repository = $1 AND number = $2 AND work <> 'immediate'
+               AND (seq < $3 OR state = 'running') LIMIT 1",
+            subject.repository.as_str(),
+            subject.number,
+            seq,
+        ))
+        .await?;
+    Ok(ahead.is_some())
+}
+
+/// Pushes a job for the first in the subject's line, unless that is `caller` or it is running.
+async fn call_next(transaction: &mut Transaction, subject: &Subject, caller: i64) -> Result<()> {
+    let first: Option<(i64, String, String, String, i64)> = transaction
+        .first(sql!(
+            "SELECT seq, id, work, state, round FROM deliveries
+             WHERE finished_at IS NULL AND repository = $1 AND number = $2 AND work <> 'immediate'
+             ORDER BY seq LIMIT 1",
+            subject.repository.as_str(),
+            subject.number,
+        ))
+        .await?;
+    if let Some((seq, id, work, state, round)) = first
+        && seq != caller
+        && state == State::Waiting.as_str()
+    {
+        let place = Place { lane: work.parse::<Work>()?.lane(), round, due: None };
+        jobs::push(transaction, &Job::Work(id), place).await?;
+    }
+    Ok(())
+}
+
+/// The row stays, to recognise duplicates. Only a failed delivery can need its payload again.
+async fn finish(
+    transaction: &mut Transaction,
+    seq: i64,
+    state: State,
+    note: Option<&str>,
+) -> Result<()> {
+    transaction
+        .execute(sql!(
+            "UPDATE deliveries SET state = $2, note = $3, finished_at = $4, token = NULL WHERE seq = $1",
+            seq,
+            state.as_str(),
+            note,
+            Timestamp::now(),
+        ))
+        .await?;
+    if state != State::Failed {
+        transaction.execute(sql!("DELETE FROM payloads WHERE seq = $1", seq)).await?;
+    }
+    Ok(())
+}
