@@ -1,1 +1,55 @@
-//! Authentication, event payloads and the few API calls that we make.
+//! GitHub: authentication, event payloads, the few calls we make, and the one layer that retries them.
+//!
+//! A [`Client`] speaks for one repository. Its calls live beside their payloads, one file per subject.
+//! Payloads require only the fields that we use, because Enterprise Server and proxies send fewer.
+
+mod actor;
+mod api;
+mod app;
+mod call;
+mod checks;
+mod client;
+mod comments;
+mod credentials;
+mod deliveries;
+mod error;
+mod event;
+mod graphql;
+mod ids;
+mod issues;
+mod key;
+mod manifest;
+mod pacing;
+mod pulls;
+mod repository;
+mod retry;
+mod reviews;
+mod settings;
+mod signature;
+mod threads;
+mod wire;
+
+pub use actor::Actor;
+pub use api::Api;
+pub use app::{App, AppProfile};
+pub use checks::{
+    Annotation, AnnotationLevel, CheckReport, CheckRun, CheckState, Conclusion, NewCheckRun,
+};
+pub use client::Client;
+pub use comments::{Comment, Reaction, ReactionTarget};
+pub use deliveries::Delivery;
+pub use error::{Error, ErrorKind, Grant, Result};
+pub use event::{Event, EventKind, PullAction};
+pub use ids::{
+    CheckRunId, CommentId, DeliveryId, InstallationId, Number, RepoName, ReviewCommentId, ReviewId,
+    ThreadId,
+};
+pub use issues::Issue;
+pub use manifest::CreatedApp;
+pub use pulls::{Branch, NewPullRequest, PullFile, PullRequest, State};
+pub use repository::{Permission, Repository};
+pub use retry::exactly_once;
+pub use reviews::{NewReview, NewReviewComment, Review, ReviewComment, Side};
+pub use settings::Settings;
+pub use signature::verify_signature;
+pub use threads::Thread;
