@@ -1,1 +1,113 @@
-//! Runs a command confined, with limits.
+//! Runs a command confined, with limits. `references/sandbox.md` says what that guarantees.
+
+mod capture;
+mod git_pointer;
+mod host;
+mod job;
+mod launch;
+mod process;
+mod settings;
+mod view;
+
+#[cfg(target_os = "linux")]
+#[path = "linux/mod.rs"]
+mod platform;
+#[cfg(not(target_os = "linux"))]
+#[path = "portable.rs"]
+mod platform;
+
+#[cfg(test)]
+mod tests;
+
+use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use tokio_util::sync::CancellationToken;
+
+use crate::domain::receipt::Confinement;
+use crate::domain::suite::Ending;
+use host::{Host, Toolchains};
+pub use job::{Job, Network, Outcome};
+use launch::Launch;
+use process::Process;
+pub use settings::{Mode, Settings};
+
+/// A way to confine commands that has been seen to work on this machine.
+#[derive(Clone, Debug)]
+pub struct Sandbox {
+    confinement: Confinement,
+    shared: Arc<Shared>,
+}
+
+/// What every job starts from.
+#[derive(Debug)]
+struct Shared {
+    settings: Settings,
+    host: Host,
+    toolchains: Toolchains,
+    private: Vec<PathBuf>,
+}
+
+/// No back end that the settings allow works here.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error(
+    "no sandbox works here ({reasons}); install bubblewrap, use Linux 6.2 or later for Landlock, \
+     or set sandbox.mode = \"none\" to run the repository's code unconfined"
+)]
+pub struct Unavailable {
+    reasons: String,
+}
+
+impl Sandbox {
+    /// Picks the first back end that the settings allow and that really runs a command.
+    ///
+    /// No job can read the `private` paths, except for what it is granted inside them.
+    pub fn probe(settings: &Settings, private: &[PathBuf]) -> Result<Self, Unavailable> {
+        Self::probe_on(Host::current(), settings, private)
+    }
+
+    fn probe_on(host: Host, settings: &Settings, private: &[PathBuf]) -> Result<Self, Unavailable> {
+        let shared = Arc::new(Shared {
+            settings: settings.clone(),
+            toolchains: Toolchains::of(&host),
+            host,
+            private: private.to_vec(),
+        });
+        let mut reasons = Vec::new();
+        for &(name, confinement) in settings.mode.candidates() {
+            let sandbox = Self { confinement, shared: Arc::clone(&shared) };
+            match sandbox.try_out() {
+                Ok(()) => return Ok(sandbox),
+                Err(error) => reasons.push(format!("{name}: {error}")),
+            }
+        }
+        Err(Unavailable { reasons: reasons.join("; ") })
+    }
+
+    fn try_out(&self) -> io::Result<()> {
+        let outcome = self.run(Job::shell("true", "/usr/bin"), &CancellationToken::new())?;
+        if outcome.succeeded() {
+            return Ok(());
+        }
+        Err(io::Error::other(format!("a trial command ended with {:?}", outcome.ending)))
+    }
+
+    /// The back end in use, for the receipt.
+    pub fn confinement(&self) -> Confinement {
+        self.confinement
+    }
+
+    /// Runs the job to its end, a limit or cancellation. None of its processes outlives the call.
+    ///
+    /// An error is a fault of ours or of the machine; whatever the command does is an [`Outcome`].
+    pub fn run(&self, mut job: Job, cancel: &CancellationToken) -> io::Result<Outcome> {
+        if cancel.is_cancelled() {
+            return Ok(Outcome::without_output(Ending::Cancelled));
+        }
+        let input = std::mem::take(&mut job.stdin);
+        let limits = self.shared.settings.limits(job.timeout);
+        let launch = Launch::prepare(&self.shared, self.confinement, job)?;
+        Process::start(launch, &self.shared.settings)?.communicate(input, &limits, cancel)
+    }
+}

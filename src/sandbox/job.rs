@@ -1,0 +1,134 @@
+//! A command with what it may touch, and what came of it.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::domain::suite::Ending;
+
+/// What a job may reach.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Network {
+    /// Nothing but, under bubblewrap, a private loopback.
+    #[default]
+    None,
+    /// The network, with the host's proxy, certificate and package-index settings less
+    /// credentials. The settings files are written to the job's home and its `CARGO_HOME`.
+    Setup,
+    /// The network, with the host's proxy and certificate settings: for outside agents.
+    Full,
+}
+
+/// A shell command and its grants. It has no `Debug`, as its environment may hold an agent's key.
+///
+/// A granted path that doesn't exist is skipped, and so is one that leads through a link inside
+/// the working folder or a writable grant, where earlier code could have planted it.
+#[derive(Clone)]
+#[must_use]
+pub struct Job {
+    pub(super) script: String,
+    pub(super) cwd: PathBuf,
+    pub(super) writable: Vec<PathBuf>,
+    pub(super) readable: Vec<PathBuf>,
+    pub(super) env: BTreeMap<OsString, OsString>,
+    pub(super) path: Vec<PathBuf>,
+    pub(super) stdin: Vec<u8>,
+    pub(super) timeout: Option<Duration>,
+    pub(super) network: Network,
+    pub(super) home: Option<PathBuf>,
+}
+
+impl Job {
+    /// Runs `script` under `sh -c` in `cwd`, which is read-only unless made [`Self::writable`].
+    pub fn shell(script: impl Into<String>, cwd: impl Into<PathBuf>) -> Self {
+        Self {
+            script: script.into(),
+            cwd: cwd.into(),
+            writable: Vec::new(),
+            readable: Vec::new(),
+            env: BTreeMap::new(),
+            path: Vec::new(),
+            stdin: Vec::new(),
+            timeout: None,
+            network: Network::None,
+            home: None,
+        }
+    }
+
+    /// Lets the job change everything under `path`, but for a `.git` at its top.
+    pub fn writable(mut self, path: impl Into<PathBuf>) -> Self {
+        self.writable.push(path.into());
+        self
+    }
+
+    /// Lets the job read and execute a file, or everything under a folder.
+    pub fn readable(mut self, path: impl Into<PathBuf>) -> Self {
+        self.readable.push(path.into());
+        self
+    }
+
+    /// Sets a variable, over any value of the sandbox's own.
+    pub fn env(mut self, name: impl Into<OsString>, value: impl Into<OsString>) -> Self {
+        self.env.insert(name.into(), value.into());
+        self
+    }
+
+    /// Puts `dir` at the front of `PATH`. This grants nothing.
+    pub fn prepend_path(mut self, dir: impl Into<PathBuf>) -> Self {
+        self.path.insert(0, dir.into());
+        self
+    }
+
+    /// What the command reads on its standard input; nothing by default.
+    pub fn stdin(mut self, bytes: impl Into<Vec<u8>>) -> Self {
+        self.stdin = bytes.into();
+        self
+    }
+
+    /// Stops the job after this long, or at the operator's limit if that is sooner.
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.timeout = Some(timeout);
+        self
+    }
+
+    /// What the job may reach; nothing by default.
+    pub fn network(mut self, network: Network) -> Self {
+        self.network = network;
+        self
+    }
+
+    /// Uses `dir` as a writable home that outlasts the job, instead of a throwaway one.
+    pub fn home(mut self, dir: impl Into<PathBuf>) -> Self {
+        self.home = Some(dir.into());
+        self
+    }
+}
+
+/// How a job ended and what it printed.
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    pub ending: Ending,
+    pub stdout: String,
+    pub stderr: String,
+    /// Whether the middle of either stream was left out; a line in its place says so.
+    pub truncated: bool,
+    pub elapsed: Duration,
+}
+
+impl Outcome {
+    /// Whether the command ended by itself with status 0.
+    pub fn succeeded(&self) -> bool {
+        self.ending == Ending::Exited(0)
+    }
+
+    pub(super) fn without_output(ending: Ending) -> Self {
+        Self {
+            ending,
+            stdout: String::new(),
+            stderr: String::new(),
+            truncated: false,
+            elapsed: Duration::ZERO,
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! Turns a job into what a back end needs: a view, an environment and private folders.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use tempfile::TempDir;
+
+use super::git_pointer::GitPointer;
+use super::host::{Env, indexes, network};
+use super::view::{Access, View};
+use super::{Job, Network, Shared};
+use crate::domain::receipt::Confinement;
+
+/// A job that is ready to start. Dropping it cleans up after the job.
+pub struct Launch {
+    pub confinement: Confinement,
+    pub script: String,
+    pub cwd: PathBuf,
+    pub network: Network,
+    pub env: Env,
+    pub view: View,
+    pub scratch: Scratch,
+    _git_pointers: Vec<GitPointer>,
+}
+
+/// The job's private folders.
+pub struct Scratch {
+    root: TempDir,
+}
+
+impl Scratch {
+    fn new() -> io::Result<Self> {
+        let parent = fs::canonicalize(std::env::temp_dir())?;
+        let root = tempfile::Builder::new().prefix("atlasbot-job-").tempdir_in(parent)?;
+        let scratch = Self { root };
+        for folder in [scratch.home(), scratch.temp(), scratch.shared_memory()] {
+            create_private(&folder)?;
+        }
+        Ok(scratch)
+    }
+
+    fn home(&self) -> PathBuf {
+        self.root.path().join("home")
+    }
+
+    pub fn temp(&self) -> PathBuf {
+        self.root.path().join("tmp")
+    }
+
+    pub fn shared_memory(&self) -> PathBuf {
+        self.root.path().join("shm")
+    }
+
+    /// A file with nothing in it, which no job can write.
+    pub fn empty_file(&self) -> io::Result<PathBuf> {
+        let path = self.root.path().join("empty");
+        fs::write(&path, "")?;
+        Ok(path)
+    }
+}
+
+impl Drop for Scratch {
+    /// Go's module cache, for one, leaves folders that their owner may not write, and so not empty.
+    fn drop(&mut self) {
+        let mut folders = vec![self.root.path().to_owned()];
+        while let Some(folder) = folders.pop() {
+            let _ = fs::set_permissions(&folder, owner_only());
+            let entries = fs::read_dir(&folder).into_iter().flatten().flatten();
+            let inner = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+            folders.extend(inner.map(|entry| entry.path()));
+        }
+    }
+}
+
+fn create_private(folder: &Path) -> io::Result<()> {
+    fs::create_dir(folder)?;
+    fs::set_permissions(folder, owner_only())
+}
+
+fn owner_only() -> fs::Permissions {
+    std::os::unix::fs::PermissionsExt::from_mode(0o700)
+}
+
+impl Launch {
+    pub fn prepare(shared: &Shared, confinement: Confinement, job: Job) -> io::Result<Self> {
+        let scratch = Scratch::new()?;
+        let cwd = fs::canonicalize(&job.cwd).map_err(|error| {
+            io::Error::new(error.kind(), format!("cannot run in {}: {error}", job.cwd.display()))
+        })?;
+        let home = match &job.home {
+            Some(home) => fs::create_dir_all(home).and_then(|()| fs::canonicalize(home))?,
+            None => scratch.home(),
+        };
+        let temp = match confinement {
+            Confinement::Bubblewrap => PathBuf::from("/tmp"),
+            _ => scratch.temp(),
+        };
+
+        let mut view = shared.toolchains.view.clone();
+        let mut env = base_env(&home, &temp);
+        env.extend(shared.toolchains.env.clone());
+        if job.network != Network::None {
+            network::share(&shared.host, &mut env, &mut view);
+        }
+        if job.network == Network::Setup {
+            let cargo_home = job.env.get(OsStr::new("CARGO_HOME")).map(Path::new);
+            indexes::share(&shared.host, &mut env, &mut view).write(
+                &home,
+                cargo_home,
+                &job.writable,
+            )?;
+        }
+        if job.network == Network::None && job.home.is_none() {
+            shared.toolchains.link_caches(&home)?;
+        }
+        for path in &shared.settings.read_only {
+            view.set(path, Access::Read);
+        }
+        for path in &shared.private {
+            view.set(path, Access::Hidden);
+        }
+        grant(&mut view, &job, &home);
+        if view.access(&cwd) == Access::Hidden {
+            let cause =
+                format!("cannot run in {}: it is a link out of the tree", job.cwd.display());
+            return Err(io::Error::new(io::ErrorKind::PermissionDenied, cause));
+        }
+
+        let path = job.path.iter().chain(&shared.toolchains.path);
+        env.insert("PATH".into(), std::env::join_paths(path).map_err(io::Error::other)?);
+        env.extend(job.env);
+        Ok(Self {
+            confinement,
+            script: job.script,
+            cwd,
+            network: job.network,
+            env,
+            view,
+            scratch,
+            _git_pointers: job.writable.iter().filter_map(|tree| GitPointer::of(tree)).collect(),
+        })
+    }
+}
+
+fn base_env(home: &Path, temp: &Path) -> Env {
+    // The JVM ignores HOME and TMPDIR.
+    let java =
+        format!("-Duser.home=\"{}\" -Djava.io.tmpdir=\"{}\"", home.display(), temp.display());
+    let variables: [(&str, OsString); 6] = [
+        ("HOME", home.into()),
+        ("TMPDIR", temp.into()),
+        ("JAVA_TOOL_OPTIONS", java.into()),
+        ("LANG", "C.UTF-8".into()),
+        ("TERM", "dumb".into()),
+        // Git stops at a system configuration that exists but can't be read.
+        ("GIT_CONFIG_NOSYSTEM", "1".into()),
+    ];
+    BTreeMap::from(variables.map(|(name, value)| (name.into(), value)))
+}
+
+/// Adds the job's own paths to the view.
+fn grant(view: &mut View, job: &Job, home: &Path) {
+    let trees = job.writable.iter().chain(&job.readable).chain([&job.cwd]);
+    let mut untrusted: Vec<_> = trees.filter_map(|tree| fs::canonicalize(tree).ok()).collect();
+    untrusted.push(home.to_owned());
+    // Links among the system's and the toolchains' files are the operator's own.
+    untrusted.retain(|tree| view.access(tree) == Access::Hidden);
+
+    for path in &job.readable {
+        view.set_unless_linked_from(&untrusted, path, Access::Read);
+    }
+    view.set(home, Access::Write);
+    for path in &job.writable {
+        view.set_unless_linked_from(&untrusted, path, Access::Write);
+    }
+    for tree in &job.writable {
+        view.set_unless_linked_from(&untrusted, &tree.join(".git"), Access::Read);
+    }
+    // A working folder inside a writable tree stays writable.
+    let access = match fs::canonicalize(&job.cwd).map(|cwd| view.access(&cwd)) {
+        Ok(Access::Write) => Access::Write,
+        _ => Access::Read,
+    };
+    view.set_unless_linked_from(&untrusted, &job.cwd, access);
+}

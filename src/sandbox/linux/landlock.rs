@@ -1,0 +1,102 @@
+//! Landlock rules for a job's view. They need no privilege, no namespace and no other program.
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use landlock::{
+    ABI, Access as _, AccessFs, BitFlags, CompatLevel, Compatible, Ruleset, RulesetAttr,
+    RulesetCreated, RulesetCreatedAttr, RulesetError, Scope, make_bitflags, path_beneath_rules,
+};
+
+use crate::sandbox::Settings;
+use crate::sandbox::launch::Launch;
+use crate::sandbox::view::{Access, View};
+
+/// Before this, Landlock could not stop a process from truncating any file of its user's.
+const OLDEST: ABI = ABI::V3;
+/// This one keeps signals and abstract sockets inside.
+const NEWEST: ABI = ABI::V6;
+
+const DEVICES: [&str; 5] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"];
+
+/// Enough to make and use an object whose name one knows, and not to list the others.
+const SHARED_MEMORY: BitFlags<AccessFs> =
+    make_bitflags!(AccessFs::{MakeReg | ReadFile | WriteFile | Truncate | RemoveFile});
+
+/// The whole of the job's confinement to its view.
+pub fn ruleset(launch: &Launch, settings: &Settings) -> io::Result<RulesetCreated> {
+    let mut grants = vec![
+        // Landlock itself refuses the environment, memory and descriptors of outside processes.
+        (PathBuf::from("/proc"), AccessFs::ReadFile | AccessFs::ReadDir),
+        (launch.scratch.temp(), rights(Access::Write)),
+    ];
+    grants.extend(DEVICES.map(|device| (device.into(), rights(Access::Write))));
+    if settings.allow_shared_memory {
+        grants.push(("/dev/shm".into(), SHARED_MEMORY));
+    }
+    let hidden: Vec<_> = paths_with(&launch.view, Access::Hidden).collect();
+    for access in [Access::Read, Access::Write] {
+        for path in paths_with(&launch.view, access) {
+            grant_around(&hidden, path, rights(access), &mut grants);
+        }
+    }
+
+    let ruleset = empty_ruleset().map_err(|_| {
+        io::Error::new(io::ErrorKind::Unsupported, "the kernel lacks Landlock ABI 3")
+    })?;
+    let rules = grants.iter().flat_map(|(path, rights)| path_beneath_rules([path], *rights));
+    ruleset.add_rules(rules).map_err(io::Error::other)
+}
+
+/// A job that shares the host's network also shares its abstract sockets, X11's for one. This
+/// closes them where the kernel can, and restricts no path, so bubblewrap can still mount.
+pub fn abstract_sockets_only() -> io::Result<Option<RulesetCreated>> {
+    let ruleset = Ruleset::default().scope(Scope::AbstractUnixSocket).and_then(Ruleset::create);
+    ruleset.map(Some).map_err(io::Error::other)
+}
+
+fn empty_ruleset() -> Result<RulesetCreated, RulesetError> {
+    Ruleset::default()
+        .set_compatibility(CompatLevel::HardRequirement)
+        .handle_access(AccessFs::from_all(OLDEST))?
+        .set_compatibility(CompatLevel::BestEffort)
+        .handle_access(AccessFs::from_all(NEWEST))?
+        .scope(Scope::from_all(NEWEST))?
+        .create()
+}
+
+fn rights(access: Access) -> BitFlags<AccessFs> {
+    match access {
+        Access::Hidden => BitFlags::EMPTY,
+        Access::Read => AccessFs::from_read(NEWEST),
+        Access::Write => AccessFs::from_all(NEWEST) & !(AccessFs::MakeBlock | AccessFs::MakeChar),
+    }
+}
+
+fn paths_with(view: &View, wanted: Access) -> impl Iterator<Item = &Path> {
+    view.rules().filter(move |(_, access)| *access == wanted).map(|(path, _)| path)
+}
+
+/// Landlock can only add rights, so a folder with something hidden in it is granted piece by piece.
+fn grant_around(
+    hidden: &[&Path],
+    path: &Path,
+    rights: BitFlags<AccessFs>,
+    grants: &mut Vec<(PathBuf, BitFlags<AccessFs>)>,
+) {
+    if hidden.contains(&path) {
+        return;
+    }
+    if !hidden.iter().any(|secret| secret.starts_with(path)) {
+        grants.push((path.to_owned(), rights));
+        return;
+    }
+    grants.push((path.to_owned(), AccessFs::ReadDir.into()));
+    for entry in fs::read_dir(path).into_iter().flatten().flatten() {
+        // A rule on a link would open its target, wherever that is.
+        if entry.file_type().is_ok_and(|kind| !kind.is_symlink()) {
+            grant_around(hidden, &entry.path(), rights, grants);
+        }
+    }
+}

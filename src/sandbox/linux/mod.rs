@@ -1,0 +1,119 @@
+//! Starts a job under one of Linux's back ends, and keeps hold of all its processes.
+
+mod bubblewrap;
+mod census;
+mod landlock;
+mod restrictions;
+mod seccomp;
+mod watchdog;
+
+use std::io;
+use std::process::{Child, Command, Stdio};
+
+use rustix::process::{Pid, Signal, kill_process_group};
+
+use super::launch::Launch;
+use super::settings::Limits;
+use super::{Network, Settings};
+use crate::domain::receipt::Confinement;
+use crate::domain::suite::Ending;
+use bubblewrap::Bubblewrap;
+use census::{Census, Tag};
+use restrictions::Restrictions;
+use watchdog::Watchdog;
+
+const SHELL: &str = "/bin/sh";
+
+/// Every process of one job. Dropping it kills them.
+pub struct Tree {
+    root: Child,
+    census: Census,
+    keeper: Keeper,
+    killed: bool,
+}
+
+/// What ends the job if we are killed before we can.
+enum Keeper {
+    Namespace(Bubblewrap),
+    Watchdog { _held: Watchdog },
+}
+
+impl Tree {
+    pub fn spawn(launch: &Launch, settings: &Settings) -> io::Result<Self> {
+        let tag = Tag::new();
+        let mut restrictions = Restrictions::tagged(tag);
+        let (mut command, keeper) = match launch.confinement {
+            Confinement::Bubblewrap => {
+                let bubblewrap = Bubblewrap::prepare(launch)?;
+                restrictions.inherited = bubblewrap.descriptors()?;
+                restrictions.landlock = landlock::abstract_sockets_only()?;
+                restrictions.filter = Some(seccomp::beside_namespaces()?);
+                (bubblewrap.command(launch, &restrictions.inherited), Keeper::Namespace(bubblewrap))
+            }
+            Confinement::Landlock => {
+                let ip = settings.allow_ip || launch.network != Network::None;
+                restrictions.drop_capabilities = true;
+                restrictions.landlock = Some(landlock::ruleset(launch, settings)?);
+                restrictions.filter = Some(seccomp::beside_landlock(ip, settings)?);
+                (shell(launch), Keeper::Watchdog { _held: Watchdog::start(tag)? })
+            }
+            Confinement::None => (shell(launch), Keeper::Watchdog { _held: Watchdog::start(tag)? }),
+        };
+        restrictions.impose_on(&mut command);
+        let root =
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        let census = Census::new(tag);
+        Ok(Self { root, census, keeper, killed: false })
+    }
+
+    pub fn root(&mut self) -> &mut Child {
+        &mut self.root
+    }
+
+    /// The limit on processes or memory that the job is over, if any.
+    pub fn excess(&mut self, limits: &Limits) -> Option<Ending> {
+        let members = self.census.members();
+        if members.len() > limits.processes {
+            return Some(Ending::TooManyProcesses);
+        }
+        census::hold_more_than(&members, limits.memory_bytes).then_some(Ending::OutOfMemory)
+    }
+
+    /// Whether it was the back end that exited, before the command could start.
+    pub fn failed_to_start(&mut self) -> io::Result<bool> {
+        match &mut self.keeper {
+            Keeper::Namespace(bubblewrap) => Ok(!bubblewrap.ran_the_command()?),
+            Keeper::Watchdog { .. } => Ok(false),
+        }
+    }
+
+    /// Kills every process and waits until they are gone.
+    pub fn kill(&mut self) {
+        if std::mem::replace(&mut self.killed, true) {
+            return;
+        }
+        // One signal to the group outruns a fork bomb. Once the root has been reaped its id may
+        // be someone else's, so then only the census is safe.
+        if matches!(self.root.try_wait(), Ok(None)) {
+            let _ = kill_process_group(Pid::from_child(&self.root), Signal::KILL);
+        }
+        let _ = self.root.wait();
+        self.census.kill_all();
+    }
+}
+
+impl Drop for Tree {
+    fn drop(&mut self) {
+        self.kill();
+    }
+}
+
+fn shell(launch: &Launch) -> Command {
+    let mut command = Command::new(SHELL);
+    command
+        .args(["-c", "--", &launch.script])
+        .current_dir(&launch.cwd)
+        .env_clear()
+        .envs(&launch.env);
+    command
+}

@@ -1,0 +1,157 @@
+//! Refuses the system calls that reach past namespaces or Landlock.
+
+use std::collections::BTreeMap;
+use std::io;
+
+use libc::{c_int, c_long};
+use seccompiler::SeccompCmpOp::{self, Eq, MaskedEq, Ne};
+use seccompiler::{
+    BackendError, BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCondition, SeccompFilter,
+    SeccompRule,
+};
+
+use super::census::Tag;
+use crate::sandbox::Settings;
+
+/// On x86-64, each call has a twin with this bit set, under the same architecture token.
+const X32_BIT: c_long = 0x4000_0000;
+/// The bits of a socket's type that are not flags.
+const SOCKET_TYPE: u64 = 0xf;
+
+const IP_FAMILIES: [c_int; 3] = [libc::AF_INET, libc::AF_INET6, libc::AF_NETLINK];
+
+const ALWAYS_REFUSED: [c_long; 4] = [
+    // The user's keyrings belong to no namespace.
+    libc::SYS_add_key,
+    libc::SYS_keyctl,
+    libc::SYS_request_key,
+    // A ring opens sockets without a call that a filter could see.
+    libc::SYS_io_uring_setup,
+];
+
+const SYSTEM_V_IPC: [c_long; 11] = [
+    libc::SYS_msgctl,
+    libc::SYS_msgget,
+    libc::SYS_msgrcv,
+    libc::SYS_msgsnd,
+    libc::SYS_semctl,
+    libc::SYS_semget,
+    libc::SYS_semop,
+    libc::SYS_semtimedop,
+    libc::SYS_shmat,
+    libc::SYS_shmctl,
+    libc::SYS_shmget,
+];
+
+/// Namespaces already keep IP and Unix sockets inside; other families, such as vsock, have none.
+pub fn beside_namespaces() -> io::Result<BpfProgram> {
+    let mut refusals = Refusals::common();
+    refusals.sockets_other_than(&[&IP_FAMILIES[..], &[libc::AF_UNIX]].concat());
+    refusals.compile()
+}
+
+/// Landlock covers files and, on newer kernels, signals. The rest falls to the filter.
+pub fn beside_landlock(allow_ip: bool, settings: &Settings) -> io::Result<BpfProgram> {
+    let mut refusals = Refusals::common();
+    refusals.sockets_other_than(if allow_ip { &IP_FAMILIES } else { &[] });
+    // Unlike a stream, one end of a datagram pair can still send to any socket that has a path.
+    for kind in [libc::SOCK_DGRAM, libc::SOCK_RAW] {
+        refusals.add(libc::SYS_socketpair, [Test::int(1, MaskedEq(SOCKET_TYPE), kind)]);
+    }
+    if !settings.allow_shared_memory {
+        for call in SYSTEM_V_IPC {
+            refusals.add(call, []);
+        }
+    }
+    refusals.changing_limits();
+    refusals.signals_to_us();
+    refusals.compile()
+}
+
+/// A comparison with one of a call's arguments.
+#[derive(Clone)]
+struct Test {
+    argument: u8,
+    width: SeccompCmpArgLen,
+    operator: SeccompCmpOp,
+    value: u64,
+}
+
+impl Test {
+    fn int(argument: u8, operator: SeccompCmpOp, value: c_int) -> Self {
+        let value = u64::from(value.cast_unsigned());
+        Self { argument, width: SeccompCmpArgLen::Dword, operator, value }
+    }
+
+    fn not_null(argument: u8) -> Self {
+        Self { argument, width: SeccompCmpArgLen::Qword, operator: Ne, value: 0 }
+    }
+}
+
+/// Calls that fail with `EPERM` when all of their tests hold.
+struct Refusals(Vec<(c_long, Vec<Test>)>);
+
+impl Refusals {
+    fn common() -> Self {
+        Self(ALWAYS_REFUSED.map(|call| (call, Vec::new())).into())
+    }
+
+    fn add(&mut self, call: c_long, tests: impl IntoIterator<Item = Test>) {
+        self.0.push((call, tests.into_iter().collect()));
+    }
+
+    fn sockets_other_than(&mut self, families: &[c_int]) {
+        self.add(libc::SYS_socket, families.iter().map(|&family| Test::int(0, Ne, family)));
+    }
+
+    /// A job may neither shed its tag nor set the limits of another process.
+    fn changing_limits(&mut self) {
+        let tag = Tag::RESOURCE as c_int;
+        self.add(libc::SYS_setrlimit, [Test::int(0, Eq, tag)]);
+        self.add(libc::SYS_prlimit64, [Test::int(1, Eq, tag), Test::not_null(2)]);
+        self.add(libc::SYS_prlimit64, [Test::int(0, Ne, 0), Test::not_null(2)]);
+    }
+
+    /// Before Linux 6.12 Landlock lets signals out. This spares at least us and our group.
+    fn signals_to_us(&mut self) {
+        let us = rustix::process::getpid().as_raw_pid();
+        let group = rustix::process::getpgrp().as_raw_pid();
+        for target in [us, -group, -1] {
+            self.add(libc::SYS_kill, [Test::int(0, Eq, target)]);
+        }
+        let calls = [
+            libc::SYS_pidfd_open,
+            libc::SYS_rt_sigqueueinfo,
+            libc::SYS_rt_tgsigqueueinfo,
+            libc::SYS_tgkill,
+            libc::SYS_tkill,
+        ];
+        for call in calls {
+            self.add(call, [Test::int(0, Eq, us)]);
+        }
+    }
+
+    fn compile(self) -> io::Result<BpfProgram> {
+        self.filter().and_then(BpfProgram::try_from).map_err(io::Error::other)
+    }
+
+    fn filter(self) -> Result<SeccompFilter, BackendError> {
+        let mut rules = BTreeMap::<_, Vec<_>>::new();
+        for (call, tests) in self.0 {
+            // A call with no rule at all is refused whatever its arguments.
+            let of_call = rules.entry(call).or_default();
+            if !tests.is_empty() {
+                let conditions = tests.into_iter().map(|test| {
+                    SeccompCondition::new(test.argument, test.width, test.operator, test.value)
+                });
+                of_call.push(SeccompRule::new(conditions.collect::<Result<_, _>>()?)?);
+            }
+        }
+        if cfg!(target_arch = "x86_64") {
+            let twins: Vec<_> = rules.keys().map(|call| (call | X32_BIT, Vec::new())).collect();
+            rules.extend(twins);
+        }
+        let refuse = SeccompAction::Errno(libc::EPERM.cast_unsigned());
+        SeccompFilter::new(rules, SeccompAction::Allow, refuse, std::env::consts::ARCH.try_into()?)
+    }
+}

@@ -1,0 +1,34 @@
+//! A process outside the job that ends the job if we die first.
+
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+
+use super::SHELL;
+use super::census::Tag;
+
+/// Stands by until dropped.
+pub struct Watchdog(Child);
+
+impl Watchdog {
+    pub fn start(tag: Tag) -> io::Result<Self> {
+        Command::new(SHELL)
+            .args(["-c", include_str!("watchdog.sh"), "atlasbot-watchdog", &tag.to_string()])
+            .env_clear()
+            .env("PATH", "/usr/bin:/bin")
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            // A signal to our whole group must not take the watchdog with us.
+            .process_group(0)
+            .spawn()
+            .map(Self)
+    }
+}
+
+impl Drop for Watchdog {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}

@@ -1,0 +1,65 @@
+//! Systems other than Linux: no confinement, and a process group in place of the whole tree.
+
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+
+use super::Settings;
+use super::launch::Launch;
+use super::settings::Limits;
+use crate::domain::receipt::Confinement;
+use crate::domain::suite::Ending;
+
+/// A job's process group. Dropping it kills the group.
+pub struct Tree {
+    root: Child,
+    killed: bool,
+}
+
+impl Tree {
+    pub fn spawn(launch: &Launch, _: &Settings) -> io::Result<Self> {
+        if launch.confinement != Confinement::None {
+            return Err(io::Error::new(io::ErrorKind::Unsupported, "needs Linux"));
+        }
+        let root = Command::new("/bin/sh")
+            .args(["-c", "--", &launch.script])
+            .current_dir(&launch.cwd)
+            .env_clear()
+            .envs(&launch.env)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .process_group(0)
+            .spawn()?;
+        Ok(Self { root, killed: false })
+    }
+
+    pub fn root(&mut self) -> &mut Child {
+        &mut self.root
+    }
+
+    /// Memory and processes are not measured here.
+    pub fn excess(&mut self, _: &Limits) -> Option<Ending> {
+        None
+    }
+
+    pub fn failed_to_start(&mut self) -> io::Result<bool> {
+        Ok(false)
+    }
+
+    pub fn kill(&mut self) {
+        if std::mem::replace(&mut self.killed, true) {
+            return;
+        }
+        let group = format!("-{}", self.root.id());
+        // The group is usually empty by now, which `kill` reports as an error.
+        let _ = Command::new("/bin/kill").args(["-KILL", "--", &group]).output();
+        let _ = self.root.wait();
+    }
+}
+
+impl Drop for Tree {
+    fn drop(&mut self) {
+        self.kill();
+    }
+}

@@ -1,0 +1,110 @@
+//! A started job: its pipes, its limits and its end.
+
+use std::io::{self, Write};
+use std::os::unix::process::ExitStatusExt;
+use std::process::{ChildStderr, ChildStdin, ChildStdout, ExitStatus};
+use std::time::{Duration, Instant};
+
+use tokio_util::sync::CancellationToken;
+
+use super::capture::Capture;
+use super::launch::Launch;
+use super::platform::Tree;
+use super::settings::Limits;
+use super::{Outcome, Settings};
+use crate::domain::suite::Ending;
+
+/// Polling starts fast, so that a short command costs little, and slows to this.
+const LONGEST_POLL: Duration = Duration::from_millis(25);
+const SAMPLE_INTERVAL: Duration = Duration::from_millis(100);
+
+/// A running job. Dropping it kills every process that the job started.
+///
+/// It must stay on the thread that started it: the kernel ends the job when that thread does.
+pub struct Process {
+    // Declared before `_launch`, so that the processes die before their folders are cleaned.
+    tree: Tree,
+    _launch: Launch,
+    started: Instant,
+}
+
+impl Process {
+    pub fn start(launch: Launch, settings: &Settings) -> io::Result<Self> {
+        Ok(Self { tree: Tree::spawn(&launch, settings)?, _launch: launch, started: Instant::now() })
+    }
+
+    /// Feeds the job its input and collects its output until it ends.
+    pub fn communicate(
+        mut self,
+        input: Vec<u8>,
+        limits: &Limits,
+        cancel: &CancellationToken,
+    ) -> io::Result<Outcome> {
+        let (mut stdin, stdout, stderr) = self.take_pipes()?;
+        let (stdout, stderr) = (Capture::start(stdout)?, Capture::start(stderr)?);
+        // A command need not read its input, so a broken pipe is no fault.
+        std::thread::Builder::new().spawn(move || stdin.write_all(&input))?;
+
+        let ending = self.supervise(limits, cancel, || stdout.total() + stderr.total())?;
+        self.tree.kill();
+        let (stdout, stderr) = (stdout.finish(), stderr.finish());
+        if matches!(ending, Ending::Exited(1)) && self.tree.failed_to_start()? {
+            return Err(io::Error::other(stderr.text.trim().replace('\n', "; ")));
+        }
+        Ok(Outcome {
+            ending,
+            truncated: stdout.truncated || stderr.truncated,
+            stdout: stdout.text,
+            stderr: stderr.text,
+            elapsed: self.started.elapsed(),
+        })
+    }
+
+    fn take_pipes(&mut self) -> io::Result<(ChildStdin, ChildStdout, ChildStderr)> {
+        let root = self.tree.root();
+        match (root.stdin.take(), root.stdout.take(), root.stderr.take()) {
+            (Some(stdin), Some(stdout), Some(stderr)) => Ok((stdin, stdout, stderr)),
+            _ => Err(io::Error::other("the job's pipes are already taken")),
+        }
+    }
+
+    /// Waits until the command exits, passes a limit or is cancelled.
+    fn supervise(
+        &mut self,
+        limits: &Limits,
+        cancel: &CancellationToken,
+        printed: impl Fn() -> u64,
+    ) -> io::Result<Ending> {
+        let mut pause = Duration::from_millis(1);
+        let mut sampled = Instant::now();
+        loop {
+            if let Some(status) = self.tree.root().try_wait()? {
+                return Ok(ending_of(status));
+            }
+            if cancel.is_cancelled() {
+                return Ok(Ending::Cancelled);
+            }
+            if self.started.elapsed() >= limits.time {
+                return Ok(Ending::TimedOut);
+            }
+            if printed() > limits.output_bytes {
+                return Ok(Ending::TooMuchOutput);
+            }
+            if sampled.elapsed() >= SAMPLE_INTERVAL {
+                if let Some(excess) = self.tree.excess(limits) {
+                    return Ok(excess);
+                }
+                sampled = Instant::now();
+            }
+            std::thread::sleep(pause);
+            pause = (pause + pause / 2).min(LONGEST_POLL);
+        }
+    }
+}
+
+fn ending_of(status: ExitStatus) -> Ending {
+    match status.code() {
+        Some(code) => Ending::Exited(code),
+        None => Ending::Signalled(status.signal().unwrap_or_default()),
+    }
+}

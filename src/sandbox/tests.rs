@@ -1,0 +1,1 @@
+//! Real processes under each back end.
