@@ -1,6 +1,7 @@
 //! Turns values into what people and other programs read. Nothing here does I/O.
 
 pub mod comment;
+pub mod dashboard;
 pub mod evidence;
 pub mod sarif;
 pub mod terminal;

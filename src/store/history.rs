@@ -1,12 +1,42 @@
 //! What has happened across runs: spend, verdicts, waiting proposals and dismissals.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::sql::sql;
+use super::ledger::{VERDICTS, verdict_word};
+use super::sql::{sql, time};
 use super::{Store, Subject};
-use crate::domain::id::FindingId;
-use crate::domain::proposal::Proposal;
+use crate::domain::history::{Activity, RunSummary, Usage, Waiting};
+use crate::domain::id::{FindingId, RunId};
+use crate::domain::proposal::{self, Proposal};
+use crate::domain::verdict::Verdict;
+
+#[derive(sqlx::FromRow)]
+struct RunRow {
+    id: String,
+    repository: Option<String>,
+    number: Option<i64>,
+    started_at: i64,
+    kind: Option<String>,
+    verdict: Option<String>,
+    tokens: i64,
+    microdollars: i64,
+}
+
+/// Selects [`RunRow`]s.
+macro_rules! select_runs {
+    ($rest:literal) => {
+        concat!(
+            "SELECT id, repository, number, started_at, kind, verdict,
+                (SELECT CAST(COALESCE(SUM(tokens), 0) AS BIGINT) FROM ledger WHERE run = runs.id) AS tokens,
+                (SELECT CAST(COALESCE(SUM(microdollars), 0) AS BIGINT) FROM ledger WHERE run = runs.id) AS microdollars
+             FROM runs ",
+            $rest
+        )
+    };
+}
 
 impl Store {
     /// Lists `proposal` as the one that waits on `subject`, or none. Only the dashboard reads this.
@@ -44,4 +74,107 @@ impl Store {
         ))?;
         Ok(())
     }
+
+    /// The proposals that wait for a maintainer, newest first.
+    pub fn waiting(&self, limit: u64) -> Result<Vec<Waiting>> {
+        let rows: Vec<(String, i64, String, String, i64)> = self.read(sql!(
+            "SELECT repository, number, id, run, created_at FROM proposals
+             WHERE created_at > $1 ORDER BY created_at DESC LIMIT $2",
+            Timestamp::now() - proposal::LIFETIME,
+            limit,
+        ))?;
+        let waiting = |(repository, number, id, run, created): (_, i64, String, String, _)| {
+            let subject = Subject { repository, number: number.try_into()? };
+            Ok(Waiting { subject, id: id.parse()?, run: run.parse()?, created: time(created) })
+        };
+        rows.into_iter().map(waiting).collect()
+    }
+
+    /// The latest runs, newest first.
+    pub fn runs(&self, limit: u64) -> Result<Vec<RunSummary>> {
+        let rows = self.read(sql!(select_runs!("ORDER BY started_at DESC LIMIT $1"), limit))?;
+        rows.into_iter().map(summary).collect()
+    }
+
+    pub fn run(&self, run: &RunId) -> Result<Option<RunSummary>> {
+        let rows = self.read(sql!(select_runs!("WHERE id = $1"), run.as_ref()))?;
+        rows.into_iter().next().map(summary).transpose()
+    }
+
+    /// What all runs have spent since `since`, finished or not.
+    pub fn usage_since(&self, since: Timestamp) -> Result<Usage> {
+        let rows: Vec<(i64, i64)> = self.read(sql!(
+            "SELECT CAST(COALESCE(SUM(tokens), 0) AS BIGINT), CAST(COALESCE(SUM(microdollars), 0) AS BIGINT)
+             FROM ledger WHERE at >= $1",
+            since,
+        ))?;
+        let (tokens, microdollars) = rows.first().copied().unwrap_or_default();
+        Ok(usage(tokens, microdollars))
+    }
+
+    /// Spend, verdicts and dismissals since `since`, for each repository.
+    pub fn activity_since(&self, since: Timestamp) -> Result<BTreeMap<String, Activity>> {
+        let spent: Vec<(String, i64, i64)> = self.read(sql!(
+            "SELECT repository, CAST(SUM(tokens) AS BIGINT), CAST(SUM(microdollars) AS BIGINT)
+             FROM ledger JOIN runs ON runs.id = ledger.run
+             WHERE at >= $1 AND repository IS NOT NULL GROUP BY repository",
+            since,
+        ))?;
+        let judged: Vec<(String, String, i64)> = self.read(sql!(
+            "SELECT repository, verdict, COUNT(*) FROM runs
+             WHERE started_at >= $1 AND repository IS NOT NULL AND verdict IS NOT NULL
+             GROUP BY repository, verdict",
+            since,
+        ))?;
+        let dismissed: Vec<(String, i64)> = self.read(sql!(
+            "SELECT repository, COUNT(*) FROM dismissals WHERE at >= $1 GROUP BY repository",
+            since,
+        ))?;
+
+        let mut activity: BTreeMap<String, Activity> = BTreeMap::new();
+        for (repository, tokens, microdollars) in spent {
+            activity.entry(repository).or_default().usage = usage(tokens, microdollars);
+        }
+        for (repository, word, count) in judged {
+            let verdicts = &mut activity.entry(repository).or_default().verdicts;
+            verdicts.extend(verdict(&word).map(|verdict| (verdict, count.unsigned_abs())));
+        }
+        for (repository, count) in dismissed {
+            activity.entry(repository).or_default().dismissals = count.unsigned_abs();
+        }
+        Ok(activity)
+    }
+
+    /// Deletes expired proposals, and the runs and dismissals from before `cutoff` that no waiting
+    /// proposal needs. Returns how many runs went.
+    pub fn forget_before(&self, cutoff: Timestamp) -> Result<u64> {
+        let expired = Timestamp::now() - proposal::LIFETIME;
+        self.write(sql!("DELETE FROM proposals WHERE created_at <= $1", expired))?;
+        self.write(sql!("DELETE FROM dismissals WHERE at < $1", cutoff))?;
+        self.write(sql!(
+            "DELETE FROM runs WHERE started_at < $1 AND id NOT IN (SELECT run FROM proposals)",
+            cutoff,
+        ))
+    }
+}
+
+fn summary(row: RunRow) -> Result<RunSummary> {
+    let subject = row.repository.zip(row.number);
+    Ok(RunSummary {
+        id: row.id.parse()?,
+        subject: subject
+            .map(|(repository, number)| Subject { repository, number: number.unsigned_abs() }),
+        started: time(row.started_at),
+        kind: row.kind,
+        verdict: row.verdict.as_deref().and_then(verdict),
+        usage: usage(row.tokens, row.microdollars),
+    })
+}
+
+fn usage(tokens: i64, microdollars: i64) -> Usage {
+    Usage { tokens: tokens.unsigned_abs(), dollars: microdollars as f64 / 1e6 }
+}
+
+fn verdict(word: &str) -> Option<Verdict> {
+    VERDICTS.into_iter().find(|&verdict| verdict_word(verdict) == word)
 }

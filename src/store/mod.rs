@@ -6,7 +6,6 @@ mod ledger;
 pub mod queue;
 mod sql;
 
-use std::fmt;
 use std::path::Path;
 use std::time::Duration;
 
@@ -16,20 +15,13 @@ use tokio::runtime::Handle;
 
 use self::queue::Queue;
 use self::sql::{Database, Row, Statement};
+pub use crate::domain::delivery::Subject;
 
 /// The database. Its methods block, so they must not be called from asynchronous code.
 #[derive(Clone)]
 pub struct Store {
     database: Database,
     runtime: Handle,
-}
-
-/// A pull request or an issue.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Subject {
-    /// `owner/name`.
-    pub repository: String,
-    pub number: u64,
 }
 
 impl Store {
@@ -53,11 +45,5 @@ impl Store {
     fn read<T: Row>(&self, statement: Statement) -> Result<Vec<T>> {
         let rows = self.runtime.block_on(self.database.all(statement));
         rows.context("cannot read the database")
-    }
-}
-
-impl fmt::Display for Subject {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}#{}", self.repository, self.number)
     }
 }

@@ -67,4 +67,8 @@ impl Settings {
     pub(super) fn lease(&self) -> Duration {
         Duration::from_secs(self.lease_seconds.max(5).into())
     }
+
+    pub(super) fn keep(&self) -> Duration {
+        Duration::from_hours(24 * u64::from(self.keep_days.get()))
+    }
 }

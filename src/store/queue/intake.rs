@@ -4,8 +4,9 @@ use anyhow::{Context, Result, anyhow};
 use jiff::Timestamp;
 use tokio::sync::{mpsc, oneshot};
 
+use super::Queue;
 use super::jobs::{self, Job, Place};
-use super::{Delivery, Lane, Queue, Work};
+use crate::domain::delivery::{Delivery, Lane, Work};
 use crate::store::sql::{Transaction, sql};
 
 const BATCH: usize = 64;

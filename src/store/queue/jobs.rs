@@ -12,7 +12,8 @@ use futures::future::BoxFuture;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Lane, Queue};
+use super::Queue;
+use crate::domain::delivery::Lane;
 use crate::store::sql::{Database, Transaction, sql};
 
 /// How often a worker looks for jobs that another process pushed.

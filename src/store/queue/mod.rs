@@ -4,7 +4,6 @@
 //! `deliveries` table adds what it has no notion of: duplicates, one run at a time for each pull
 //! request, supersession and fairness. Unlike the rest of the store, this part is asynchronous.
 
-mod delivery;
 mod intake;
 mod jobs;
 mod overview;
@@ -16,10 +15,8 @@ use anyhow::Result;
 use jiff::Timestamp;
 use tokio::sync::watch;
 
-pub use self::delivery::{Delivery, Lane, State, Work};
 pub use self::intake::{Accepted, Intake};
 pub use self::jobs::{Handler, Job};
-pub use self::overview::{Depth, Listed};
 pub use self::turn::{Lease, Release, Standing};
 use super::sql::{Database, Transaction, sql};
 

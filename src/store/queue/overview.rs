@@ -1,34 +1,10 @@
 //! Read-only views of the queue, for metrics, the dashboard and the operator.
 
 use anyhow::Result;
-use jiff::Timestamp;
 
-use super::{Queue, State, Work};
-use crate::store::Subject;
+use super::Queue;
+use crate::domain::delivery::{Depth, Listed, Subject};
 use crate::store::sql::{sql, time};
-
-/// One delivery, without its payload.
-#[derive(Clone, Debug)]
-pub struct Listed {
-    pub id: String,
-    pub event: String,
-    pub subject: Subject,
-    pub work: Work,
-    pub state: State,
-    pub attempts: u32,
-    pub received: Timestamp,
-    /// The last error, or the reason for a refusal.
-    pub note: Option<String>,
-}
-
-/// How much is in the queue.
-#[derive(Clone, Debug, Default)]
-pub struct Depth {
-    pub waiting: i64,
-    pub running: i64,
-    pub failed: i64,
-    pub oldest_waiting: Option<Timestamp>,
-}
 
 #[derive(sqlx::FromRow)]
 struct ListedRow {

@@ -8,9 +8,9 @@ use std::time::Duration;
 use anyhow::Result;
 use jiff::Timestamp;
 
+use super::Queue;
 use super::jobs::{self, Job, Place};
-use super::{Queue, State, Work};
-use crate::store::Subject;
+use crate::domain::delivery::{State, Subject, Work};
 use crate::store::sql::{Transaction, sql, time};
 
 /// The right to work on a delivery, for as long as it is renewed.
@@ -23,7 +23,10 @@ pub struct Lease {
     pub attempt: u32,
     /// The worker that made the previous attempt died.
     pub taken_over: bool,
-    pub received: Timestamp,
+    /// An earlier attempt may have done part of the work.
+    pub repeated: bool,
+    /// Somebody asked for this in a comment.
+    pub commanded: bool,
     seq: i64,
     /// Tells this holder from an earlier one that is slow rather than dead.
     token: i64,
@@ -66,7 +69,8 @@ struct Unfinished {
     attempts: i64,
     /// When the back-off ends or, for one that is running, the lease.
     due_at: i64,
-    received_at: i64,
+    repeated: bool,
+    commanded: bool,
     cancelled: i64,
 }
 
@@ -182,7 +186,8 @@ async fn claim(transaction: &mut Transaction, id: &str, length: Duration) -> Res
     transaction.exclude(&subject.to_string()).await?;
     let row: Option<Unfinished> = transaction
         .first(sql!(
-            "SELECT seq, work, state, round, attempts, due_at, received_at, cancelled
+            "SELECT seq, work, state, round, attempts, due_at, cancelled,
+                    started_at IS NOT NULL AS repeated, comment IS NOT NULL AS commanded
              FROM deliveries WHERE id = $1 AND finished_at IS NULL",
             id,
         ))
@@ -212,11 +217,13 @@ async fn claim(transaction: &mut Transaction, id: &str, length: Duration) -> Res
     let token = fastrand::i64(..);
     transaction
         .execute(sql!(
-            "UPDATE deliveries SET state = 'running', attempts = attempts + 1, token = $2, due_at = $3
+            "UPDATE deliveries
+             SET state = 'running', attempts = attempts + 1, token = $2, due_at = $3, started_at = $4
              WHERE seq = $1",
             row.seq,
             token,
             now + length,
+            now,
         ))
         .await?;
     Ok(Some(Lease {
@@ -225,7 +232,8 @@ async fn claim(transaction: &mut Transaction, id: &str, length: Duration) -> Res
         work,
         attempt: u32::try_from(row.attempts + 1)?,
         taken_over: state == State::Running,
-        received: time(row.received_at),
+        repeated: row.repeated,
+        commanded: row.commanded,
         seq: row.seq,
         token,
     }))

@@ -16,6 +16,8 @@ CREATE TABLE deliveries (
     token BIGINT,
     note TEXT,
     received_at BIGINT NOT NULL,
+    -- When the latest attempt began.
+    started_at BIGINT,
     -- The end of the back-off while waiting, and of the lease while running.
     due_at BIGINT NOT NULL,
     finished_at BIGINT

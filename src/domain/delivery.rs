@@ -1,10 +1,10 @@
-//! What the queue knows about a webhook delivery.
+//! A webhook delivery, as the server schedules it.
 
+use std::fmt;
 use std::str::FromStr;
 
 use anyhow::bail;
-
-use crate::store::Subject;
+use jiff::Timestamp;
 
 /// A delivery that asks for work.
 #[derive(Clone, Debug)]
@@ -22,6 +22,43 @@ pub struct Delivery {
     /// Names the comment that carries a command. The GUID is not signed, so a replayed payload
     /// can come with a new one.
     pub comment: Option<String>,
+}
+
+/// A delivery's progress, without its payload.
+#[derive(Clone, Debug)]
+pub struct Listed {
+    pub id: String,
+    pub event: String,
+    pub subject: Subject,
+    pub work: Work,
+    pub state: State,
+    pub attempts: u32,
+    pub received: Timestamp,
+    /// The last error, or the reason for a refusal.
+    pub note: Option<String>,
+}
+
+/// How much is in the queue.
+#[derive(Clone, Debug, Default)]
+pub struct Depth {
+    pub waiting: i64,
+    pub running: i64,
+    pub failed: i64,
+    pub oldest_waiting: Option<Timestamp>,
+}
+
+/// A pull request or an issue.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Subject {
+    /// `owner/name`.
+    pub repository: String,
+    pub number: u64,
+}
+
+impl fmt::Display for Subject {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}#{}", self.repository, self.number)
+    }
 }
 
 /// Gives an enum the words that stand for it in the database.

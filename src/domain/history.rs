@@ -1,0 +1,45 @@
+//! Summaries of past runs, for the operator.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+
+use super::delivery::Subject;
+use super::id::{ProposalId, RunId};
+use super::verdict::Verdict;
+
+/// What was spent on models.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Usage {
+    pub tokens: u64,
+    pub dollars: f64,
+}
+
+#[derive(Clone, Debug)]
+pub struct RunSummary {
+    pub id: RunId,
+    /// Absent for a run on the command line.
+    pub subject: Option<Subject>,
+    pub started: Timestamp,
+    /// Absent, like the verdict, until the run has a receipt.
+    pub kind: Option<String>,
+    pub verdict: Option<Verdict>,
+    pub usage: Usage,
+}
+
+/// A proposal at the OUTPUT gate.
+#[derive(Clone, Debug)]
+pub struct Waiting {
+    pub subject: Subject,
+    pub id: ProposalId,
+    pub run: RunId,
+    pub created: Timestamp,
+}
+
+/// One repository over a period.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Activity {
+    pub usage: Usage,
+    pub verdicts: BTreeMap<Verdict, u64>,
+    pub dismissals: u64,
+}

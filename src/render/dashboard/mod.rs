@@ -1,0 +1,11 @@
+//! The dashboard's pages: HTML with no script, in which maud escapes every value.
+
+mod chart;
+mod overview;
+mod parts;
+mod run;
+
+pub use self::overview::Overview;
+pub use self::run::RunPage;
+
+pub const STYLE: &str = include_str!("style.css");
