@@ -1,1 +1,30 @@
 //! Mirrors, worktrees, diffs, commits and pushes.
+
+mod branch;
+mod commits;
+mod diff;
+mod records;
+mod remote;
+mod repo;
+#[cfg(test)]
+pub mod testing;
+#[cfg(test)]
+mod tests;
+mod tree;
+mod worktree;
+
+pub use commits::{Conflict, Edit};
+pub use records::Records;
+pub use remote::{PushError, Remote};
+pub use repo::Repo;
+pub use worktree::Worktree;
+
+use crate::domain::id::Sha;
+
+fn oid(sha: &Sha) -> git2::Oid {
+    git2::Oid::from_str(sha.as_str()).expect("a Sha is 40 hex digits")
+}
+
+fn sha(oid: git2::Oid) -> Sha {
+    oid.to_string().parse().expect("an object id is 40 hex digits")
+}

@@ -1,0 +1,113 @@
+//! Compares two commits.
+
+use anyhow::Result;
+use git2::{Delta, DiffDelta, DiffFile, DiffFindOptions, DiffOptions, FileMode, Patch, Repository};
+
+use super::{Repo, tree::tree};
+use crate::domain::{
+    diff::{Content, Diff, FileDiff, FileStatus, Hunk, Line},
+    id::Sha,
+};
+
+/// The largest file that is compared line by line.
+const MAX_TEXT_BYTES: usize = 16 << 20;
+
+/// As in git, a file is binary if there is a NUL this near its start.
+const BINARY_PREFIX: usize = 8000;
+
+impl Repo {
+    /// Renames are found. `.gitattributes` has no say, so it cannot hide a file from review.
+    pub fn diff(&self, base: &Sha, head: &Sha) -> Result<Diff> {
+        let git = self.git();
+        let deltas = deltas(&git, base, head, DiffOptions::new().include_typechange(true))?;
+        let files = deltas.deltas().map(|delta| compare(&git, &delta));
+        Ok(Diff { files: files.collect::<Result<_>>()? })
+    }
+
+    /// The change as `git apply` takes it, with modes, line endings and binary files.
+    pub fn patch(&self, base: &Sha, head: &Sha) -> Result<String> {
+        let git = self.git();
+        let deltas = deltas(&git, base, head, DiffOptions::new().show_binary(true).id_abbrev(40))?;
+        let mut text = String::new();
+        for index in 0..deltas.deltas().len() {
+            if let Some(mut patch) = Patch::from_diff(&deltas, index)? {
+                text.push_str(&String::from_utf8_lossy(&patch.to_buf()?));
+            }
+        }
+        Ok(text)
+    }
+}
+
+fn deltas<'a>(
+    git: &'a Repository,
+    base: &Sha,
+    head: &Sha,
+    options: &mut DiffOptions,
+) -> Result<git2::Diff<'a>> {
+    let (old, new) = (tree(git, base)?, tree(git, head)?);
+    let mut diff = git.diff_tree_to_tree(Some(&old), Some(&new), Some(options))?;
+    diff.find_similar(Some(DiffFindOptions::new().renames(true)))?;
+    Ok(diff)
+}
+
+fn compare(git: &Repository, delta: &DiffDelta) -> Result<FileDiff> {
+    let (old, new) = (delta.old_file(), delta.new_file());
+    let (status, file) = match delta.status() {
+        Delta::Added => (FileStatus::Added, &new),
+        Delta::Deleted => (FileStatus::Deleted, &old),
+        Delta::Renamed => (FileStatus::Renamed { from: path(&old) }, &new),
+        _ => (FileStatus::Modified, &new),
+    };
+    let (content, hunks) = match file.mode() {
+        FileMode::Link => (Content::Symlink, Vec::new()),
+        FileMode::Commit => (Content::Submodule, Vec::new()),
+        _ => match (bytes(git, &old)?, bytes(git, &new)?) {
+            (old, new) if is_binary(if new.is_empty() { &old } else { &new }) => {
+                (Content::Binary, Vec::new())
+            }
+            (old, new) if old.len().max(new.len()) > MAX_TEXT_BYTES => {
+                (Content::Oversized, Vec::new())
+            }
+            (old, new) => (Content::Text, hunks(&old, &new)?),
+        },
+    };
+    Ok(FileDiff { path: path(file), status, content, hunks })
+}
+
+fn path(file: &DiffFile) -> String {
+    String::from_utf8_lossy(file.path_bytes().unwrap_or_default()).into_owned()
+}
+
+/// One side's content, up to just past the limit. Empty where that side is no file.
+fn bytes(git: &Repository, file: &DiffFile) -> Result<Vec<u8>> {
+    if !file.exists() || file.mode() == FileMode::Commit {
+        return Ok(Vec::new());
+    }
+    let blob = git.find_blob(file.id())?;
+    Ok(blob.content()[..blob.size().min(MAX_TEXT_BYTES + 1)].to_vec())
+}
+
+fn is_binary(bytes: &[u8]) -> bool {
+    bytes[..bytes.len().min(BINARY_PREFIX)].contains(&0)
+}
+
+fn hunks(old: &[u8], new: &[u8]) -> Result<Vec<Hunk>> {
+    let mut options = DiffOptions::new();
+    options.force_text(true).indent_heuristic(true);
+    let patch = Patch::from_buffers(old, None, new, None, Some(&mut options))?;
+    let hunks = (0..patch.num_hunks()).map(|index| {
+        let (header, length) = patch.hunk(index)?;
+        let mut lines = Vec::with_capacity(length);
+        for number in 0..length {
+            let line = patch.line_in_hunk(index, number)?;
+            // Any other origin is a note on a missing final newline.
+            if matches!(line.origin(), ' ' | '+' | '-') {
+                let text = String::from_utf8_lossy(line.content());
+                let text = text.trim_end_matches(['\r', '\n']).to_owned();
+                lines.push(Line { old: line.old_lineno(), new: line.new_lineno(), text });
+            }
+        }
+        Ok(Hunk { old_start: header.old_start(), new_start: header.new_start(), lines })
+    });
+    hunks.collect()
+}

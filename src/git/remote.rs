@@ -1,0 +1,157 @@
+//! Fetches from a remote, and pushes to one.
+
+use std::{
+    cell::{Cell, RefCell},
+    collections::BTreeMap,
+    fs::File,
+    sync::Once,
+};
+
+use anyhow::{Context, Result, anyhow};
+use git2::{
+    AutotagOption, Cred, ErrorCode, FetchOptions, ProxyOptions, PushOptions, RemoteCallbacks,
+    RemoteRedirect,
+};
+use secrecy::{ExposeSecret, SecretString};
+
+use super::{Repo, oid, sha};
+use crate::domain::{
+    id::{Sha, digest},
+    proposal::Approved,
+};
+
+/// How long a remote may stay silent.
+const TIMEOUT_MILLISECONDS: i32 = 120_000;
+
+/// Where to fetch and push. The token is used for the connection and never written to disk.
+#[derive(Debug, Clone)]
+pub struct Remote {
+    pub url: String,
+    pub token: SecretString,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum PushError {
+    #[error("the branch has moved")]
+    Moved,
+    /// The token may not write there, or a rule protects the ref.
+    #[error("the push was refused: {0}")]
+    Refused(String),
+    /// It may have landed all the same: fetch to find out.
+    #[error(transparent)]
+    Failed(#[from] anyhow::Error),
+}
+
+impl Repo {
+    /// Fetches refs by their full names, or all those under a name that ends in `/`. Returns where
+    /// each one points; a ref that the remote does not have is simply absent.
+    pub fn fetch(&self, remote: &Remote, names: &[&str]) -> Result<BTreeMap<String, Sha>> {
+        // Runs for several pull requests share one mirror, and would race for its refs.
+        let lock = File::create(self.dir().join("fetch.lock"))?;
+        lock.lock()?;
+
+        // Local names are digests, since `feat` and `feat/x` cannot both be refs.
+        let refspec = |name: &&str| match (name.ends_with('/'), digest(&[name])) {
+            (true, local) => format!("+{name}*:refs/fetched/{local}/*"),
+            (false, local) => format!("+{name}:refs/fetched/{local}"),
+        };
+        let mut options = FetchOptions::new();
+        options
+            .remote_callbacks(remote.callbacks())
+            .proxy_options(proxy())
+            .follow_redirects(RemoteRedirect::None)
+            .download_tags(AutotagOption::None)
+            .prune(git2::FetchPrune::On)
+            .update_fetchhead(false);
+        let git = self.reopen()?;
+        let mut connection = git.remote_anonymous(&remote.url)?;
+        connection
+            .fetch(&names.iter().map(refspec).collect::<Vec<_>>(), Some(&mut options), None)
+            .map_err(|error| anyhow!("cannot fetch {}: {}", remote.url, error.message()))?;
+
+        let wanted = |found: &str| {
+            names
+                .iter()
+                .any(|name| found == *name || name.ends_with('/') && found.starts_with(name))
+        };
+        let heads = connection.list()?.iter().filter(|head| wanted(head.name()));
+        Ok(heads.map(|head| (head.name().to_owned(), sha(head.oid()))).collect())
+    }
+
+    /// Fast-forwards `branch` to the approved commit, if it is still where it was approved.
+    pub fn push(
+        &self,
+        remote: &Remote,
+        branch: &str,
+        approved: &Approved,
+    ) -> Result<(), PushError> {
+        let refspec = format!("{}:refs/heads/{branch}", approved.candidate());
+        self.send(remote, &refspec, Some(approved.head()))
+    }
+
+    /// Pushes one refspec. With `expected`, only if the ref is at that commit: the remote itself
+    /// then refuses the update should the ref move before it is made.
+    pub(super) fn send(
+        &self,
+        remote: &Remote,
+        refspec: &str,
+        expected: Option<&Sha>,
+    ) -> Result<(), PushError> {
+        let (moved, refusal) = (Cell::new(false), RefCell::new(None));
+        let mut callbacks = remote.callbacks();
+        callbacks.push_negotiation(|updates| {
+            moved.set(expected.is_some_and(|at| updates.iter().any(|up| up.src() != oid(at))));
+            if moved.get() { Err(git2::Error::from_str("moved")) } else { Ok(()) }
+        });
+        callbacks.push_update_reference(|_, status| {
+            refusal.replace(status.map(str::to_owned));
+            Ok(())
+        });
+        let mut options = PushOptions::new();
+        options
+            .remote_callbacks(callbacks)
+            .proxy_options(proxy())
+            .follow_redirects(RemoteRedirect::None);
+
+        let git = self.reopen()?;
+        let mut connection = git.remote_anonymous(&remote.url).context("bad remote address")?;
+        match connection.push(&[refspec], Some(&mut options)) {
+            Ok(()) => refusal.take().map_or(Ok(()), |reason| Err(PushError::Refused(reason))),
+            Err(error) if moved.get() || error.code() == ErrorCode::NotFastForward => {
+                Err(PushError::Moved)
+            }
+            Err(error) if error.code() == ErrorCode::Auth || error.message().ends_with(" 403") => {
+                Err(PushError::Refused("the token may not write to this repository".to_owned()))
+            }
+            Err(error) => Err(anyhow!("cannot push to {}: {}", remote.url, error.message()).into()),
+        }
+    }
+}
+
+impl Remote {
+    fn callbacks(&self) -> RemoteCallbacks<'_> {
+        set_timeouts();
+        let mut callbacks = RemoteCallbacks::new();
+        callbacks.credentials(|_, _, _| {
+            Cred::userpass_plaintext("x-access-token", self.token.expose_secret())
+        });
+        callbacks
+    }
+}
+
+fn proxy() -> ProxyOptions<'static> {
+    let mut options = ProxyOptions::new();
+    options.auto();
+    options
+}
+
+/// libgit2 waits for ever by default.
+#[expect(unsafe_code)]
+fn set_timeouts() {
+    static ONCE: Once = Once::new();
+    // SAFETY: these globals are read only by connections, and every connection waits for `ONCE`.
+    ONCE.call_once(|| unsafe {
+        _ = git2::opts::set_server_connect_timeout_in_milliseconds(TIMEOUT_MILLISECONDS);
+        _ = git2::opts::set_server_timeout_in_milliseconds(TIMEOUT_MILLISECONDS);
+    });
+}

@@ -1,0 +1,100 @@
+//! A handle on a repository, and questions about its history.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+};
+
+use anyhow::{Context, Result, anyhow};
+use git2::{ErrorCode, Repository, RepositoryInitOptions};
+
+use super::{oid, sha};
+use crate::domain::id::Sha;
+
+/// A repository on disk. Clones share one handle, and its object cache.
+#[derive(Clone)]
+pub struct Repo {
+    git: Arc<Mutex<Repository>>,
+    dir: PathBuf,
+}
+
+impl Repo {
+    /// The repository around `dir`.
+    pub fn discover(dir: &Path) -> Result<Self> {
+        Repository::discover(dir).map(Self::from).map_err(|error| match error.code() {
+            ErrorCode::NotFound => anyhow!(
+                "{} is not in a git repository; run this inside one, or pass --repo DIR",
+                dir.display()
+            ),
+            _ => anyhow!("cannot open the repository at {}: {}", dir.display(), error.message()),
+        })
+    }
+
+    /// The bare repository at `dir`, which is made if it is missing.
+    pub fn mirror(dir: &Path) -> Result<Self> {
+        let git = Repository::open_bare(dir).or_else(|_| Repository::init_opts(dir, &blank(true)));
+        Ok(git.with_context(|| format!("cannot make a mirror at {}", dir.display()))?.into())
+    }
+
+    /// A new repository at `dir`, on the branch `main`.
+    pub fn init(dir: &Path) -> Result<Self> {
+        Ok(Repository::init_opts(dir, &blank(false))?.into())
+    }
+
+    /// The git folder that holds the objects and refs.
+    pub fn dir(&self) -> &Path {
+        &self.dir
+    }
+
+    /// The commit that a revision such as `HEAD`, `main` or `v1.2^` names.
+    pub fn resolve(&self, revision: &str) -> Result<Sha> {
+        let git = self.git();
+        let commit = git.revparse_single(revision).and_then(|object| object.peel_to_commit());
+        commit.map(|commit| sha(commit.id())).map_err(|_| match revision {
+            "HEAD" => anyhow!("the repository has no commits; make one first"),
+            _ => anyhow!("unknown revision `{revision}`; name a branch, tag or commit that exists"),
+        })
+    }
+
+    pub fn has(&self, commit: &Sha) -> bool {
+        self.git().find_commit(oid(commit)).is_ok()
+    }
+
+    pub fn merge_base(&self, a: &Sha, b: &Sha) -> Result<Sha> {
+        self.git().merge_base(oid(a), oid(b)).map(sha).map_err(|_| {
+            let (a, b) = (a.short(), b.short());
+            anyhow!("{a} and {b} share no history; in a shallow clone, run `git fetch --unshallow`")
+        })
+    }
+
+    /// A commit counts as its own ancestor.
+    pub fn is_ancestor(&self, ancestor: &Sha, of: &Sha) -> Result<bool> {
+        Ok(ancestor == of || self.git().graph_descendant_of(oid(of), oid(ancestor))?)
+    }
+
+    pub fn tree_of(&self, commit: &Sha) -> Result<Sha> {
+        Ok(sha(self.git().find_commit(oid(commit))?.tree_id()))
+    }
+
+    pub(super) fn git(&self) -> MutexGuard<'_, Repository> {
+        self.git.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// A handle of its own, for slow work that should not hold up other threads.
+    pub(super) fn reopen(&self) -> Result<Repository> {
+        Ok(Repository::open_bare(&self.dir)?)
+    }
+}
+
+impl From<Repository> for Repo {
+    fn from(git: Repository) -> Self {
+        Self { dir: git.commondir().to_owned(), git: Arc::new(Mutex::new(git)) }
+    }
+}
+
+/// Options for a repository that takes nothing from the user's templates.
+pub(super) fn blank(bare: bool) -> RepositoryInitOptions {
+    let mut options = RepositoryInitOptions::new();
+    options.bare(bare).external_template(false).initial_head("main");
+    options
+}
