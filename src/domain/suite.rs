@@ -26,6 +26,21 @@ impl Ending {
     }
 }
 
+/// Follows a subject: "the command timed out".
+impl fmt::Display for Ending {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Exited(code) => write!(f, "exited with code {code}"),
+            Self::Signalled(signal) => write!(f, "was killed by signal {signal}"),
+            Self::TimedOut => f.write_str("timed out"),
+            Self::OutOfMemory => f.write_str("ran out of memory"),
+            Self::TooManyProcesses => f.write_str("started too many processes"),
+            Self::TooMuchOutput => f.write_str("printed too much"),
+            Self::Cancelled => f.write_str("was cancelled"),
+        }
+    }
+}
+
 /// A source of per-test results.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,

@@ -1,1 +1,98 @@
-//! How a repository is set up and tested.
+//! Finds a repository's test command and installs what its tests depend on.
+
+mod cargo;
+mod environment;
+mod environments;
+mod go;
+mod layer;
+mod listing;
+mod node;
+mod plan;
+mod python;
+mod recipe;
+mod transfer;
+
+use std::path::PathBuf;
+
+pub use environment::Environment;
+pub use environments::{Environments, Folders, Lineage, SetupFailure};
+pub use plan::{Plan, discover};
+
+use crate::sandbox::Outcome;
+use listing::Listing;
+use recipe::Recipe;
+
+/// Everything that is particular to one language's package managers.
+trait Ecosystem: Sync {
+    /// Tells the ecosystems apart.
+    fn name(&self) -> &'static str;
+
+    /// The programs that a command names when it needs this ecosystem.
+    fn programs(&self) -> &'static [&'static str];
+
+    /// The folders that each hold one project, or one workspace. The root is `""`.
+    fn folders(&self, listing: &Listing) -> Vec<String>;
+
+    /// The command that tests the project, from its own folder, if it has tests.
+    fn test_command(&self, listing: &Listing, folder: &str) -> Option<String>;
+
+    /// Adds whatever the project needs before its tests can run.
+    fn set_up(&self, listing: &Listing, project: &Project, recipe: &mut Recipe);
+}
+
+const ECOSYSTEMS: [&dyn Ecosystem; 4] = [&python::Python, &node::Node, &cargo::Cargo, &go::Go];
+
+/// One folder that one package manager looks after.
+#[derive(Debug, Clone, PartialEq, Eq)]
+struct Project {
+    ecosystem: &'static str,
+    folder: String,
+    /// What will run it, which may call for a runner that it does not declare.
+    command: String,
+}
+
+/// `text` as one word of a shell command.
+pub(super) fn quote(text: &str) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-./=".contains(c);
+    if !text.is_empty() && text.chars().all(is_plain) {
+        text.to_owned()
+    } else {
+        format!("'{}'", text.replace('\'', r"'\''"))
+    }
+}
+
+/// `command`, to be started from the repository's root and run in `folder`.
+fn in_folder(folder: &str, command: &str) -> String {
+    match folder {
+        "" => command.to_owned(),
+        _ if folder.starts_with('-') => {
+            format!("cd {} && {command}", quote(&format!("./{folder}")))
+        }
+        _ => format!("cd {} && {command}", quote(folder)),
+    }
+}
+
+/// Both of a job's streams.
+pub(super) fn printed(outcome: &Outcome) -> String {
+    [outcome.stdout.trim_end(), outcome.stderr.trim_end()].join("\n")
+}
+
+/// Where this machine has a program.
+fn on_host(program: &str) -> Option<PathBuf> {
+    let path = std::env::var_os("PATH")?;
+    std::env::split_paths(&path).map(|folder| folder.join(program)).find(|path| path.is_file())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    proptest! {
+        #![proptest_config(crate::domain::testing::seeded())]
+
+        #[test]
+        fn a_quoted_name_is_one_word(name in "[^\0]{0,20}") {
+            prop_assert_eq!(shlex::split(&super::quote(&name)), Some(vec![name]));
+        }
+    }
+}

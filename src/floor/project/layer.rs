@@ -1,0 +1,111 @@
+//! The result of one set-up, kept in a folder that several processes may share.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+/// A layer that nothing has used for this long is removed.
+const LIFETIME: Duration = Duration::from_secs(14 * 24 * 60 * 60);
+
+/// Virtual environments can't be moved, so a layer is built where it stays, and marked when whole.
+#[derive(Debug, Clone)]
+pub(super) struct Layer(PathBuf);
+
+/// The sole right to look at a layer's state and to build it.
+pub(super) struct Claim {
+    layer: Layer,
+    _lock: File,
+}
+
+impl Layer {
+    pub fn create(path: PathBuf) -> io::Result<Self> {
+        let layer = Self(path);
+        fs::create_dir_all(layer.prefix())?;
+        fs::create_dir_all(layer.tree())?;
+        Ok(layer)
+    }
+
+    /// Waits for any thread or process that is building the layer at `path`.
+    pub fn claim(path: PathBuf) -> io::Result<Claim> {
+        let lock = File::create(path.with_extension("lock"))?;
+        lock.lock()?;
+        Ok(Claim { layer: Self(path), _lock: lock })
+    }
+
+    /// Removes the layers in `folder` that have gone unused.
+    pub fn prune(folder: &Path) -> io::Result<()> {
+        for entry in fs::read_dir(folder)? {
+            let layer = Self(entry?.path());
+            if layer.is_stale()
+                && Self::claim(layer.0.clone()).and_then(Claim::remove_stale).is_err()
+            {
+                tracing::warn!(path = %layer.0.display(), "cannot remove an unused environment");
+            }
+        }
+        Ok(())
+    }
+
+    /// Installed packages and tools.
+    pub fn prefix(&self) -> PathBuf {
+        self.0.join("prefix")
+    }
+
+    /// What set-up added to its checkout, such as `node_modules`.
+    pub fn tree(&self) -> PathBuf {
+        self.0.join("tree")
+    }
+
+    /// Compiled dependencies, of which each checkout gets a copy.
+    pub fn build(&self) -> PathBuf {
+        self.0.join("build")
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    fn mark(&self) -> PathBuf {
+        self.0.join("whole")
+    }
+
+    fn is_stale(&self) -> bool {
+        let used = self.mark().metadata().and_then(|mark| mark.modified());
+        used.is_ok_and(|used| used.elapsed().is_ok_and(|idle| idle > LIFETIME))
+    }
+}
+
+impl Claim {
+    /// The layer, if it has been built. Asking counts as a use.
+    pub fn whole(&self) -> Option<Layer> {
+        let mark = File::options().write(true).open(self.layer.mark()).ok()?;
+        mark.set_modified(SystemTime::now()).ok()?;
+        Some(self.layer.clone())
+    }
+
+    /// An empty layer, in place of whatever an interrupted build left.
+    pub fn begin(&self) -> io::Result<Layer> {
+        self.discard()?;
+        Layer::create(self.layer.0.clone())
+    }
+
+    pub fn finish(self) -> io::Result<Layer> {
+        File::create(self.layer.mark())?;
+        Ok(self.layer)
+    }
+
+    pub fn discard(&self) -> io::Result<()> {
+        match fs::remove_dir_all(&self.layer.0) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+            result => result,
+        }
+    }
+
+    fn remove_stale(self) -> io::Result<()> {
+        if self.layer.is_stale() {
+            fs::remove_file(self.layer.mark())?;
+            self.discard()?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,65 @@
+//! One equipped checkout, and the runs made on it.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use tokio_util::sync::CancellationToken;
+
+use super::junit::Reports;
+use super::plant::Plot;
+use super::recorder::Recorder;
+use super::tally::Tally;
+use crate::domain::suite::{Planting, SuiteRun};
+use crate::floor::project::{Environment, printed};
+use crate::git::Worktree;
+use crate::sandbox::{Job, Sandbox};
+
+/// Where test commands run.
+#[derive(Clone, Copy)]
+pub struct Bench<'a> {
+    pub sandbox: &'a Sandbox,
+    pub worktree: &'a Worktree,
+    pub environment: &'a Environment,
+    /// Globs for JUnit files, from `verify.report`.
+    pub reports: &'a [String],
+    /// Replaces the sandbox's own limit.
+    pub timeout: Option<Duration>,
+    pub cancel: &'a CancellationToken,
+}
+
+impl Bench<'_> {
+    /// Runs `command` from the checkout's root. Whatever the command does wrong is in the value.
+    pub fn run(&self, command: &str) -> Result<SuiteRun> {
+        let root = self.environment.root();
+        let reports = Reports::new(root, self.reports)?;
+        reports.remove_stale()?;
+        let recorder = Recorder::install(self.environment).context("cannot install recorders")?;
+
+        let job = Job::shell(command, root).writable(self.worktree.path());
+        let mut job = recorder.attach(self.environment.apply(job), self.environment);
+        if let Some(timeout) = self.timeout {
+            job = job.timeout(timeout);
+        }
+        let outcome = self.sandbox.run(job, self.cancel).context("cannot start the tests")?;
+
+        let mut tally = Tally::new(root);
+        recorder.read(&mut tally);
+        reports.read(&mut tally);
+        Ok(tally.finish(command, outcome.ending, &printed(&outcome), outcome.elapsed))
+    }
+
+    /// Repeats `ordinary`, a run on this same tree, with tests that must fail planted beside those
+    /// that passed.
+    ///
+    /// It is a run of its own so that no threshold, count or exit code of the real suite moves.
+    pub fn plant(&self, ordinary: &SuiteRun) -> Result<Planting> {
+        let plot = Plot::lay_out(self.environment.root(), ordinary);
+        if plot.is_empty() {
+            return Ok(Planting::default());
+        }
+        plot.sow().context("cannot plant a test")?;
+        let planted = self.run(&ordinary.command);
+        plot.clear().context("cannot remove a planted test")?;
+        Ok(plot.inspect(ordinary, &planted?))
+    }
+}

@@ -1,0 +1,135 @@
+//! `cargo test` and nextest, which both start test binaries through our target runner.
+
+mod console;
+mod libtest;
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::layout::{file_name, folders};
+use super::plant::{Graft, Seed};
+use super::recorder::{Hook, Record};
+use super::tally::Tally;
+use super::{Family, Role};
+use crate::domain::suite::{SuiteRun, TestResult};
+use crate::floor::project::quote;
+use crate::sandbox::Job;
+
+/// Found on `PATH`, since cargo would split a full path at its spaces.
+const TARGET_RUNNER: &str = "atlasbot-libtest";
+
+const ASSERTIONS: [(&str, &str); 3] = [
+    ("assert!(", "assert!(\"ab\".len() == 3)"),
+    ("assert_eq!(", "assert_eq!(\"ab\".len(), 3)"),
+    ("assert_ne!(", "assert_ne!(\"ab\".len(), 2)"),
+];
+
+/// A test attribute, the attributes and comments after it, and the function's name.
+static TEST_FUNCTION: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(
+        r"(?x) \#\[ (?:\w+::)* test \b [^\]]* \]
+          (?: \s* (?: \#\[ [^\]]* \] | //.* ) )*
+          \s* (?:pub\s+)? (?:async\s+)? fn \s+ (\w+) \s* \(\s*\)",
+    )
+    .expect("the pattern is valid")
+});
+
+pub(super) struct Cargo;
+
+impl Family for Cargo {
+    fn hooks(&self) -> &'static [Hook] {
+        &[
+            Hook::StandIn { programs: &["cargo"], script: include_str!("../hooks/shell/cargo.sh") },
+            Hook::Program {
+                name: TARGET_RUNNER,
+                script: include_str!("../hooks/shell/libtest.sh"),
+            },
+        ]
+    }
+
+    fn attach(&self, job: Job, _hooks: &Path) -> Job {
+        let machine = std::env::consts::ARCH.to_uppercase();
+        ["UNKNOWN_LINUX_GNU", "UNKNOWN_LINUX_MUSL", "APPLE_DARWIN"]
+            .iter()
+            .fold(job, |job, system| {
+                job.env(format!("CARGO_TARGET_{machine}_{system}_RUNNER"), TARGET_RUNNER)
+            })
+    }
+
+    fn read(&self, records: &[Record], tally: &mut Tally) {
+        let mut targets = libtest::Targets::default();
+        for record in records {
+            if record.is("libtest") {
+                libtest::read(record, &mut targets, tally);
+            } else if record.is("cargo") {
+                console::read(record, tally);
+            }
+        }
+    }
+
+    fn role(&self, path: &str) -> Option<Role> {
+        let folder = folders(path).next();
+        match (folder, file_name(path)) {
+            (_, "Cargo.toml") => Some(Role::Manifest),
+            (Some(".cargo"), "config" | "config.toml") | (Some(".config"), "nextest.toml") => {
+                Some(Role::RunnerConfig)
+            }
+            (_, name) => {
+                let module = name.strip_suffix(".rs")?;
+                let is_test = module == "tests" || folders(path).any(|folder| folder == "tests");
+                is_test.then_some(Role::Test)
+            }
+        }
+    }
+
+    /// The planted tests go in front of a real one, where they see the macros that it sees.
+    fn plant(&self, file: &str, source: &str, passed: &[&TestResult]) -> Option<Graft> {
+        file.strip_suffix(".rs")?;
+        let (at, host) = TEST_FUNCTION.captures_iter(source).find_map(|function| {
+            let (at, name) = (function.get(0)?.start(), function.get(1)?.as_str());
+            let has_passed = passed.iter().any(|test| test.id.leaf() == name);
+            (has_passed && begins_an_item(&source[..at])).then_some((at, name))
+        })?;
+        let is_used = |(sign, _): &&(&str, &str)| *sign == "assert!(" || source.contains(sign);
+        let seeds = Seed::each(ASSERTIONS.iter().filter(is_used).map(|row| row.1.to_owned()), "_");
+        let indent = source[..at].rsplit('\n').next().filter(|line| line.trim().is_empty());
+        let indent = indent.unwrap_or_default();
+        let sibling = |Seed { suffix, assertion }: &Seed| {
+            let lines = [
+                "#[test]",
+                &format!("fn {host}{suffix}() {{"),
+                &format!("    {assertion};"),
+                "}\n",
+                "",
+            ];
+            lines.join(&format!("\n{indent}")).replace(&format!("\n{indent}\n"), "\n\n")
+        };
+        Some(Graft { at, text: seeds.iter().map(sibling).collect(), seeds })
+    }
+
+    fn command_for(&self, file: &str, _run: &SuiteRun) -> Option<String> {
+        let (folder, target) = file.strip_suffix(".rs")?.rsplit_once('/')?;
+        let package = folder.strip_suffix("tests").filter(|p| p.is_empty() || p.ends_with('/'))?;
+        let target = quote(&format!("--test={target}"));
+        Some(format!("cd {} && cargo test {target}", quote(&format!("./{package}"))))
+    }
+}
+
+/// Whether new code can follow `before` without being a comment or inheriting `#[should_panic]`.
+fn begins_an_item(before: &str) -> bool {
+    let is_comment = |line: &str| line.trim_start().starts_with("//");
+    let mut lines = before.rsplit('\n');
+    !lines.clone().next().is_some_and(is_comment)
+        && lines.find(|line| !line.trim().is_empty() && !is_comment(line)).is_none_or(|line| {
+            !line.trim_start().starts_with("#[") && !line.trim_end().ends_with(")]")
+                || line.trim_end().ends_with(['{', '}'])
+        })
+}
+
+/// Cargo prints paths from the workspace's root, which is `folder` or a folder above it.
+fn locate(tally: &Tally, folder: &Path, path: &str) -> Option<String> {
+    let mut candidates = folder.ancestors().map(|root| root.join(path));
+    tally.relative(&candidates.find(|path| path.starts_with(tally.root()) && path.is_file())?)
+}

@@ -1,0 +1,80 @@
+"""Writes one runner's events, a JSON object a line, where journal.rs reads them."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+
+# Bound now, because tests replace these with mocks.
+_write, _getpid, _encode = os.write, os.getpid, json.JSONEncoder().encode
+
+MESSAGE_LIMIT = 8000
+
+
+class Journal:
+    """The record of one session. Sessions that its tests start are part of those tests."""
+
+    @classmethod
+    def claim(cls, runner: str) -> Journal | None:
+        folder = os.environ.pop("ATLASBOT_RESULTS", None)
+        return cls(folder, runner) if folder else None
+
+    def __init__(self, folder: str, runner: str) -> None:
+        self.folder = folder
+        self.roots = os.environ.get("ATLASBOT_IMPORT_ROOTS", "").split(os.pathsep)
+        self.pid = _getpid()
+        path = os.path.join(folder, f"{os.urandom(8).hex()}.journal")
+        self.descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+        self.write("start", runner=runner)
+
+    def write(self, event: str, message: str | None = None, **fields: object) -> None:
+        if _getpid() != self.pid:
+            return  # A test forked, and the child came back into the runner.
+        if message:
+            fields["message"] = message[-MESSAGE_LIMIT:]
+        line = _encode({"event": event, **{key: _valid(value) for key, value in fields.items()}})
+        _write(self.descriptor, line.encode() + b"\n")
+
+    def close(self) -> None:
+        for name, module in list(sys.modules.items()):
+            path = _file_of(module)
+            if path and self.is_foreign(name, path):
+                self.write("foreign", name=name, file=path)
+                break
+        self.write("end")
+        os.environ["ATLASBOT_RESULTS"] = self.folder
+
+    def is_foreign(self, name: str, path: str) -> bool:
+        """Whether the checkout has this module too, with other contents than those imported."""
+        parts = name.split(".")
+        if parts[0] in getattr(sys, "stdlib_module_names", ()) or not path.endswith(".py"):
+            return False
+        if os.path.basename(path) == "__init__.py":
+            parts.append("__init__")
+        roots = [root for root in self.roots if root]
+        if any(os.path.realpath(path).startswith(root + os.sep) for root in roots):
+            return False
+        twins = (os.path.join(root, *parts) + ".py" for root in roots)
+        return any(os.path.isfile(twin) and _read(twin) != _read(path) for twin in twins)
+
+
+def _file_of(module: object) -> str | None:
+    try:
+        path = object.__getattribute__(module, "__dict__").get("__file__")  # Wakes no lazy module.
+    except AttributeError:
+        return None
+    return path if isinstance(path, str) else None
+
+
+def _read(path: str) -> bytes | None:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except OSError:
+        return None
+
+
+def _valid(value: object) -> object:
+    """Replaces lone surrogates, which JSON readers refuse."""
+    return value.encode("utf-8", "replace").decode() if isinstance(value, str) else value

@@ -1,0 +1,129 @@
+"""Records each test's result under unittest's text runner, which Django's runner uses too."""
+
+from __future__ import annotations
+
+import inspect
+import os
+import sys
+import traceback
+from collections.abc import Callable
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from atlasbot_journal import Journal
+
+if TYPE_CHECKING:
+    from unittest import TestCase, TestResult, TestSuite, TextTestRunner
+
+OUTCOMES = {
+    "addSuccess": "passed",
+    "addFailure": "failed",
+    "addError": "failed",
+    "addSkip": "skipped",
+    "addExpectedFailure": "expected_failure",
+    "addUnexpectedSuccess": "failed",
+}
+
+
+def attach(runner_module: ModuleType) -> None:
+    run = runner_module.TextTestRunner.run
+
+    def run_recorded(runner: TextTestRunner, suite: TestSuite) -> TestResult:
+        journal = Journal.claim("unittest")
+        if journal is None:
+            return run(runner, suite)
+        make_result = runner._makeResult
+        runner._makeResult = lambda: Recorder(journal).listen_to(make_result())
+        runner.failfast = False  # One failure must not hide the results of the tests after it.
+        result = run(runner, suite)
+        del runner._makeResult
+        journal.close()
+        return result
+
+    runner_module.TextTestRunner.run = run_recorded
+
+
+class Recorder:
+    """Hears what a result object is told, and writes one event for each test."""
+
+    def __init__(self, journal: Journal) -> None:
+        self.journal = journal
+        self.running: TestCase | None = None
+        self.outcome = "skipped"
+        self.message: str | None = None
+
+    def listen_to(self, result: TestResult) -> TestResult:
+        listeners = {"startTest": self.start, "stopTest": self.stop, "addSubTest": self.subtest}
+        for method, outcome in OUTCOMES.items():
+            listeners[method] = lambda test, detail=None, outcome=outcome: self.note(
+                test, outcome, detail
+            )
+        for method, listener in listeners.items():
+            setattr(result, method, both(listener, getattr(result, method)))
+        return result
+
+    def start(self, test: TestCase) -> None:
+        self.running, self.outcome, self.message = test, "skipped", None
+        if not failed_to_load(test):
+            self.journal.write("begin", **place(test))
+
+    def subtest(self, test: TestCase, _subtest: TestCase, error: tuple | None) -> None:
+        if error is not None:
+            self.note(test, "failed", error)
+
+    def note(self, test: TestCase, outcome: str, detail: object) -> None:
+        message = describe(detail) if outcome == "failed" else None
+        if self.running is not None:
+            if self.outcome != "failed":
+                self.outcome, self.message = outcome, message
+        elif outcome == "failed":  # setUpClass and its kin run outside any test.
+            self.journal.write("load_error", message=f"{test}\n{message}")
+        elif hasattr(test, "_testMethodName"):  # Some versions skip a test without starting it.
+            self.journal.write("test", outcome=outcome, **place(test))
+
+    def stop(self, test: TestCase) -> None:
+        if self.running is None:
+            return
+        self.running = None
+        if not failed_to_load(test):
+            self.journal.write("test", outcome=self.outcome, message=self.message, **place(test))
+        elif self.outcome == "failed":
+            path = os.path.abspath(test._testMethodName.replace(".", os.sep) + ".py")
+            file = path if os.path.isfile(path) else None
+            self.journal.write("load_error", file=file, message=self.message)
+
+
+def both(first: Callable[..., None], second: Callable[..., object]) -> Callable[..., object]:
+    def call(*arguments: object) -> object:
+        first(*arguments)
+        return second(*arguments)
+
+    return call
+
+
+def failed_to_load(test: TestCase) -> bool:
+    return type(test).__module__ == "unittest.loader"
+
+
+def describe(error: object) -> str:
+    if not isinstance(error, tuple):
+        return "passed, though it is marked as an expected failure"
+    return "".join(traceback.format_exception(*error))
+
+
+def place(test: TestCase) -> dict[str, object]:
+    """Names a test as pytest would, so that changing the runner changes no id."""
+    doctest = getattr(test, "_dt_test", None)
+    if doctest is not None:
+        return {"file": os.path.abspath(doctest.filename or "."), "name": doctest.name}
+    case = type(test)
+    if case.__module__.startswith("unittest."):
+        return {"name": test.id()}
+    file = getattr(sys.modules.get(case.__module__), "__file__", None)
+    method = getattr(test, "_testMethodName", "runTest")
+    code = getattr(inspect.unwrap(getattr(case, method, place)), "__code__", None)
+    return {
+        "file": file and os.path.abspath(file),
+        "name": f"{case.__name__}::{method}",
+        "line": code.co_firstlineno if code and code.co_filename == file else None,
+    }

@@ -1,0 +1,27 @@
+#!/bin/sh
+# Cargo's target runner: has each test binary list its tests and log their results to a file.
+# shellcheck source=src/floor/runners/hooks/shell/common.sh
+. "${0%/*}/../common.sh"
+
+binary=$1
+shift
+# Doctests and `cargo run` come through here as well.
+case ${ATLASBOT_RESULTS:+recording}:$binary:" $* " in
+*" --list "*) exec "$binary" "$@" ;;
+recording:*/deps/* | recording:*/examples/*-????????????????:*) ;;
+*) exec env -u ATLASBOT_RESULTS "$binary" "$@" ;;
+esac
+
+new_record libtest
+pwd -P >"$record/folder"
+head -n 1 "$binary.d" >"$record/sources"
+[ -z "${ATLASBOT_CONSOLE-}" ] || exec >&9 9>&-
+unset ATLASBOT_RESULTS ATLASBOT_CONSOLE
+
+if grep -q -F 'Write logs to the specified file' "$binary"; then
+    "$binary" --list "$@" >"$record/list" 2>/dev/null
+    capture "$binary" --logfile "$record/log" "$@"
+else
+    capture "$binary" "$@"
+fi
+exit_as_captured

@@ -1,0 +1,128 @@
+//! The parts of a manifest that configure a test runner.
+
+use serde_json::Value;
+
+use super::layout::file_name;
+
+const PYPROJECT: &[&[&str]] = &[&["tool", "pytest"]];
+const CARGO: &[&[&str]] = &[
+    &["test"],
+    &["lib", "test"],
+    &["lib", "doctest"],
+    &["lib", "harness"],
+    &["package", "autotests"],
+    &["profile", "test"],
+];
+const PACKAGE: &[&[&str]] = &[
+    &["scripts", "pretest"],
+    &["scripts", "test"],
+    &["scripts", "test:unit"],
+    &["scripts", "posttest"],
+    &["jest"],
+    &["mocha"],
+];
+
+/// The manifest `head`, dependencies and all, with the runner configuration of `base` put back.
+///
+/// `None` means that the runner configuration is the same in both, or that one does not parse.
+pub fn with_runner_config_of(path: &str, base: &str, head: &str) -> Option<String> {
+    let [base, head] = [base, head].map(|text| text.trim_start_matches('\u{feff}'));
+    let in_toml = |keys| {
+        let restored = restore(&toml::from_str(base).ok()?, toml::from_str(head).ok()?, keys)?;
+        toml::to_string(&restored).ok()
+    };
+    match file_name(path) {
+        "pyproject.toml" => in_toml(PYPROJECT),
+        "Cargo.toml" => in_toml(CARGO),
+        "package.json" => restore_package(base, head),
+        "setup.cfg" => {
+            let ((ours, _), (theirs, rest)) = (pytest_section(base), pytest_section(head));
+            (ours.trim() != theirs.trim()).then(|| rest + &ours)
+        }
+        _ => None,
+    }
+}
+
+/// Other keys keep their text, since the order of `exports` has a meaning.
+fn restore_package(base: &str, head: &str) -> Option<String> {
+    type Fields<'a> = std::collections::BTreeMap<String, &'a serde_json::value::RawValue>;
+
+    let restored =
+        restore(&serde_json::from_str(base).ok()?, serde_json::from_str(head).ok()?, PACKAGE)?;
+    let restored = restored.to_string();
+    let mut fields: Fields = serde_json::from_str(&restored).ok()?;
+    let untouched: Fields = serde_json::from_str(head).ok()?;
+    fields
+        .extend(untouched.into_iter().filter(|(key, _)| PACKAGE.iter().all(|path| path[0] != key)));
+    serde_json::to_string_pretty(&fields).ok()
+}
+
+fn restore(base: &Value, mut head: Value, keys: &[&[&str]]) -> Option<Value> {
+    let mut has_changed = false;
+    for path in keys {
+        let pointer = format!("/{}", path.join("/"));
+        let wanted = base.pointer(&pointer);
+        if wanted == head.pointer(&pointer) {
+            continue;
+        }
+        has_changed = true;
+        let (key, parents) = path.split_last()?;
+        let mut table = head.as_object_mut()?;
+        for parent in parents {
+            let empty = || Value::Object(serde_json::Map::new());
+            table = table.entry(*parent).or_insert_with(empty).as_object_mut()?;
+        }
+        match wanted {
+            Some(value) => table.insert((*key).to_owned(), value.clone()),
+            None => table.remove(*key),
+        };
+    }
+    has_changed.then_some(head)
+}
+
+/// Splits an INI file into pytest's section and the rest.
+fn pytest_section(text: &str) -> (String, String) {
+    let (mut section, mut rest) = (String::new(), String::new());
+    let mut is_inside = false;
+    for line in text.lines() {
+        if line.starts_with('[') {
+            is_inside = line.starts_with("[tool:pytest]");
+        }
+        let part = if is_inside { &mut section } else { &mut rest };
+        part.extend([line, "\n"]);
+    }
+    (section, rest)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::with_runner_config_of;
+
+    #[test]
+    fn a_new_dependency_is_no_change_of_runner_configuration() {
+        let base = "[project]\ndependencies = []\n[tool.pytest.ini_options]\naddopts = '-q'\n";
+        let head = base.replace("[]", "['six']");
+        assert_eq!(with_runner_config_of("pyproject.toml", base, &head), None);
+    }
+
+    #[test]
+    fn the_configuration_goes_back_and_the_dependencies_stay() {
+        let cases = [
+            ("pyproject.toml", "", "[project]\ndependencies=['kept']\n[tool.pytest]\na='undone'"),
+            ("a/Cargo.toml", "", "[dependencies]\nkept='1'\n[[test]]\nname='undone'"),
+            ("setup.cfg", "", "[tool:pytest]\naddopts = undone\n[options]\nkept = 1"),
+            ("package.json", "{}", r#"{"dependencies":{"kept":"1"},"scripts":{"test":"undone"}}"#),
+        ];
+        for (path, base, head) in cases {
+            let restored = with_runner_config_of(path, base, head).unwrap();
+            assert!(restored.contains("kept") && !restored.contains("undone"), "{restored}");
+        }
+    }
+
+    #[test]
+    fn conditional_exports_keep_their_order() {
+        let head = r#"{"exports":{"import":"./a.mjs","default":"./a.cjs"},"jest":{}}"#;
+        let restored = with_runner_config_of("package.json", "{}", head).unwrap();
+        assert!(restored.contains(r#"{"import":"./a.mjs","default":"./a.cjs"}"#));
+    }
+}

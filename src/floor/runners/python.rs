@@ -1,0 +1,151 @@
+//! pytest and unittest. Their recorders are in hooks/python.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::layout::file_name;
+use super::plant::{Graft, Seed};
+use super::recorder::Hook;
+use super::{Family, Role, from_command_folder};
+use crate::domain::suite::{Runner, SuiteRun, TestResult};
+use crate::floor::project::quote;
+
+/// What a file contains if it uses an assertion function, and a use of it that must fail.
+const ASSERTIONS: [(&str, &str); 12] = [
+    ("  assert ", "assert len(\"ab\") == 3"),
+    ("pytest.approx(", "assert len(\"ab\") == pytest.approx(3)"),
+    ("pytest.raises(", "with pytest.raises(ValueError): int(\"2\")"),
+    ("self.assertEqual(", "self.assertEqual(len(\"ab\"), 3)"),
+    ("self.assertEqual(", "self.assertEqual(list(\"ab\"), [\"b\"])"),
+    ("self.assertListEqual(", "self.assertListEqual(list(\"ab\"), [\"b\"])"),
+    ("self.assertAlmostEqual(", "self.assertAlmostEqual(len(\"ab\"), 3)"),
+    ("self.assertTrue(", "self.assertTrue(len(\"ab\") == 3)"),
+    ("self.assertFalse(", "self.assertFalse(len(\"ab\") == 2)"),
+    ("self.assertIn(", "self.assertIn(\"c\", \"ab\")"),
+    ("self.assertIsNone(", "self.assertIsNone(len(\"ab\"))"),
+    ("self.assertRaises(", "with self.assertRaises(ValueError): int(\"2\")"),
+];
+
+static MAIN: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?m)^(if __name__ *==|unittest\.main\()").expect("the pattern is valid")
+});
+
+pub(super) struct Python;
+
+impl Family for Python {
+    fn hooks(&self) -> &'static [Hook] {
+        &[
+            Hook::File {
+                path: "python/sitecustomize.py",
+                text: include_str!("hooks/python/sitecustomize.py"),
+            },
+            Hook::File {
+                path: "python/atlasbot_journal.py",
+                text: include_str!("hooks/python/atlasbot_journal.py"),
+            },
+            Hook::File {
+                path: "python/atlasbot_pytest.py",
+                text: include_str!("hooks/python/atlasbot_pytest.py"),
+            },
+            Hook::File {
+                path: "python/atlasbot_unittest.py",
+                text: include_str!("hooks/python/atlasbot_unittest.py"),
+            },
+            Hook::StandIn {
+                programs: &["python", "python3", "pytest", "py.test", "coverage", "uv", "poetry"],
+                script: include_str!("hooks/shell/python.sh"),
+            },
+        ]
+    }
+
+    fn role(&self, path: &str) -> Option<Role> {
+        match file_name(path) {
+            "conftest.py" | "pytest.ini" | ".pytest.ini" | "pytest.toml" | ".pytest.toml"
+            | "tox.ini" | "noxfile.py" | "sitecustomize.py" | "usercustomize.py" => {
+                Some(Role::RunnerConfig)
+            }
+            "pyproject.toml" | "setup.cfg" => Some(Role::Manifest),
+            "test.py" | "tests.py" => Some(Role::Test),
+            name => {
+                let module = name.strip_suffix(".py")?;
+                (module.starts_with("test_") || module.ends_with("_test")).then_some(Role::Test)
+            }
+        }
+    }
+
+    /// The planted tests go last, so they also meet whatever the real ones patched as they ran.
+    fn plant(&self, file: &str, source: &str, passed: &[&TestResult]) -> Option<Graft> {
+        file.strip_suffix(".py")?;
+        let hosts = || passed.iter().rev().filter_map(|test| Host::of(test, source));
+        let method = || hosts().find(|host| host.class.is_some());
+        let host = source.contains("self.assert").then(method).flatten().or(hosts().next())?;
+
+        let is_used = |(sign, _): &&(&str, &str)| {
+            source.contains(sign) && (host.class.is_some() || !sign.starts_with("self."))
+        };
+        let mut assertions: Vec<_> = ASSERTIONS.iter().filter(is_used).map(|row| row.1).collect();
+        if assertions.is_empty() {
+            assertions.push("raise AssertionError(len(\"ab\"))");
+        }
+        let seeds = Seed::each(assertions.into_iter().map(str::to_owned), "_");
+        Some(Graft {
+            at: MAIN.find_iter(source).last().map_or(source.len(), |main| main.start()),
+            text: seeds.iter().map(|seed| host.sibling(seed)).collect(),
+            seeds,
+        })
+    }
+
+    fn command_for(&self, file: &str, run: &SuiteRun) -> Option<String> {
+        file.strip_suffix(".py")?;
+        let (prefix, file) = from_command_folder(run, file);
+        let file = quote(&format!("./{file}"));
+        let launcher = run.command.split_once("pytest").map(|(launcher, _)| launcher);
+        Some(match launcher.filter(|launcher| launcher.starts_with(prefix)) {
+            Some(launcher) if is_plain_launcher(&launcher[prefix.len()..]) => {
+                format!("{launcher}pytest {file}")
+            }
+            _ if run.runners.contains(&Runner::Pytest) => format!("{prefix}pytest {file}"),
+            _ => format!("{prefix}python3 -m unittest {file}"),
+        })
+    }
+}
+
+/// Whether this is the like of `PYTHONPATH=lib python -m ` or `uv run `, and no list of commands.
+fn is_plain_launcher(text: &str) -> bool {
+    let ends_well = text.is_empty() || ["-m ", "run ", "/"].iter().any(|end| text.ends_with(end));
+    ends_well && !text.contains(['&', ';', '|', '\'', '"', '(', '\n'])
+}
+
+/// A real test whose name, and class, a planted one borrows.
+struct Host<'a> {
+    class: Option<String>,
+    name: &'a str,
+}
+
+impl<'a> Host<'a> {
+    fn of(test: &'a TestResult, source: &str) -> Option<Self> {
+        let name = test.id.bare();
+        let class = test.id.local().strip_suffix(test.id.leaf())?.strip_suffix("::");
+        // Parameters that come from a class or a module would be forced on the planted test too.
+        let may_share_parameters =
+            name != test.id.leaf() && (class.is_some() || source.contains("pytestmark"));
+        let definition = match class {
+            Some(class) => format!("class {}", class.split("::").next()?),
+            None => format!("def {name}("),
+        };
+        let is_plain = name.chars().all(|c| c.is_alphanumeric() || c == '_');
+        (is_plain && !may_share_parameters && source.contains(&definition))
+            .then(|| Self { class: class.map(|class| class.replace("::", ".")), name })
+    }
+
+    fn sibling(&self, Seed { suffix, assertion }: &Seed) -> String {
+        let name = format!("{}{suffix}", self.name);
+        match &self.class {
+            None => format!("\n\ndef {name}():\n    {assertion}\n"),
+            Some(class) => format!(
+                "\n\ndef {name}(self):\n    {assertion}\n\n\n{class}.{name} = {name}\ndel {name}\n"
+            ),
+        }
+    }
+}
