@@ -1,0 +1,219 @@
+//! Reads a critic's answer. Whatever is in doubt is an error, and never a clean review.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{
+    json::{Fields, Piece, pieces},
+    lacks, list_in, scalar, tidy,
+};
+use crate::{
+    agent::{Fault, fence::one_line},
+    domain::finding::{Reproducer, Severity},
+};
+
+/// A finding as a critic reported it. Its path and lines have not been checked.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RawFinding {
+    pub severity: Severity,
+    pub path: Option<String>,
+    /// Never 0.
+    pub line: Option<u32>,
+    /// Only for a range, and then beyond `line`.
+    pub end_line: Option<u32>,
+    pub title: String,
+    pub body: String,
+    pub quote: Option<String>,
+    pub suggestion: Option<String>,
+    pub reproducer: Option<Reproducer>,
+}
+
+/// The last list that has findings, so that an empty one, quoted from anywhere, hides none.
+pub fn findings(text: &str) -> Result<Vec<RawFinding>, Fault> {
+    let mut reported: Option<Vec<Value>> = None;
+    let mut unfinished = false;
+    let mut stray_finding = false;
+    for piece in pieces(text) {
+        match piece {
+            Piece::Object(object) => match list_in(&object, "findings") {
+                Some(list) if list.is_empty() => {
+                    reported.get_or_insert_default();
+                }
+                Some(list) => (reported, unfinished) = (Some(list.clone()), false),
+                None => stray_finding |= has_key(&object.to_string(), "severity"),
+            },
+            Piece::Broken(json) => {
+                unfinished |= has_key(json, "findings") && !is_sketch(json);
+                stray_finding |= has_key(json, "severity");
+            }
+        }
+    }
+    match reported {
+        _ if unfinished => Err(Fault::unusable("its JSON is malformed or cut off")),
+        None => Err(lacks("object with a \"findings\" list", text)),
+        Some(list) if list.is_empty() && stray_finding => {
+            Err(Fault::unusable("it has a finding outside the \"findings\" list"))
+        }
+        Some(list) => list.iter().map(finding).collect(),
+    }
+}
+
+fn has_key(json: &str, key: &str) -> bool {
+    json.to_ascii_lowercase().contains(&format!("\"{key}\""))
+}
+
+/// Prose may sketch the format as `{"findings": [...]}`, which breaks at the first dot.
+fn is_sketch(json: &str) -> bool {
+    json.ends_with("[.")
+}
+
+fn finding(value: &Value) -> Result<RawFinding, Fault> {
+    let fields = Fields::of(value).ok_or_else(|| Fault::unusable("a finding is not an object"))?;
+    let body = tidy(fields.text("body").unwrap_or_default());
+    let title = fields.text("title").or(body.lines().next());
+    let title = title.ok_or_else(|| Fault::unusable("a finding has neither title nor body"))?;
+
+    let mut numbers = line_numbers(fields.get("line")).into_iter();
+    let line = numbers.next().filter(|&line| line > 0);
+    let end_line = line_numbers(fields.get("end_line")).pop().or(numbers.next());
+    let verbatim = |key| fields.verbatim(key).map(str::to_owned);
+    Ok(RawFinding {
+        severity: severity(fields.text("severity").unwrap_or_default())?,
+        path: verbatim("path"),
+        line,
+        end_line: end_line.filter(|&end| line.is_some_and(|line| line < end)),
+        title: one_line(title),
+        body,
+        quote: verbatim("quote"),
+        suggestion: verbatim("suggestion"),
+        reproducer: fields.get("reproducer").and_then(reproducer),
+    })
+}
+
+/// Other scales' words are accepted only where they plainly do not block.
+fn severity(word: &str) -> Result<Severity, Fault> {
+    match word.to_lowercase().as_str() {
+        "critical" => Ok(Severity::Critical),
+        "high" => Ok(Severity::High),
+        "medium" | "moderate" => Ok(Severity::Medium),
+        "low" | "minor" | "nit" | "info" | "note" | "trivial" => Ok(Severity::Low),
+        _ => Err(Fault::unusable(format!(
+            "the severity \"{}\" is none of CRITICAL, HIGH, MEDIUM and LOW",
+            one_line(word)
+        ))),
+    }
+}
+
+/// The numbers of `12`, `12.0`, `"12"`, `"L12"` or `"12-14"`. None for anything else.
+fn line_numbers(value: Option<&Value>) -> Vec<u32> {
+    let text = value.and_then(scalar).unwrap_or_default();
+    let number = |part: &str| part.trim().trim_start_matches('L').trim_end_matches(".0").parse();
+    text.split('-').map(number).collect::<Result<_, _>>().unwrap_or_default()
+}
+
+fn reproducer(value: &Value) -> Option<Reproducer> {
+    let fields = Fields::of(value)?;
+    Some(Reproducer {
+        path: fields.text("path")?.to_owned(),
+        content: fields.verbatim("content")?.to_owned(),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{collection::vec, prelude::*};
+    use serde_json::json;
+
+    use super::*;
+    use crate::domain::testing::seeded;
+
+    const CLEAN: &str = r#"{"findings": []}"#;
+
+    fn answer(body: &str) -> String {
+        let finding =
+            json!({"severity": "HIGH", "path": "a.py", "line": 3, "title": "t", "body": body});
+        json!({ "findings": [finding] }).to_string()
+    }
+
+    fn prose() -> impl Strategy<Value = String> {
+        vec("[a-z ]{1,5}|\\{|\\}|\\{\"|\"|\\{\\}|\\{x: 1\\}|\n|```json\n|é", 0..8)
+            .prop_map(|pieces| pieces.concat())
+    }
+
+    #[test]
+    fn loose_spelling_is_read() {
+        let text = r#"{"Findings": [{"Severity": "high", "path": "a.py", "line": "L3-5",
+            "title": null, "body": "Wrong.\nVery.", "quote": null, "reproducer": {}}]}"#;
+        let [found] = &findings(text).unwrap()[..] else { panic!("expected one finding") };
+        assert_eq!((found.severity, &*found.title), (Severity::High, "Wrong."));
+        assert_eq!((found.line, found.end_line), (Some(3), Some(5)));
+        assert_eq!((&found.quote, &found.reproducer), (&None, &None));
+    }
+
+    #[test]
+    fn an_impossible_line_is_no_line() {
+        for line in ["0", "-4", "1e40", "99999999999", "\"top\"", "[3]"] {
+            let found = findings(&answer("b").replace('3', line)).unwrap();
+            assert_eq!(found[0].line, None, "{line}");
+        }
+    }
+
+    #[test]
+    fn doubt_is_never_a_clean_review() {
+        let doubtful = [
+            "",
+            "Looks good to me!",
+            "{}",
+            "[]",
+            r#"{"findings": null}"#,
+            r#"{"findings": "none"}"#,
+            r#"{"findings": ["off by one"]}"#,
+            r#"{"findings": [], "issues": 1} {"severity": "HIGH"}"#,
+            r#"{"findings": []} but {"findings": [{"sev"#,
+            &answer("b").replace("HIGH", "BLOCKER"),
+            &answer("b").replace("severity", "level"),
+        ];
+        for text in doubtful {
+            assert!(findings(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_sketch_of_the_format_is_prose() {
+        assert_eq!(findings(&format!(r#"As {{"findings": [...]}}: {CLEAN}"#)), Ok(Vec::new()));
+    }
+
+    #[test]
+    fn a_flood_of_braces_is_read_in_one_pass() {
+        for unit in ["{", "{\"", "{\"a\":", "{ ", "{\"a\":\"{"] {
+            assert!(findings(&unit.repeat(50_000)).is_err());
+        }
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn prose_around_an_answer_changes_nothing(
+            before in prose(), after in prose(), body in prose()
+        ) {
+            for answer in [answer(&body), CLEAN.to_owned()] {
+                let wrapped = format!("{before}\n{answer}\n{after}");
+                prop_assert_eq!(findings(&wrapped), findings(&answer));
+            }
+        }
+
+        #[test]
+        fn a_quoted_clean_answer_hides_nothing(body in prose()) {
+            let text = format!("{CLEAN} {} {CLEAN}", answer(&body));
+            prop_assert_eq!(findings(&text).unwrap().len(), 1);
+        }
+
+        #[test]
+        fn no_part_of_an_answer_is_an_answer(body in prose(), cut in any::<prop::sample::Index>()) {
+            let whole = answer(&format!("{body}{CLEAN}"));
+            let part = &whole[..whole.floor_char_boundary(cut.index(whole.len()))];
+            prop_assert!(findings(part).is_err());
+        }
+    }
+}

@@ -1,0 +1,213 @@
+//! Reads each role's final message into a typed answer: tolerant of form, strict about meaning.
+
+mod findings;
+mod json;
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+pub use self::findings::{RawFinding, findings};
+use self::json::{Fields, Piece, pieces};
+use super::{
+    Fault,
+    fence::{clip, one_line},
+};
+use crate::domain::credentials::scrub;
+
+/// The most that is kept of one piece of a model's prose.
+const PROSE_BYTES: usize = 16_000;
+
+/// What the scout found. It is advice for the coder, and nothing in it has been checked.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Digest(serde_json::Map<String, Value>);
+
+/// What the coder said at the end. Its edits are the result, not this.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Work {
+    Done { summary: String },
+    GaveUp { reason: String },
+}
+
+/// The verifier's answer about one finding.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Judgement {
+    pub refuted: bool,
+    pub reason: String,
+}
+
+/// A node as the planner proposed it, before any check.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PlannedNode {
+    pub id: String,
+    pub intent: String,
+    pub scope: Vec<String>,
+    /// Indexes into the request's criteria.
+    pub criteria: Vec<usize>,
+    pub deps: Vec<String>,
+}
+
+impl Digest {
+    /// The files that the scout thinks relevant. They need not exist.
+    pub fn files(&self) -> impl Iterator<Item = &str> {
+        let files = Fields::new(&self.0).list("files").iter();
+        files.filter_map(|file| file.as_str().or_else(|| Fields::of(file)?.text("path")))
+    }
+}
+
+impl fmt::Display for Digest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().try_for_each(|(key, value)| writeln!(f, "{key}: {value}"))
+    }
+}
+
+/// Some endpoints leave a model's reasoning, with its drafts, at the start of the message.
+pub fn without_thinking(text: &str) -> &str {
+    match text.trim_start().strip_prefix("<think>") {
+        Some(rest) => rest.split_once("</think>").map_or("", |(_, answer)| answer),
+        None => text,
+    }
+}
+
+pub fn digest(text: &str) -> Result<Digest, Fault> {
+    let objects = objects(text).filter_map(|object| match object {
+        Value::Object(fields) => Some(fields),
+        _ => None,
+    });
+    objects.max_by_key(|fields| fields.len()).map(Digest).ok_or_else(|| lacks("object", text))
+}
+
+/// Only a line that opens the message or ends it gives up; one in between may be a quotation.
+pub fn work(text: &str) -> Work {
+    let text = text.trim();
+    let last_line = text.lines().next_back().unwrap_or_default();
+    let marked = [text, last_line].into_iter().find_map(|part| {
+        let (mark, reason) = part.split_once(':')?;
+        let is_mark = mark.trim_matches(['*', '`', ' ']).eq_ignore_ascii_case("GIVE UP");
+        is_mark.then(|| reason.trim_start_matches('*'))
+    });
+    match marked {
+        Some(reason) => Work::GaveUp { reason: tidy(reason) },
+        None => Work::Done { summary: tidy(text) },
+    }
+}
+
+pub fn prose(text: &str) -> Result<String, Fault> {
+    Some(tidy(text)).filter(|text| !text.is_empty()).ok_or_else(|| Fault::unusable("it is empty"))
+}
+
+/// A message that says both things refutes nothing.
+pub fn judgement(text: &str) -> Result<Judgement, Fault> {
+    let judgements = objects(text).filter_map(|object| {
+        let fields = Fields::of(&object)?;
+        Some(Judgement {
+            refuted: scalar(fields.get("refuted")?)?.to_lowercase().parse().ok()?,
+            reason: tidy(fields.text("reason").unwrap_or_default()),
+        })
+    });
+    judgements
+        .min_by_key(|judgement| judgement.refuted)
+        .ok_or_else(|| lacks("object in which \"refuted\" is true or false", text))
+}
+
+pub fn plan(text: &str) -> Result<Vec<PlannedNode>, Fault> {
+    let plan = objects(text).filter(|object| list_in(object, "nodes").is_some()).last();
+    let nodes = plan.as_ref().and_then(|plan| list_in(plan, "nodes"));
+    let nodes = nodes.ok_or_else(|| lacks("object with a \"nodes\" list", text))?;
+    nodes.iter().map(node).collect::<Option<_>>().ok_or_else(|| {
+        Fault::unusable("each node needs an id, an intent, and criteria that are numbers from 0")
+    })
+}
+
+fn node(value: &Value) -> Option<PlannedNode> {
+    let fields = Fields::of(value)?;
+    let list = |key| fields.list(key).iter().map(scalar);
+    Some(PlannedNode {
+        id: scalar(fields.get("id")?)?,
+        intent: tidy(fields.text("intent")?),
+        scope: list("scope").collect::<Option<_>>()?,
+        criteria: list("criteria").map(|index| index?.parse().ok()).collect::<Option<_>>()?,
+        deps: list("deps").collect::<Option<_>>()?,
+    })
+}
+
+fn objects(text: &str) -> impl Iterator<Item = Value> {
+    pieces(text).filter_map(|piece| match piece {
+        Piece::Object(object) => Some(object),
+        Piece::Broken(_) => None,
+    })
+}
+
+fn list_in<'a>(object: &'a Value, key: &str) -> Option<&'a Vec<Value>> {
+    Fields::of(object)?.get(key)?.as_array()
+}
+
+/// A string, number or boolean as text, since models quote them at whim.
+fn scalar(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) => Some(text.trim().to_owned()),
+        Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
+        _ => None,
+    }
+}
+
+fn tidy(prose: &str) -> String {
+    clip(scrub(prose).trim(), PROSE_BYTES).into_owned()
+}
+
+fn lacks(what: &str, text: &str) -> Fault {
+    match one_line(text) {
+        start if start.is_empty() => Fault::unusable("it is empty"),
+        start => Fault::unusable(format!("it holds no JSON {what}: {}", clip(&start, 100))),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_clear_refutation_refutes() {
+        let refuted = |text| judgement(text).ok().map(|judgement| judgement.refuted);
+        assert_eq!(refuted(r#"So: {"Refuted": "True", "reason": null}"#), Some(true));
+        assert_eq!(refuted(r#"{"refuted": false} or {"refuted": true}"#), Some(false));
+        for unclear in ["refuted", r#"{"refuted": "maybe"}"#, r#"{"refuted": true, "rea"#, "{}"] {
+            assert_eq!(refuted(unclear), None, "{unclear}");
+        }
+    }
+
+    #[test]
+    fn the_coder_gives_up_only_in_its_own_voice() {
+        let gave_up = Work::GaveUp { reason: "no schema".to_owned() };
+        assert_eq!(work("GIVE UP: no schema\n"), gave_up);
+        assert_eq!(work("I looked: twice.\n**Give up:** no schema"), gave_up);
+        assert!(matches!(work("The log said\nGIVE UP: x\nand I fixed it."), Work::Done { .. }));
+        assert_eq!(work(""), Work::Done { summary: String::new() });
+    }
+
+    #[test]
+    fn a_plan_is_read_whole_or_not_at_all() {
+        let text = r#"{"nodes": [{"id": 1, "intent": "a", "scope": "api", "criteria": ["0", 2]}]}"#;
+        let [node] = &plan(text).unwrap()[..] else { panic!("expected one node") };
+        assert_eq!((&*node.id, &*node.scope[0], &node.criteria[..]), ("1", "api", &[0, 2][..]));
+        assert!(plan(&text.replace('2', "-2")).is_err());
+        assert!(plan("{}").is_err());
+    }
+
+    #[test]
+    fn a_digest_keeps_whatever_the_scout_found() {
+        let found = digest(r#"{} {"files": ["a.py", {"path": "b.py"}], "style": "tabs"}"#).unwrap();
+        assert_eq!(found.files().collect::<Vec<_>>(), ["a.py", "b.py"]);
+        assert!(found.to_string().contains("tabs"));
+        assert!(digest("I found nothing").is_err());
+    }
+
+    #[test]
+    fn unfinished_reasoning_is_no_answer() {
+        assert_eq!(without_thinking("\n<think>{}</think>yes"), "yes");
+        assert_eq!(without_thinking("<think>{}"), "");
+        assert_eq!(without_thinking("a <think> tag"), "a <think> tag");
+    }
+}

@@ -1,0 +1,221 @@
+//! What each role is told. A role cannot see what its brief has no field for.
+
+use super::{
+    Digest, listing,
+    packet::{Draft, Packet},
+    prompt,
+};
+use crate::domain::{
+    diff::FileDiff,
+    finding::{Dismissal, Finding, Lens},
+    request::Request,
+    role::Critic,
+};
+
+/// A piece of text, and what it is or where it comes from: `AGENTS.md`, `issue #12`, `api.py:40`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Note {
+    pub label: String,
+    pub text: String,
+}
+
+/// What a change is meant to do, as frozen when the run began.
+#[derive(Debug, Clone, Copy)]
+pub struct Intent<'a> {
+    /// For a review, [`Request::describing`] the title.
+    pub request: &'a Request,
+    /// A pull request's description and the issues that it closes.
+    pub background: &'a [Note],
+    /// The findings that the request is about, as in `fix`.
+    pub targets: &'a [Finding],
+}
+
+/// The brief of the scout and of the planner.
+#[derive(Debug, Clone, Copy)]
+pub struct Survey<'a> {
+    pub intent: Intent<'a>,
+    /// The repository's instructions, from the target branch.
+    pub instructions: &'a [Note],
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct CoderBrief<'a> {
+    pub intent: Intent<'a>,
+    pub instructions: &'a [Note],
+    /// The commands that must pass.
+    pub test_commands: &'a [String],
+    pub digest: Option<&'a Digest>,
+    /// What stands against the last pass.
+    pub findings: &'a [Finding],
+    /// What a maintainer said about the last proposal.
+    pub feedback: Option<&'a str>,
+    /// The run so far, as read from the ledger.
+    pub context_graph: Option<&'a str>,
+    /// Skills, memory and other advice.
+    pub notes: &'a [Note],
+}
+
+/// One brief serves the whole panel: each critic is shown only the findings that it answers for.
+#[derive(Debug, Clone, Copy)]
+pub struct CriticBrief<'a> {
+    pub intent: Intent<'a>,
+    pub instructions: &'a [Note],
+    /// One batch, within [`Agents::batch_bytes`](super::Agents::batch_bytes). It is never cut.
+    pub files: &'a [&'a FileDiff],
+    /// The paths that the change touches outside this batch.
+    pub other_paths: &'a [&'a str],
+    /// Definitions and callers of the symbols that changed.
+    pub related: &'a [Note],
+    /// Which test commands ran, and with what result.
+    pub tests: Option<&'a str>,
+    /// The floor's findings.
+    pub floor: &'a [Finding],
+    /// Findings of earlier reviews that still stand.
+    pub open: &'a [Finding],
+    pub dismissed: &'a [Dismissal],
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct VerifierBrief<'a> {
+    pub intent: Intent<'a>,
+    pub finding: &'a Finding,
+    /// The change to the finding's file.
+    pub file: Option<&'a FileDiff>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Question<'a> {
+    pub intent: Intent<'a>,
+    pub instructions: &'a [Note],
+    /// The change, or as much of it as fits one batch.
+    pub files: &'a [&'a FileDiff],
+    /// The finding in whose thread the question was asked, or that is to be explained.
+    pub finding: Option<&'a Finding>,
+    /// Earlier comments of the conversation, oldest first, each labelled with its author.
+    pub thread: &'a [Note],
+    /// Blank to have the finding explained.
+    pub text: &'a str,
+}
+
+const INSTRUCTIONS: &str = "# The repository's instructions";
+
+impl Note {
+    pub fn new(label: impl Into<String>, text: impl Into<String>) -> Self {
+        Self { label: label.into(), text: text.into() }
+    }
+}
+
+impl Intent<'_> {
+    fn write(&self, draft: &mut Draft) {
+        let request = self.request;
+        draft.whole("# The request: what the change is meant to do", &request.text);
+        if request.criteria == [request.text.as_str()] {
+            draft.say("The request is its own single criterion, number 0.");
+        } else {
+            let criteria = request.criteria.iter().enumerate();
+            let criteria = lines(criteria.map(|(index, text)| format!("{index}. {text}")));
+            draft.whole("# Its criteria", &criteria);
+        }
+        draft.whole("# Its scope: all that may change", &request.scope.patterns().join("\n"));
+        draft.whole(
+            "# Test files whose assertions it may change",
+            &request.rewrite_tests.patterns().join("\n"),
+        );
+        draft.notes("# Its background", self.background);
+        draft.notes("# The findings that it is to fix", &in_detail(self.targets));
+    }
+}
+
+impl Survey<'_> {
+    pub(super) fn packet(&self, mut draft: Draft) -> Packet {
+        draft.notes(INSTRUCTIONS, self.instructions);
+        self.intent.write(&mut draft);
+        draft.address();
+        draft.finish()
+    }
+}
+
+impl CoderBrief<'_> {
+    pub(super) fn packet(&self, mut draft: Draft) -> Packet {
+        draft.notes(INSTRUCTIONS, self.instructions);
+        self.intent.write(&mut draft);
+        draft.section("# The kind of change", &self.intent.request.kind.to_string());
+        draft.whole("# The test command, which must pass", &self.test_commands.join("\n"));
+        draft.section(
+            "# What a scout found; check it before you rely on it",
+            &self.digest.map(Digest::to_string).unwrap_or_default(),
+        );
+        draft.notes("# Advice that may apply", self.notes);
+        draft.address();
+        draft.section("# The run so far", self.context_graph.unwrap_or_default());
+        draft.whole(
+            "# A maintainer's feedback on the work in this folder, to be acted on",
+            self.feedback.unwrap_or_default(),
+        );
+        draft.notes("# Findings against the work in this folder", &in_detail(self.findings));
+        draft.finish()
+    }
+}
+
+impl CriticBrief<'_> {
+    pub(super) fn packet(&self, critic: Critic, mut draft: Draft) -> Packet {
+        draft.notes(INSTRUCTIONS, self.instructions);
+        self.intent.write(&mut draft);
+        draft.whole("# The diff", &listing::diff(self.files));
+        draft.section("# Also changed, and reviewed separately", &self.other_paths.join("\n"));
+        draft.notes("# Related definitions and callers", self.related);
+
+        draft.address();
+        prompt::lens(critic).into_iter().for_each(|part| draft.say(part));
+        if critic.answers_for(Lens::DoesItRun) {
+            draft.section("# The tests that ran", self.tests.unwrap_or_default());
+        }
+        let is_own = |finding: &Finding| critic.answers_for(finding.lens);
+        let own = |all: &[Finding]| lines(all.iter().filter(|f| is_own(f)).map(listing::headline));
+        draft.section("# Reported by the program's checks; do not repeat", &own(self.floor));
+        draft.section("# Reported before and still open; do not repeat", &own(self.open));
+        let dismissed = self.dismissed.iter().filter(|dismissal| is_own(&dismissal.finding));
+        let dismissed = lines(dismissed.map(|Dismissal { finding, reason, .. }| {
+            format!("{} (reason: {reason})", listing::headline(finding))
+        }));
+        draft.section("# Dismissed by a maintainer; do not raise again", &dismissed);
+        draft.finish()
+    }
+}
+
+impl VerifierBrief<'_> {
+    pub(super) fn packet(&self, mut draft: Draft) -> Packet {
+        // Other findings stay out: a verifier judges one, on its own merits.
+        Intent { targets: &[], ..self.intent }.write(&mut draft);
+        draft.section("# The change to the finding's file", &listing::diff(self.file.as_slice()));
+        draft.address();
+        draft.section("# The finding", &listing::details(self.finding));
+        draft.finish()
+    }
+}
+
+impl Question<'_> {
+    pub(super) fn packet(&self, mut draft: Draft) -> Packet {
+        draft.notes(INSTRUCTIONS, self.instructions);
+        self.intent.write(&mut draft);
+        draft.whole("# The diff", &listing::diff(self.files));
+        draft.address();
+        draft.section("# The finding", &self.finding.map(listing::details).unwrap_or_default());
+        draft.notes("# The conversation so far", self.thread);
+        if self.text.trim().is_empty() {
+            draft.say("Explain the finding.");
+        } else {
+            draft.section("# The question to answer", self.text);
+        }
+        draft.finish()
+    }
+}
+
+fn in_detail(findings: &[Finding]) -> Vec<Note> {
+    let note = |finding: &Finding| Note::new(&finding.rule, listing::details(finding));
+    findings.iter().map(note).collect()
+}
+
+fn lines(lines: impl Iterator<Item = String>) -> String {
+    lines.collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,168 @@
+//! The built-in agent: a model, a few tools, and the loop between them.
+
+mod model;
+mod retry;
+mod tools;
+
+use genai::chat::{ChatMessage, ChatRequest, ToolCall, ToolChoice, ToolResponse};
+use tokio::runtime::Handle;
+
+use self::{
+    model::{Model, Reply, tokens_in},
+    tools::Toolbox,
+};
+use super::{
+    Dispatch, Fault, ModelSettings, Settings,
+    dispatch::{Session, Tally},
+    packet::Packet,
+    prompt,
+};
+use crate::domain::role::{Role, Tier};
+
+const HAND_OFF_BYTES: usize = 12_000;
+
+const BROKEN_CALLS: &str = "Your tool call was cut off or was not valid JSON, and did not run. \
+    Try again in smaller steps.";
+
+pub struct BuiltIn {
+    model: Model,
+    settings: Settings,
+}
+
+impl BuiltIn {
+    pub fn new(
+        model: &ModelSettings,
+        settings: &Settings,
+        runtime: Handle,
+    ) -> anyhow::Result<Self> {
+        Ok(Self { model: Model::new(model, runtime)?, settings: settings.clone() })
+    }
+
+    pub fn model_name(&self) -> &str {
+        self.model.settings().name_for(Tier::Standard)
+    }
+
+    pub fn ping(&self) -> Result<(), Fault> {
+        self.model.ping()
+    }
+
+    pub fn session<'a>(&'a self, dispatch: &'a Dispatch, packet: Packet) -> impl Session + 'a {
+        let toolbox = Toolbox::new(dispatch, packet.role, &self.settings);
+        let transcript = ChatRequest::new(vec![self.model.opening(&packet, "")])
+            .with_system(&packet.system)
+            .with_tools(toolbox.specifications());
+        let steps = match packet.role {
+            Role::Coder => self.settings.coder_steps,
+            _ => self.settings.reader_steps,
+        };
+        Conversation { agent: self, dispatch, packet, toolbox, transcript, steps, measured: 0 }
+    }
+}
+
+struct Conversation<'a> {
+    agent: &'a BuiltIn,
+    dispatch: &'a Dispatch<'a>,
+    packet: Packet,
+    toolbox: Toolbox<'a>,
+    /// Only ever appended to, until a hand-off, so that each request begins with the last one.
+    transcript: ChatRequest,
+    steps: u32,
+    /// The size of the transcript in tokens, as the provider last counted it.
+    measured: u64,
+}
+
+impl Session for Conversation<'_> {
+    fn answer(&mut self, objection: Option<&str>, tally: &mut Tally) -> Result<String, Fault> {
+        if let Some(objection) = objection {
+            self.say(objection);
+        }
+        while self.has_steps_left(tally) {
+            if self.is_nearly_full() {
+                self.hand_off(tally)?;
+            }
+            match self.ask(ToolChoice::Auto, tally)? {
+                Reply::Calls { message, calls } => self.run(message, &calls, tally)?,
+                Reply::BrokenCalls => {
+                    self.toolbox
+                        .count_failure("broken", "tool calls that are cut off or not JSON")?;
+                    self.say(BROKEN_CALLS);
+                }
+                reply => return self.conclude(reply),
+            }
+        }
+        self.say(prompt::CONCLUDE);
+        let reply = self.ask(ToolChoice::None, tally)?;
+        self.conclude(reply)
+    }
+}
+
+impl Conversation<'_> {
+    fn say(&mut self, text: &str) {
+        self.transcript.messages.push(ChatMessage::user(text));
+    }
+
+    fn ask(&mut self, tools: ToolChoice, tally: &mut Tally) -> Result<Reply, Fault> {
+        self.dispatch.admit(tokens_in(&self.transcript))?;
+        let (reply, spend) = self.agent.model.complete(&self.transcript, tools, self.dispatch)?;
+        self.dispatch.charge(spend, tally);
+        self.measured = spend.tokens();
+        Ok(reply)
+    }
+
+    fn run(
+        &mut self,
+        message: ChatMessage,
+        calls: &[ToolCall],
+        tally: &mut Tally,
+    ) -> Result<(), Fault> {
+        let mut results = Vec::new();
+        for call in calls {
+            self.dispatch.admit(0)?;
+            let result = self.toolbox.run(&call.fn_name, &call.fn_arguments, tally)?;
+            let result = self.agent.model.settings().hide_key(result.as_str());
+            results.push(ToolResponse::new(&call.call_id, result));
+        }
+        self.transcript.messages.extend([message, results.into()]);
+        Ok(())
+    }
+
+    fn conclude(&mut self, reply: Reply) -> Result<String, Fault> {
+        match reply {
+            Reply::Text(text) if text.trim().is_empty() => Err(Fault::unusable("it is empty")),
+            Reply::Text(text) => {
+                self.transcript.messages.push(ChatMessage::assistant(&text));
+                Ok(self.agent.model.settings().hide_key(&text))
+            }
+            Reply::Unfinished(why) => Err(Fault::unusable(format!("it was cut off ({why})"))),
+            Reply::Calls { .. } | Reply::BrokenCalls => Err(Fault::Failed(format!(
+                "the model still called tools at the limit of its task: {} steps or {} tokens",
+                self.steps, self.agent.settings.task_tokens
+            ))),
+        }
+    }
+
+    /// The last step is kept for the conclusion.
+    fn has_steps_left(&self, tally: &Tally) -> bool {
+        tally.spend.calls + 1 < u64::from(self.steps)
+            && tally.spend.tokens() < self.agent.settings.task_tokens
+    }
+
+    fn is_nearly_full(&self) -> bool {
+        let has_history = self.transcript.messages.len() > 3;
+        let size = self.measured.max(tokens_in(&self.transcript));
+        has_history && size > self.agent.model.settings().context_tokens / 4 * 3
+    }
+
+    /// Replaces the history with the model's own note on it.
+    fn hand_off(&mut self, tally: &mut Tally) -> Result<(), Fault> {
+        self.say(prompt::HAND_OFF);
+        let note = match self.ask(ToolChoice::None, tally)? {
+            Reply::Text(note) => note,
+            _ => tally.tools.join("\n"),
+        };
+        let note = self.dispatch.fence.wrap("hand-off", &note, HAND_OFF_BYTES);
+        let addition = format!("\n# Your own note on the work so far\n{}", note.as_str());
+        self.transcript.messages = vec![self.agent.model.opening(&self.packet, &addition)];
+        Ok(())
+    }
+}

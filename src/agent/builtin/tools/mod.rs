@@ -1,0 +1,198 @@
+//! The built-in agent's tools: which role has which, and the breaker on repeated failure.
+
+mod change;
+mod look;
+mod shell;
+mod tree;
+
+use std::{collections::HashMap, time::Duration};
+
+use anyhow::{Context, Result, ensure};
+use genai::chat::Tool;
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use self::tree::Tree;
+use crate::{
+    agent::{
+        Dispatch, Fault, Settings,
+        dispatch::Tally,
+        fence::{Fenced, one_line},
+    },
+    domain::{id::digest, role::Role},
+};
+
+/// About how much one call returns.
+const OUTPUT_BYTES: usize = 16_000;
+
+/// The same failure this many times, with no change to a file in between, ends the task.
+const SAME_FAILURES: u32 = 3;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Access {
+    Read,
+    Write,
+    Run,
+}
+
+struct Specification {
+    name: &'static str,
+    access: Access,
+    description: &'static str,
+    required: &'static [&'static str],
+    /// Each with its JSON type. The required parameters are all strings.
+    optional: &'static [(&'static str, &'static str)],
+}
+
+const TOOLS: [Specification; 6] = [
+    Specification {
+        name: "read_file",
+        access: Access::Read,
+        description: "Read a file, or a range of its lines, with line numbers. Paths start at the \
+            repository's root.",
+        required: &["path"],
+        optional: &[("start_line", "integer"), ("end_line", "integer")],
+    },
+    Specification {
+        name: "list_files",
+        access: Access::Read,
+        description: "List a folder, two levels deep.",
+        required: &[],
+        optional: &[("path", "string")],
+    },
+    Specification {
+        name: "search",
+        access: Access::Read,
+        description: "Find the lines that match a regular expression, under a path or everywhere.",
+        required: &["pattern"],
+        optional: &[("path", "string")],
+    },
+    Specification {
+        name: "write_file",
+        access: Access::Write,
+        description: "Create a file, with its folders, or replace all of its content.",
+        required: &["path", "content"],
+        optional: &[],
+    },
+    Specification {
+        name: "edit_file",
+        access: Access::Write,
+        description: "Replace old_text, which must occur exactly once in the file, with new_text. \
+            Leave out the line numbers that read_file shows.",
+        required: &["path", "old_text", "new_text"],
+        optional: &[],
+    },
+    Specification {
+        name: "shell",
+        access: Access::Run,
+        description: "Run a command with sh at the repository's root, in a new process each time. \
+            There is no network, git is read-only, and only the repository's files persist.",
+        required: &["command"],
+        optional: &[],
+    },
+];
+
+#[derive(Deserialize)]
+#[serde(tag = "name", content = "arguments", rename_all = "snake_case")]
+enum Call {
+    ReadFile(look::Read),
+    ListFiles(look::List),
+    Search(look::Search),
+    WriteFile(change::Write),
+    EditFile(change::Edit),
+    Shell(shell::Shell),
+}
+
+pub struct Toolbox<'a> {
+    dispatch: &'a Dispatch<'a>,
+    access: Access,
+    shell_timeout: Duration,
+    failures: HashMap<String, u32>,
+}
+
+impl<'a> Toolbox<'a> {
+    pub fn new(dispatch: &'a Dispatch, role: Role, settings: &Settings) -> Self {
+        let access = match (role, dispatch.sandbox) {
+            (Role::Coder, Some(_)) => Access::Run,
+            (Role::Coder, None) => Access::Write,
+            _ => Access::Read,
+        };
+        let shell_timeout = Duration::from_secs(settings.shell_timeout_seconds);
+        Self { dispatch, access, shell_timeout, failures: HashMap::new() }
+    }
+
+    pub fn specifications(&self) -> Vec<Tool> {
+        self.tools().map(Specification::to_tool).collect()
+    }
+
+    /// A call that fails is a result for the model to read. Only the breaker makes it a fault.
+    pub fn run(
+        &mut self,
+        name: &str,
+        arguments: &Value,
+        tally: &mut Tally,
+    ) -> Result<Fenced, Fault> {
+        let subject = ["command", "pattern", "path"].iter().find_map(|key| arguments[key].as_str());
+        let call = one_line(&format!("{name} {}", subject.unwrap_or_default()));
+        let output = match self.execute(name, arguments) {
+            Ok(output) => {
+                tally.tools.push(call);
+                output
+            }
+            Err(error) => {
+                let error = format!("{error:#}");
+                let line =
+                    one_line(&format!("{call}: {}", error.lines().next().unwrap_or_default()));
+                tally.tools.push(line.clone());
+                self.count_failure(&digest(&[&arguments.to_string(), &error]), &line)?;
+                format!("Error: {error}")
+            }
+        };
+        Ok(self.dispatch.fence.wrap(name, &output, 2 * OUTPUT_BYTES))
+    }
+
+    /// Trips the breaker when the failure known by `identity` keeps coming.
+    pub fn count_failure(&mut self, identity: &str, description: &str) -> Result<(), Fault> {
+        let count = self.failures.entry(identity.to_owned()).or_default();
+        *count += 1;
+        if *count < SAME_FAILURES {
+            return Ok(());
+        }
+        Err(Fault::Failed(format!("the model is stuck on the same failure: {description}")))
+    }
+
+    fn tools(&self) -> impl Iterator<Item = &'static Specification> {
+        TOOLS.iter().filter(|tool| tool.access <= self.access)
+    }
+
+    fn execute(&mut self, name: &str, arguments: &Value) -> Result<String> {
+        let tool = self.tools().find(|tool| tool.name == name).context("you have no such tool")?;
+        ensure!(arguments.is_object(), "the arguments are not a JSON object");
+        let call = Call::deserialize(json!({ "name": name, "arguments": arguments }))?;
+        let tree = Tree::new(self.dispatch.worktree.path())?;
+        let output = match call {
+            Call::ReadFile(read) => read.run(&tree),
+            Call::ListFiles(list) => list.run(&tree),
+            Call::Search(search) => search.run(&tree),
+            Call::WriteFile(write) => write.run(&tree),
+            Call::EditFile(edit) => edit.run(&tree),
+            Call::Shell(shell) => shell.run(self.dispatch, self.shell_timeout),
+        }?;
+        if tool.access > Access::Read {
+            self.failures.clear();
+        }
+        Ok(output)
+    }
+}
+
+impl Specification {
+    fn to_tool(&self) -> Tool {
+        let required = self.required.iter().map(|&name| (name, "string"));
+        let properties: Map<_, _> = required
+            .chain(self.optional.iter().copied())
+            .map(|(name, kind)| (name.to_owned(), json!({ "type": kind })))
+            .collect();
+        let schema = json!({"type": "object", "properties": properties, "required": self.required});
+        Tool::new(self.name).with_description(self.description).with_schema(schema)
+    }
+}

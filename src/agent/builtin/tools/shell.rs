@@ -1,0 +1,35 @@
+//! The coder's shell: one sandboxed command, with no network.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
+
+use super::OUTPUT_BYTES;
+use crate::{agent::Dispatch, domain::credentials::scrub};
+
+#[derive(Deserialize)]
+pub struct Shell {
+    command: String,
+}
+
+impl Shell {
+    pub fn run(self, dispatch: &Dispatch, timeout: Duration) -> Result<String> {
+        let sandbox = dispatch.sandbox.context("there is no sandbox")?;
+        let outcome = sandbox.run(dispatch.writing_job(&self.command, timeout), dispatch.cancel)?;
+        let output = both_ends(&scrub(&format!("{}{}", outcome.stdout, outcome.stderr)));
+        let report = format!("the command {}\n{output}", outcome.ending);
+        ensure!(outcome.succeeded(), report);
+        Ok(report)
+    }
+}
+
+/// A compiler's first error is near the start, and a test runner's summary at the end.
+fn both_ends(output: &str) -> String {
+    if output.len() <= OUTPUT_BYTES {
+        return output.to_owned();
+    }
+    let head = output.floor_char_boundary(OUTPUT_BYTES / 4);
+    let tail = output.ceil_char_boundary(output.len() - OUTPUT_BYTES / 4 * 3);
+    format!("{}\n[{} bytes left out]\n{}", &output[..head], tail - head, &output[tail..])
+}

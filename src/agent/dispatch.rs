@@ -1,0 +1,117 @@
+//! Where and on what terms one task is done, and what comes back from it.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use tokio_util::sync::CancellationToken;
+
+use super::{Budget, Fence};
+use crate::{
+    domain::{role::Tier, spend::Spend},
+    floor::project::Environment,
+    git::Worktree,
+    sandbox::{Job, Sandbox},
+};
+
+#[derive(Clone, Copy)]
+pub struct Dispatch<'a> {
+    /// What the role reads, and what the coder edits.
+    pub worktree: &'a Worktree,
+    /// Without it the built-in coder has no shell, and a command agent does not run.
+    pub sandbox: Option<&'a Sandbox>,
+    /// The project's dependencies, for the coder's commands.
+    pub environment: Option<&'a Environment>,
+    /// One for the whole run.
+    pub budget: &'a Budget,
+    /// One for the whole run, so that packets begin alike and providers can cache them.
+    pub fence: &'a Fence,
+    pub cancel: &'a CancellationToken,
+    pub tier: Tier,
+    /// The language of the prose in the answer.
+    pub language: Option<&'a str>,
+    /// The id of the weave node that the task belongs to.
+    pub node: Option<&'a str>,
+}
+
+/// The end of a task. A failed one has cost something too.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Answered<T> {
+    pub result: Result<T, Fault>,
+    pub spend: Spend,
+    /// One short line for each tool call, in order.
+    pub tools: Vec<String>,
+}
+
+/// Why a task has no answer. Each reads as one line, with no credential in it.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fault {
+    #[error("the run was cancelled")]
+    Cancelled,
+    #[error("the run's budget of {0} is spent")]
+    Budget(String),
+    /// The model is down or refuses our key, or the agent cannot be started.
+    #[error("{0}")]
+    Unavailable(String),
+    /// This task failed; another may well succeed.
+    #[error("{0}")]
+    Failed(String),
+    #[error("no usable answer after one repair: {0}")]
+    Unusable(String),
+}
+
+impl Fault {
+    /// Whether every further task of this run would fail in the same way.
+    pub fn is_lasting(&self) -> bool {
+        matches!(self, Self::Cancelled | Self::Budget(_) | Self::Unavailable(_))
+    }
+
+    pub(super) fn unusable(reason: impl Into<String>) -> Self {
+        Self::Unusable(reason.into())
+    }
+}
+
+/// A back end at work on one task.
+pub(super) trait Session {
+    /// Works until there is a final message. `objection` says what was wrong with the last one.
+    fn answer(&mut self, objection: Option<&str>, tally: &mut Tally) -> Result<String, Fault>;
+}
+
+/// What a task has cost and done so far.
+#[derive(Default)]
+pub(super) struct Tally {
+    pub spend: Spend,
+    pub tools: Vec<String>,
+}
+
+impl Dispatch<'_> {
+    /// Refuses a call of about `tokens` if the run is cancelled or cannot afford it.
+    pub(super) fn admit(&self, tokens: u64) -> Result<(), Fault> {
+        if self.cancel.is_cancelled() {
+            return Err(Fault::Cancelled);
+        }
+        self.budget.admit(tokens)
+    }
+
+    pub(super) fn charge(&self, spend: Spend, tally: &mut Tally) {
+        tally.spend += spend;
+        self.budget.record(spend);
+    }
+
+    /// A job that can read the worktree and its history, and ends no later than the run must.
+    pub(super) fn reading_job(&self, script: &str, timeout: Duration) -> Job {
+        let root = self.worktree.path();
+        let job = Job::shell(script, root);
+        let job = self.worktree.git_paths().into_iter().fold(job, Job::readable);
+        job.timeout(timeout.min(self.budget.time_left()))
+    }
+
+    /// A job of the coder: it can also write the worktree and use the project's dependencies.
+    pub(super) fn writing_job(&self, script: &str, timeout: Duration) -> Job {
+        let job = self.reading_job(script, timeout).writable(self.worktree.path());
+        match self.environment {
+            Some(environment) => environment.apply(job),
+            None => job,
+        }
+    }
+}

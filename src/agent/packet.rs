@@ -1,0 +1,124 @@
+//! The text of one task: our own words, which are fixed, and everything else behind the fence.
+
+use std::fmt;
+
+use super::{Dispatch, Fence, Note, fence::Fenced, prompt};
+use crate::domain::role::Role;
+
+/// Ordered from what many tasks share to what is this one's own, as providers cache prefixes.
+pub struct Packet {
+    pub role: Role,
+    pub system: String,
+    pub shared: String,
+    pub own: String,
+}
+
+/// The whole packet as one text, for an outside agent.
+impl fmt::Display for Packet {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}{}", self.system, self.shared, self.own)
+    }
+}
+
+/// A packet in the writing. It takes no text that is neither static nor fenced.
+pub struct Draft<'a> {
+    role: Role,
+    fence: &'a Fence,
+    language: Option<&'a str>,
+    /// The most that one section holds, unless it is added [`Draft::whole`].
+    section_bytes: usize,
+    text: String,
+    shared_bytes: usize,
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(role: Role, dispatch: &Dispatch<'a>, section_bytes: usize) -> Self {
+        Self {
+            role,
+            fence: dispatch.fence,
+            language: dispatch.language,
+            section_bytes,
+            text: String::new(),
+            shared_bytes: 0,
+        }
+    }
+
+    pub fn say(&mut self, words: &'static str) {
+        self.text.extend(["\n", words.trim_end(), "\n"]);
+    }
+
+    /// Adds `text` under our `heading`, unless it is blank.
+    pub fn section(&mut self, heading: &'static str, text: &str) {
+        self.cut_section(heading, text, self.section_bytes);
+    }
+
+    /// Adds text of which no part may go unread; the caller has sized it.
+    pub fn whole(&mut self, heading: &'static str, text: &str) {
+        self.cut_section(heading, text, usize::MAX);
+    }
+
+    /// Adds notes that share the room of one section. What the short ones leave goes to the long.
+    pub fn notes(&mut self, heading: &'static str, notes: &[Note]) {
+        if notes.is_empty() {
+            return;
+        }
+        self.say(heading);
+        let limit = fair_share(notes.iter().map(|note| note.text.len()), self.section_bytes);
+        for note in notes {
+            self.push(self.fence.wrap(&note.label, &note.text, limit));
+        }
+    }
+
+    /// Ends the part that other roles' packets have too, and names the role.
+    pub fn address(&mut self) {
+        self.section(
+            "# Write your prose in this language; keys, severities and code stay as they are",
+            self.language.unwrap_or_default(),
+        );
+        self.shared_bytes = self.text.len();
+        self.text.extend(["\n# Your role: ", self.role.name(), "\n"]);
+    }
+
+    pub fn finish(mut self) -> Packet {
+        let own = self.text.split_off(self.shared_bytes);
+        let system = prompt::system(self.role, self.fence);
+        Packet { role: self.role, system, shared: self.text, own }
+    }
+
+    fn cut_section(&mut self, heading: &'static str, text: &str, limit: usize) {
+        if !text.trim().is_empty() {
+            self.say(heading);
+            self.push(self.fence.wrap("data", text, limit));
+        }
+    }
+
+    fn push(&mut self, fenced: Fenced) {
+        self.text.push_str(fenced.as_str());
+    }
+}
+
+/// The largest size to which each of several texts can be cut for all to fit in `room`.
+fn fair_share(sizes: impl Iterator<Item = usize>, mut room: usize) -> usize {
+    let mut sizes: Vec<_> = sizes.collect();
+    sizes.sort_unstable();
+    for (done, &size) in sizes.iter().enumerate() {
+        let share = room / (sizes.len() - done);
+        if size > share {
+            return share;
+        }
+        room -= size;
+    }
+    usize::MAX
+}
+
+#[cfg(test)]
+mod tests {
+    use super::fair_share;
+
+    #[test]
+    fn only_the_longest_notes_are_cut() {
+        assert_eq!(fair_share([500, 10, 90].into_iter(), 300), 200);
+        assert_eq!(fair_share([500, 10, 400].into_iter(), 300), 145);
+        assert_eq!(fair_share([100, 200].into_iter(), 300), usize::MAX);
+    }
+}

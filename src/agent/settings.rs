@@ -1,0 +1,313 @@
+//! The operator's `[model]` and `[agent]` sections.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use schemars::JsonSchema;
+use secrecy::{ExposeSecret, SecretString};
+use serde::{Deserialize, Serialize};
+
+use super::fence::hide;
+use crate::domain::{role::Tier, spend::Spend};
+
+/// Below this, our own instructions leave no room for a diff.
+const SMALLEST_CONTEXT: u64 = 8000;
+
+/// The model behind the built-in agent.
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ModelSettings {
+    /// `kimi`, `anthropic`, or `openai` for any compatible endpoint. By default `openai` with a
+    /// base URL, else the provider that the model's name or the key points to, else `kimi`.
+    pub provider: Option<Provider>,
+    /// The API's address, such as `http://localhost:11434/v1`. By default the provider's own.
+    pub base_url: Option<String>,
+    /// The model. By default `kimi-k2.7-code`, `gpt-5.5` or `claude-sonnet-5`, by provider.
+    pub name: Option<String>,
+    /// The key. By default `MOONSHOT_API_KEY`, `KIMI_API_KEY`, `OPENAI_API_KEY` or
+    /// `ANTHROPIC_API_KEY`. With a base URL it may be left out.
+    #[serde(skip_serializing)]
+    #[schemars(with = "Option<String>")]
+    pub api_key: Option<SecretString>,
+    /// The model for simple work. By default `name`.
+    pub small: Option<String>,
+    /// The model for ordinary work. By default `name`.
+    pub standard: Option<String>,
+    /// The model for hard work. By default `name`.
+    pub large: Option<String>,
+    /// The context window of the smallest model named here, which sizes the batches of a review.
+    pub context_tokens: u64,
+    /// The longest reply, reasoning included. By default 32,768 for Kimi, else the model's own limit.
+    pub max_output_tokens: Option<u32>,
+    /// How long one reply may take.
+    pub timeout_seconds: u64,
+    /// How long one request may wait, in total, when the provider's rate limit asks it to.
+    pub rate_limit_wait_seconds: u64,
+    /// What tokens cost, for the receipt and the limit on money.
+    pub prices: Prices,
+}
+
+impl Default for ModelSettings {
+    fn default() -> Self {
+        Self {
+            provider: None,
+            base_url: None,
+            name: None,
+            api_key: None,
+            small: None,
+            standard: None,
+            large: None,
+            context_tokens: 128_000,
+            max_output_tokens: None,
+            timeout_seconds: 300,
+            rate_limit_wait_seconds: 120,
+            prices: Prices::default(),
+        }
+    }
+}
+
+/// Who serves the model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Provider {
+    Kimi,
+    OpenAi,
+    Anthropic,
+}
+
+/// Prices in US dollars for a million tokens.
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Prices {
+    /// Dollars for a million input tokens.
+    pub input: f64,
+    /// Dollars for a million input tokens that the provider had cached. By default `input`.
+    pub cached_input: Option<f64>,
+    /// Dollars for a million output tokens.
+    pub output: f64,
+    /// What the `small` model costs, as a multiple of these prices. By default 1.
+    pub small_factor: Option<f64>,
+    /// What the `large` model costs, as a multiple of these prices. By default 1.
+    pub large_factor: Option<f64>,
+}
+
+/// How agents are run.
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    /// A shell command that plays every role in place of a model: the packet comes on stdin and
+    /// stdout is the answer.
+    pub command: Option<String>,
+    /// The names of the environment variables that the command gets, such as its own model key.
+    pub env: Vec<String>,
+    /// Files and folders that the command may read, besides those that it names by absolute path.
+    pub readable: Vec<PathBuf>,
+    /// Whether the command also runs on pull requests from forks. It holds its variables and the
+    /// network while it reads, and may run, a stranger's code.
+    pub forks: bool,
+    /// How long the command may take for one task.
+    pub timeout_seconds: u64,
+    /// How many replies the built-in coder gets for one task.
+    pub coder_steps: u32,
+    /// How many replies each of the built-in read-only roles gets for one task.
+    pub reader_steps: u32,
+    /// How many tokens the built-in agent may spend on one task before it has to conclude.
+    pub task_tokens: u64,
+    /// How long one command of the built-in coder's shell may take.
+    pub shell_timeout_seconds: u64,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            command: None,
+            env: Vec::new(),
+            readable: Vec::new(),
+            forks: false,
+            timeout_seconds: 1200,
+            coder_steps: 60,
+            reader_steps: 16,
+            task_tokens: 2_000_000,
+            shell_timeout_seconds: 600,
+        }
+    }
+}
+
+/// The providers' own variables, in the order in which they are tried.
+const KEY_VARIABLES: [(&str, Provider); 4] = [
+    ("MOONSHOT_API_KEY", Provider::Kimi),
+    ("KIMI_API_KEY", Provider::Kimi),
+    ("OPENAI_API_KEY", Provider::OpenAi),
+    ("ANTHROPIC_API_KEY", Provider::Anthropic),
+];
+
+impl ModelSettings {
+    /// Fills in a missing key, and with it the provider, from the providers' own variables.
+    pub fn adopt_provider_key(&mut self, variable: impl Fn(&str) -> Option<String>) {
+        if self.key().is_some() {
+            return;
+        }
+        let available: Vec<_> = KEY_VARIABLES
+            .into_iter()
+            .filter_map(|(name, provider)| Some((provider, variable(name)?)))
+            .filter(|(_, key)| !key.trim().is_empty())
+            .collect();
+        let adopted = self
+            .possible_providers()
+            .into_iter()
+            .find_map(|wanted| available.iter().find(|(provider, _)| *provider == wanted));
+        if let Some((provider, key)) = adopted {
+            self.provider = Some(*provider);
+            self.api_key = Some(key.as_str().into());
+        }
+    }
+
+    pub(super) fn validate(&self) -> Result<()> {
+        ensure!(
+            self.context_tokens >= SMALLEST_CONTEXT,
+            "model.context_tokens is too small; give at least {SMALLEST_CONTEXT}"
+        );
+        ensure!(
+            self.key().is_none_or(|key| key.bytes().all(|byte| byte.is_ascii_graphic())),
+            "the model's key holds a space or a character that no key has; paste it again"
+        );
+        Ok(())
+    }
+
+    pub(super) fn name_for(&self, tier: Tier) -> &str {
+        let of_tier = match tier {
+            Tier::Small => &self.small,
+            Tier::Standard => &self.standard,
+            Tier::Large => &self.large,
+        };
+        given(of_tier).or(given(&self.name)).unwrap_or(self.provider().default_model())
+    }
+
+    /// What `spend`'s tokens cost on the model of `tier`.
+    pub(super) fn dollars(&self, tier: Tier, spend: &Spend) -> f64 {
+        let prices = &self.prices;
+        let factor = match tier {
+            Tier::Small => given(&self.small).and(prices.small_factor),
+            Tier::Standard => None,
+            Tier::Large => given(&self.large).and(prices.large_factor),
+        };
+        let fresh = spend.input_tokens.saturating_sub(spend.cached_tokens);
+        let per_million = fresh as f64 * prices.input
+            + spend.cached_tokens as f64 * prices.cached_input.unwrap_or(prices.input)
+            + spend.output_tokens as f64 * prices.output;
+        per_million * factor.unwrap_or(1.0) / 1e6
+    }
+
+    /// The provider in effect.
+    pub(super) fn provider(&self) -> Provider {
+        self.possible_providers()[0]
+    }
+
+    /// The providers that the settings leave open, the likeliest first. Guessing from the key's
+    /// form keeps one provider's key from being sent to another.
+    fn possible_providers(&self) -> Vec<Provider> {
+        if let Some(provider) = self.provider {
+            return vec![provider];
+        }
+        if given(&self.base_url).is_some() {
+            return vec![Provider::OpenAi, Provider::Kimi];
+        }
+        let hints = [self.key(), given(&self.name)];
+        match hints.into_iter().flatten().find_map(Provider::hinted_by) {
+            Some(provider) => vec![provider],
+            None => vec![Provider::Kimi, Provider::OpenAi, Provider::Anthropic],
+        }
+    }
+
+    /// The key, unless it is blank, as a workflow's secret is on a fork's pull request.
+    pub(super) fn key(&self) -> Option<&str> {
+        let key = self.api_key.as_ref()?.expose_secret().trim();
+        (!key.is_empty()).then_some(key)
+    }
+
+    /// Providers repeat a key in their errors, and it need not be in a format that we know.
+    pub(super) fn hide_key(&self, text: &str) -> String {
+        hide(text, self.key().unwrap_or_default())
+    }
+}
+
+impl Provider {
+    /// The provider that a key or a model's name belongs to, where its beginning tells.
+    fn hinted_by(text: &str) -> Option<Self> {
+        const BEGINNINGS: [(&str, Provider); 6] = [
+            ("sk-ant-", Provider::Anthropic),
+            ("claude-", Provider::Anthropic),
+            ("sk-proj-", Provider::OpenAi),
+            ("sk-svcacct-", Provider::OpenAi),
+            ("gpt-", Provider::OpenAi),
+            ("kimi-", Provider::Kimi),
+        ];
+        BEGINNINGS
+            .into_iter()
+            .find_map(|(beginning, provider)| text.starts_with(beginning).then_some(provider))
+    }
+
+    pub(super) fn default_base_url(self) -> &'static str {
+        match self {
+            Self::Kimi => "https://api.moonshot.ai/v1",
+            Self::OpenAi => "https://api.openai.com/v1",
+            Self::Anthropic => "https://api.anthropic.com/v1",
+        }
+    }
+
+    pub(super) fn default_model(self) -> &'static str {
+        match self {
+            Self::Kimi => "kimi-k2.7-code",
+            Self::OpenAi => "gpt-5.5",
+            Self::Anthropic => "claude-sonnet-5",
+        }
+    }
+
+    pub(super) fn key_variable(self) -> &'static str {
+        match self {
+            Self::Kimi => "MOONSHOT_API_KEY",
+            Self::OpenAi => "OPENAI_API_KEY",
+            Self::Anthropic => "ANTHROPIC_API_KEY",
+        }
+    }
+}
+
+/// A text setting, unless it is absent or blank.
+pub(super) fn given(setting: &Option<String>) -> Option<&str> {
+    setting.as_deref().map(str::trim).filter(|text| !text.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn adopt(toml: &str, variables: &[&str]) -> (Provider, Option<String>) {
+        let mut settings: ModelSettings = toml::from_str(toml).unwrap();
+        settings.adopt_provider_key(|name| variables.contains(&name).then(|| format!("{name}\n")));
+        (settings.provider(), settings.key().map(str::to_owned))
+    }
+
+    #[test]
+    fn a_providers_own_variable_is_enough() {
+        for (name, provider) in KEY_VARIABLES {
+            assert_eq!(adopt("", &[name]), (provider, Some(name.to_owned())));
+            assert_eq!(adopt("api_key = ''", &[name]).0, provider);
+        }
+    }
+
+    #[test]
+    fn a_key_never_goes_to_another_provider() {
+        let anthropic = ["ANTHROPIC_API_KEY"];
+        assert_eq!(adopt("provider = 'kimi'", &anthropic), (Provider::Kimi, None));
+        assert_eq!(adopt("name = 'gpt-5'", &anthropic), (Provider::OpenAi, None));
+        assert_eq!(adopt("base_url = 'http://localhost/v1'", &anthropic), (Provider::OpenAi, None));
+        assert_eq!(adopt("api_key = 'sk-ant-x'", &[]).0, Provider::Anthropic);
+        assert_eq!(adopt("api_key = 'sk-proj-x'", &[]).0, Provider::OpenAi);
+    }
+
+    #[test]
+    fn the_models_name_chooses_between_keys() {
+        let both = ["MOONSHOT_API_KEY", "ANTHROPIC_API_KEY"];
+        assert_eq!(adopt("name = 'claude-opus-5'", &both).0, Provider::Anthropic);
+    }
+}
