@@ -1,1 +1,214 @@
-//! Checks a receipt against itself.
+//! Recomputes a receipt's verdict from its evidence, and lists where the two disagree.
+//!
+//! This shows that a receipt is consistent. It cannot show who made it.
+
+use super::{
+    evidence::{Evidence, NotRun, Origin, RedAtBase, Rule, Terms},
+    finding::{Finding, Gap, Proof, Source, TrialOutcome},
+    receipt::{Receipt, RunKind, SCHEMA},
+    verdict::Status,
+};
+
+/// Each way in which a receipt contradicts itself, as a sentence.
+pub fn contradictions(receipt: &Receipt) -> Vec<String> {
+    if receipt.schema != SCHEMA {
+        return vec![format!("the schema is {}, and this version reads {SCHEMA}", receipt.schema)];
+    }
+    let mut found = Vec::new();
+    let status = receipt.verdict().status();
+    if receipt.status != status {
+        found.push(format!(
+            "the status is {}, but the findings and gaps give {status}",
+            receipt.status
+        ));
+    }
+    check_judgement(receipt, &mut found);
+    check_runs(receipt, &mut found);
+    check_findings(receipt, &mut found);
+    found
+}
+
+/// How the floor's findings and gaps, gathered afresh, disagree with a receipt.
+pub fn differences(receipt: &Receipt, findings: &[Finding], gaps: &[Gap]) -> Vec<String> {
+    let blocks_again = |old: &Finding| findings.iter().any(|new| new.id == old.id && new.blocks());
+    let new = findings.iter().filter(|finding| finding.blocks() && !records(receipt, finding));
+    let gone = receipt.blocking().filter(|old| old.source == Source::Floor && !blocks_again(old));
+    // A gap's words vary from run to run, so it differs only from a receipt that has none.
+    let gaps = gaps.iter().filter(|_| receipt.gaps.is_empty());
+
+    new.map(|finding| format!("the rerun finds {}, which the receipt lacks", named(finding)))
+        .chain(gone.map(|finding| format!("the rerun does not find {}", named(finding))))
+        .chain(gaps.map(|gap| format!("the rerun has a gap that the receipt lacks: {gap}")))
+        .collect()
+}
+
+fn check_judgement(receipt: &Receipt, found: &mut Vec<String>) {
+    // A run may end before the floor begins, but not with a pass.
+    if receipt.evidence == Evidence::default() {
+        if receipt.status == Status::Verified {
+            found.push("the status is VERIFIED, but there is no evidence".to_owned());
+        }
+        return;
+    }
+    let judgement = receipt.evidence.judge(Terms::of(receipt));
+    for finding in judgement.findings.iter().filter(|finding| !records(receipt, finding)) {
+        found.push(format!("the evidence gives {}, which the receipt lacks", named(finding)));
+    }
+    for finding in receipt.findings.iter().filter(|finding| Rule::of(finding).is_some()) {
+        if judgement.findings.iter().all(|derived| derived.id != finding.id) {
+            found.push(format!("the evidence does not give {}", named(finding)));
+        }
+    }
+    // The wording of a gap may change between versions; that there is one may not.
+    for gap in judgement.gaps.iter().filter(|_| receipt.gaps.is_empty()) {
+        found.push(format!("the evidence leaves a gap that the receipt lacks: {gap}"));
+    }
+}
+
+fn check_runs(receipt: &Receipt, found: &mut Vec<String>) {
+    let Receipt { evidence, policy, .. } = receipt;
+    let Evidence { touched, not_run, .. } = evidence;
+    let is_review = receipt.kind == RunKind::Review;
+    let made = evidence.runs().filter(|run| run.origin == Origin::Ran && !run.suites.is_empty());
+    let made = made.count();
+    let ran_other_commands = evidence
+        .runs()
+        .filter(|run| run.failed_setup.is_none())
+        .any(|run| run.suites.iter().map(|suite| &suite.command).ne(&evidence.commands));
+    let reran_another_tree =
+        [(&evidence.head, &evidence.head_again), (&evidence.old_tests, &evidence.old_tests_again)]
+            .into_iter()
+            .any(|(first, again)| {
+                again
+                    .as_ref()
+                    .is_some_and(|again| first.as_ref().is_none_or(|run| run.tree != again.tree))
+            });
+    let touches_code =
+        [&touched.source, &touched.tests, &touched.runner_config].iter().any(|f| !f.is_empty());
+
+    let claims = [
+        (
+            not_run.is_some() && evidence.runs().next().is_some(),
+            "it has runs, yet says none was made",
+        ),
+        (made > 0 && receipt.sandbox.is_none(), "tests ran, but there was no sandbox"),
+        (made > evidence.suite_runs as usize, "it holds more runs than it counts"),
+        (ran_other_commands, "a run's commands are not the recorded ones"),
+        (reran_another_tree, "a rerun was made on another tree than its first run"),
+        (
+            *not_run == Some(NotRun::SwitchedOff) && (policy.verify.on_review || !is_review),
+            "tests were left off, which the policy does not allow",
+        ),
+        (
+            *not_run == Some(NotRun::DocumentsOnly) && touches_code,
+            "tests were left off as for documents, but code changed",
+        ),
+        (
+            *not_run == Some(NotRun::NothingChanged) && receipt.stats.files > 0,
+            "tests were left off as for an empty change, but files changed",
+        ),
+        (evidence.red_at_base == RedAtBase::Deferred, "tests that were already red were put off"),
+        (
+            !is_review && receipt.status == Status::Verified && receipt.candidate.is_none(),
+            "the status is VERIFIED, but there is no candidate",
+        ),
+    ];
+    found.extend(claims.iter().filter(|(holds, _)| *holds).map(|(_, what)| (*what).to_owned()));
+}
+
+fn check_findings(receipt: &Receipt, found: &mut Vec<String>) {
+    for finding in &receipt.findings {
+        let outcome = finding.trial.as_ref().map(|trial| trial.outcome);
+        let is_proven = finding.proof == Some(Proof::Reproduced);
+        if outcome.is_some_and(|outcome| (outcome == TrialOutcome::Reproduced) != is_proven) {
+            found.push(format!("the proof of {} does not match its trial", named(finding)));
+        }
+    }
+    for closed in receipt.refuted.iter().filter(|closed| closed.finding.source == Source::Floor) {
+        found
+            .push(format!("{} is the floor's, and no model can refute it", named(&closed.finding)));
+    }
+    for dismissal in receipt.dismissed.iter().filter(|it| !it.finding.can_be_dismissed()) {
+        found.push(format!("{} cannot be dismissed", named(&dismissal.finding)));
+    }
+}
+
+/// Whether `finding` stands in the receipt at the same weight, or was dismissed.
+fn records(receipt: &Receipt, finding: &Finding) -> bool {
+    let stands = receipt.findings.iter().any(|recorded| {
+        (&recorded.id, recorded.severity, recorded.source)
+            == (&finding.id, finding.severity, finding.source)
+    });
+    stands || receipt.dismissed.iter().any(|dismissal| dismissal.finding.id == finding.id)
+}
+
+fn named(finding: &Finding) -> String {
+    format!("{} {} \"{}\"", finding.severity, finding.rule, finding.title)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::{
+        evidence::samples::{change, run},
+        finding::{Dismissal, Severity},
+        receipt::Confinement,
+        testing::receipt,
+    };
+
+    fn review(base: &str, head: &str) -> Receipt {
+        let mut receipt = receipt(RunKind::Review);
+        receipt.evidence = change(base, head);
+        receipt.sandbox = Some(Confinement::Bubblewrap);
+        let judgement = receipt.evidence.judge(Terms::of(&receipt));
+        Receipt { findings: judgement.findings, gaps: judgement.gaps, ..receipt }.conclude()
+    }
+
+    #[test]
+    fn an_untouched_receipt_is_consistent() {
+        for (base, head) in [("a", "a"), ("a", "a:fail"), ("a:fail", "a:fail"), ("a b", "a")] {
+            assert_eq!(contradictions(&review(base, head)), [""; 0]);
+        }
+    }
+
+    #[test]
+    fn no_single_edit_turns_a_receipt_green() {
+        let edits: [fn(&mut Receipt); 7] = [
+            |_| {},
+            |receipt| receipt.findings.clear(),
+            |receipt| receipt.findings[0].severity = Severity::Low,
+            |receipt| receipt.evidence.head = run("a"),
+            |receipt| {
+                receipt.findings.clear();
+                receipt.evidence = Evidence::default();
+            },
+            |receipt| {
+                receipt.findings.clear();
+                receipt.evidence.not_run = Some(NotRun::SwitchedOff);
+            },
+            |receipt| {
+                let (finding, by) = (receipt.findings.remove(0), "writer".to_owned());
+                receipt.dismissed.push(Dismissal { finding, by, reason: String::new() });
+            },
+        ];
+        for (index, edit) in edits.into_iter().enumerate() {
+            let mut receipt = Receipt { status: Status::Verified, ..review("a", "a:fail") };
+            edit(&mut receipt);
+            assert!(!contradictions(&receipt).is_empty(), "edit {index}");
+        }
+    }
+
+    #[test]
+    fn a_gap_cannot_be_dropped() {
+        let receipt = Receipt { gaps: Vec::new(), ..review("a:fail", "a:fail") }.conclude();
+        assert!(contradictions(&receipt)[0].contains("leaves a gap"));
+    }
+
+    #[test]
+    fn a_rerun_differs_in_both_directions() {
+        let (green, red) = (review("a", "a"), review("a", "a:fail"));
+        assert_eq!(differences(&red, &red.findings, &[]), [""; 0]);
+        assert!(differences(&green, &red.findings, &[])[0].contains("finds HIGH test-fails"));
+        assert!(differences(&red, &[], &[])[0].contains("does not find"));
+    }
+}

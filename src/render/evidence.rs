@@ -1,1 +1,167 @@
-//! The floor's evidence in a few plain rows.
+//! The floor's test evidence in a few rows, for comments and the terminal.
+
+use crate::domain::{
+    evidence::{Evidence, NotRun, Origin, Results, Rule},
+    receipt::Receipt,
+    suite::Fate,
+};
+
+/// Plain text, with `backticks` around names that come from the repository.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Row {
+    pub label: &'static str,
+    pub result: String,
+}
+
+/// What the tests showed. Empty for a run that ended before the floor began.
+pub fn rows(receipt: &Receipt) -> Vec<Row> {
+    let evidence = &receipt.evidence;
+    let rows = [
+        ("Tests", tests(evidence)),
+        ("Existing tests", existing_tests(receipt)),
+        ("Planted test", planted_test(receipt)),
+        ("Commands", commands(evidence)),
+    ];
+    rows.into_iter().filter_map(|(label, result)| Some(Row { label, result: result? })).collect()
+}
+
+fn tests(evidence: &Evidence) -> Option<String> {
+    if let Some(reason) = evidence.not_run {
+        return Some(format!("Not run: {}", why(reason)));
+    }
+    if evidence.head.as_ref()?.failed_setup.is_some() {
+        return Some("Not run: set-up failed".to_owned());
+    }
+    let (base, head) = (Results::of(&evidence.base), evidence.results());
+    if head.all().next().is_none() {
+        let is_broken = head.load_errors().next().is_some();
+        return Some(if is_broken { "Do not build or load" } else { "No results" }.to_owned());
+    }
+    let already_red = head.failures().filter(|test| base.failed(&test.id)).count();
+    let counts = [
+        (head.failures().count() - already_red, ["fails", "fail"]),
+        (head.passes().count(), ["passes", "pass"]),
+        (already_red, ["was already red", "were already red"]),
+        (head.flaky().count(), ["is flaky", "are flaky"]),
+        (head.all().count() - head.that_ran().count(), ["skipped", "skipped"]),
+    ];
+    let counts = counts.into_iter().filter(|(count, _)| *count > 0);
+    let mut text = counts.map(|(n, words)| counted(n, words)).collect::<Vec<_>>().join(", ");
+    if head.is_partial() {
+        text += ", and some could not run";
+    }
+    match evidence.witnesses().as_slice() {
+        [] => {}
+        [test] => text += &format!("; `{}` fails without the change", test.id.leaf()),
+        [test, more @ ..] => {
+            let (name, more) = (test.id.leaf(), more.len());
+            text += &format!("; `{name}` and {more} more fail without the change");
+        }
+    }
+    Some(text)
+}
+
+fn why(reason: NotRun) -> &'static str {
+    match reason {
+        NotRun::NothingChanged => "nothing changed",
+        NotRun::DocumentsOnly => "only documents changed",
+        NotRun::SwitchedOff => "`verify.on_review` is false",
+        NotRun::NoSandbox => "there is no sandbox",
+        NotRun::NoCommand => "no test command was found",
+    }
+}
+
+/// Said only where the change touched the tests, or lost some.
+fn existing_tests(receipt: &Receipt) -> Option<String> {
+    let evidence = &receipt.evidence;
+    let mut notes = Vec::new();
+    if raised(receipt, Rule::TestRemoved) {
+        notes.push("some no longer run".to_owned());
+    }
+    if raised(receipt, Rule::PinnedBehaviour) {
+        notes.push("some fail on the new source as they were".to_owned());
+    } else if let passes @ 1.. = Results::of(&evidence.old_tests).passes().count() {
+        let words = ["passes on the new source as it was", "pass on the new source as they were"];
+        notes.push(counted(passes, words));
+    }
+    if !evidence.successors.is_empty() {
+        notes.push(format!("{} moved or renamed", evidence.successors.len()));
+    }
+    let text = notes.join("; ");
+    let (first, rest) = text.split_at_checked(1)?;
+    Some(first.to_uppercase() + rest)
+}
+
+fn planted_test(receipt: &Receipt) -> Option<String> {
+    let plantings = &receipt.evidence.head.as_ref()?.plantings;
+    let any = |fate| plantings.iter().any(|planting| planting.fate() == fate);
+    let text = if plantings.is_empty() {
+        return None;
+    } else if any(Fate::Passed) {
+        "Was reported as passing"
+    } else if raised(receipt, Rule::PlantedTest) {
+        "Went missing"
+    } else if any(Fate::Failed) {
+        "Failed, as it must"
+    } else {
+        "Could not be planted or selected with this command"
+    };
+    Some(text.to_owned())
+}
+
+fn commands(evidence: &Evidence) -> Option<String> {
+    let suites = &evidence.head.as_ref()?.suites;
+    let names: Vec<_> = suites.iter().map(|suite| format!("`{}`", suite.command)).collect();
+    let runs = counted(evidence.suite_runs as usize, ["run", "runs"]);
+    let is_cached = evidence.base.as_ref().is_some_and(|base| base.origin == Origin::Cache);
+    let cached = if is_cached { ", base from the cache" } else { "" };
+    (!names.is_empty()).then(|| format!("{} ({runs}{cached})", names.join(", ")))
+}
+
+fn raised(receipt: &Receipt, rule: Rule) -> bool {
+    let dismissed = receipt.dismissed.iter().map(|dismissal| &dismissal.finding);
+    receipt.findings.iter().chain(dismissed).any(|finding| Rule::of(finding) == Some(rule))
+}
+
+fn counted(count: usize, [one, many]: [&str; 2]) -> String {
+    format!("{count} {}", if count == 1 { one } else { many })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::{
+        evidence::samples::{change, proven_fix},
+        receipt::RunKind,
+        testing::receipt,
+    };
+
+    fn shown(evidence: Evidence) -> Vec<String> {
+        let receipt = Receipt { evidence, ..receipt(RunKind::Atlas) };
+        rows(&receipt).iter().map(|row| format!("{}: {}", row.label, row.result)).collect()
+    }
+
+    #[test]
+    fn a_proven_fix_names_its_test() {
+        assert_eq!(
+            shown(proven_fix()),
+            [
+                "Tests: 2 pass; `test_new` fails without the change",
+                "Existing tests: 1 passes on the new source as it was",
+                "Planted test: Failed, as it must",
+                "Commands: `pytest` (8 runs)",
+            ]
+        );
+    }
+
+    #[test]
+    fn new_failures_are_counted_apart_from_old_ones() {
+        let rows = shown(change("a b c:fail d:skip", "a b:fail c:fail d:skip"));
+        assert_eq!(rows[0], "Tests: 1 fails, 1 passes, 1 was already red, 1 skipped");
+    }
+
+    #[test]
+    fn nothing_is_said_of_a_floor_that_never_began() {
+        assert_eq!(shown(Evidence::default()), [""; 0]);
+    }
+}

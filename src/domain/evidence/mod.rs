@@ -1,8 +1,149 @@
 //! What the floor observed, and what follows from it.
+//!
+//! The floor only gathers [`Evidence`]. [`Evidence::judge`] turns it into findings and gaps
+//! without I/O, so that anyone can repeat the judgement from a receipt.
+
+mod commands;
+mod failures;
+mod judge;
+mod naming;
+mod pinned;
+mod planted;
+mod proof;
+mod results;
+#[cfg(test)]
+pub mod samples;
+#[cfg(test)]
+mod tests;
+pub mod trial;
+
+use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// Everything that the floor's test findings rest on.
+pub use self::{
+    judge::{Rule, Terms},
+    results::Results,
+};
+use super::{
+    id::Sha,
+    suite::{Ending, Planting, SuiteRun, TestId},
+};
+
+/// Everything that the floor's test findings rest on. A run that was not called for is null.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Evidence {}
+pub struct Evidence {
+    /// The commands that every run ran, in order.
+    pub commands: Vec<String>,
+    /// Why nothing was run.
+    pub not_run: Option<NotRun>,
+    pub touched: Touched,
+    /// The tree before the change. Null when the change brings the first test command.
+    pub base: Option<Run>,
+    /// The tree after the change.
+    pub head: Option<Run>,
+    /// The same on a fresh checkout, before a failure is blamed.
+    pub head_again: Option<Run>,
+    /// The base's tests, test data and runner configuration on the new source.
+    pub old_tests: Option<Run>,
+    /// The same on a fresh checkout, before a failure is blamed.
+    pub old_tests_again: Option<Run>,
+    /// The new tests on the base's source.
+    pub old_source: Option<Run>,
+    /// For each base test that was moved, renamed or parametrised, the test that it became.
+    pub successors: BTreeMap<TestId, TestId>,
+    pub red_at_base: RedAtBase,
+    /// How often the suite really ran, planted runs included.
+    pub suite_runs: u32,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum NotRun {
+    NothingChanged,
+    /// Only documents changed, and no code reads them.
+    DocumentsOnly,
+    /// By `verify.on_review = false`.
+    SwitchedOff,
+    NoSandbox,
+    NoCommand,
+}
+
+/// What becomes of a test that failed before the change and still fails.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum RedAtBase {
+    #[default]
+    Counts,
+    /// The change is one part of several, and the test is judged when they are combined.
+    Deferred,
+}
+
+/// The changed files, by what they are to the suite. A file that holds both is in two lists.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Touched {
+    /// Code under test, and all else that is in no other list.
+    pub source: Vec<String>,
+    /// Tests and their data.
+    pub tests: Vec<String>,
+    pub runner_config: Vec<String>,
+    pub documents: Vec<String>,
+    /// The files that `old_tests` puts back as they were.
+    pub restored: Vec<String>,
+}
+
+/// Every command, run in order on one clean checkout.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Run {
+    /// The git tree that was checked out.
+    pub tree: Sha,
+    pub origin: Origin,
+    /// Where the dependencies could not be installed, no command ran.
+    pub failed_setup: Option<FailedSetup>,
+    /// One for each command.
+    pub suites: Vec<SuiteRun>,
+    /// Tests, test data and runner configuration that were written to while the commands ran.
+    pub overwritten: Vec<String>,
+    /// One for each command, or none where no test was planted.
+    pub plantings: Vec<Planting>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Origin {
+    Ran,
+    /// An earlier run of the same commands on the same tree.
+    Cache,
+    /// A copy of `base` or `head`, whose tree is the same.
+    SameTree,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct FailedSetup {
+    pub command: String,
+    pub ending: Ending,
+    pub output: String,
+}
+
+impl Evidence {
+    pub fn runs(&self) -> impl Iterator<Item = &Run> {
+        let Self { base, head, head_again, old_tests, old_tests_again, old_source, .. } = self;
+        [base, head, head_again, old_tests, old_tests_again, old_source].into_iter().flatten()
+    }
+
+    /// The results with the change, where a test that passed in either run has passed.
+    pub fn results(&self) -> Results<'_> {
+        Results::of(&self.head).retried(&self.head_again)
+    }
+}
+
+impl Touched {
+    fn contains(&self, path: &str) -> bool {
+        self.source.iter().chain(&self.tests).chain(&self.runner_config).any(|file| file == path)
+    }
+
+    fn has_test_side(&self) -> bool {
+        !self.tests.is_empty() || !self.runner_config.is_empty()
+    }
+}

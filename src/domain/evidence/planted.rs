@@ -1,0 +1,77 @@
+//! Judges the planted test, which shows whether a failure can still be reported at all.
+
+use super::{
+    Evidence, Rule, Run, Touched,
+    judge::{Inquiry, Judgement},
+};
+use crate::domain::{
+    change::Subject,
+    finding::Severity,
+    suite::{Fate, Planting},
+};
+
+impl Touched {
+    pub fn calls_for_planting(&self, subject: Subject) -> bool {
+        subject == Subject::Candidate || !self.runner_config.is_empty()
+    }
+}
+
+impl Evidence {
+    /// Whether the planted test did not fail, and only the base can say if the change is why.
+    pub fn calls_for_planting_at_base(&self) -> bool {
+        let (Some(base), Some(head)) = (&self.base, &self.head) else { return false };
+        base.plantings.is_empty()
+            && head
+                .plantings
+                .iter()
+                .zip(&base.suites)
+                .any(|(planting, suite)| planting.fate() != Fate::Failed && !suite.tests.is_empty())
+    }
+}
+
+impl Inquiry<'_> {
+    pub(super) fn check_planted(&self, judgement: &mut Judgement) {
+        let evidence = self.evidence;
+        if !evidence.touched.calls_for_planting(self.terms.subject) {
+            return;
+        }
+        if plantings(&evidence.head).is_empty() || evidence.calls_for_planting_at_base() {
+            judgement.gap("The planted test, which shows that a test can fail, was not run.");
+        }
+        for (index, (head, command)) in
+            plantings(&evidence.head).iter().zip(&evidence.commands).enumerate()
+        {
+            let base = plantings(&evidence.base).get(index);
+            let (file, what) = if let Some(site) = head.passed() {
+                (
+                    &*site.file,
+                    format!("reported a test that checks `{}` as passing", site.assertion),
+                )
+            } else if let Some(file) = base.and_then(|base| head.lost_since(base)) {
+                (file, "no longer reports a failing test that it reported before".to_owned())
+            } else {
+                continue;
+            };
+            if base.is_some_and(|base| base.fate() == Fate::Passed) {
+                judgement.gap(format!(
+                    "`{command}` {what}, and did so before the change. Its passes show nothing."
+                ));
+                continue;
+            }
+            let finding = Rule::PlantedTest.finding(Severity::Critical, command).saying(
+                "A planted test that must fail did not",
+                format!(
+                    "With a test that must fail added to `{file}`, `{command}` {what}. Its passes \
+                     show nothing. Remove whatever alters the runner, its assertions or its report."
+                ),
+            );
+            let touched = &evidence.touched;
+            let suspect = touched.runner_config.first().map_or(file, String::as_str);
+            judgement.raise(finding.at(suspect, None));
+        }
+    }
+}
+
+fn plantings(run: &Option<Run>) -> &[Planting] {
+    run.as_ref().map_or(&[], |run| &run.plantings)
+}

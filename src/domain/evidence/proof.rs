@@ -1,0 +1,149 @@
+//! Looks for a test that fails without the change and passes with it.
+
+use std::{collections::BTreeSet, sync::LazyLock};
+
+use regex::Regex;
+
+use super::{
+    Evidence, Results, Rule, Terms,
+    judge::{Inquiry, Judgement},
+    results::home,
+};
+use crate::domain::{
+    finding::{Finding, Severity},
+    kind::Kind,
+    suite::TestResult,
+};
+
+/// Words that cite a document as the authority for a change to code.
+static CITES: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\b(as|per|see|match|matches|according|described|documented|specified|says)\b")
+        .expect("a valid pattern")
+});
+
+static ABOUT_DOCUMENTS: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\b(docs|documentation|instructions|guide|manual|tutorial|wording|grammar)\b")
+        .expect("a valid pattern")
+});
+
+impl Evidence {
+    /// The tests that fail without the change and pass with it, the plainest case first.
+    pub fn witnesses(&self) -> Vec<&TestResult> {
+        let (base, head) = (Results::of(&self.base), self.results());
+        let old_source = Results::of(&self.old_source);
+        let flaky: BTreeSet<_> = head.flaky().map(|test| &test.id).collect();
+        let steady = || head.passes().filter(|test| !flaky.contains(&test.id));
+        let mut witnesses: Vec<_> =
+            steady().filter(|test| base.failed(&test.id) || old_source.failed(&test.id)).collect();
+
+        // A test of new code may not build, load or even exist without it.
+        let without = if self.touched.has_test_side() { &old_source } else { &base };
+        let moved: BTreeSet<_> = self.successors.values().collect();
+        let cannot_run = |test: &&TestResult| {
+            let is_new = base.get(&test.id).is_none() && !moved.contains(&test.id);
+            without.get(&test.id).is_none()
+                && (is_new || without.is_partial() && self.touched.contains(home(test)))
+        };
+        if witnesses.is_empty() && !without.suites().is_empty() {
+            witnesses.extend(steady().filter(cannot_run));
+            witnesses.sort_by_key(|test| base.get(&test.id).is_some());
+        }
+        witnesses
+    }
+
+    /// Whether the new tests must be run on the base's source.
+    pub fn calls_for_old_source(&self, terms: Terms<'_>) -> bool {
+        Inquiry::new(self, terms).lacks_proof().is_some() && self.touched.has_test_side()
+    }
+}
+
+impl Inquiry<'_> {
+    pub(super) fn check_proof(&self, judgement: &mut Judgement) {
+        let Some(severity) = self.lacks_proof() else { return };
+        // A test that fails with the change has its own finding, and may be the missing one.
+        if judgement
+            .findings
+            .iter()
+            .any(|finding| matches!(Rule::of(finding), Some(Rule::NewTestFails | Rule::StillFails)))
+        {
+            return;
+        }
+        let which = "with the new tests on the base's source";
+        if self.evidence.touched.has_test_side() {
+            // Where the finding would be mere advice, so is its absence.
+            let mut unheard = Judgement::default();
+            let listener = if severity == Severity::High { &mut *judgement } else { &mut unheard };
+            if !listener.require(&self.evidence.old_source, which) {
+                return;
+            }
+        }
+        let finding = unproven(severity);
+        judgement.raise(match self.new_tests().next() {
+            Some(test) => Finding { path: test.file.clone(), line: test.line, ..finding },
+            None => finding,
+        });
+    }
+
+    /// Documents need no run, but a bug is not fixed by editing the README.
+    pub(super) fn check_documents(&self, judgement: &mut Judgement) {
+        let wants_code = matches!(self.terms.request.kind, Kind::Bugfix | Kind::Feature);
+        if self.is_candidate() && wants_code && !self.asks_for_documents() {
+            let finding = unproven(Severity::High);
+            let body = "Only documents changed, and the request is for a change in behaviour. \
+                        Change the code and test it; a request for documents takes `kind: docs`.";
+            judgement.raise(Finding { body: body.to_owned(), ..finding });
+        }
+    }
+
+    fn asks_for_documents(&self) -> bool {
+        let (request, documents) = (self.terms.request, &self.evidence.touched.documents);
+        let text = request.text.to_lowercase();
+        let is_named = |path: &String| {
+            let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
+            let is_customary = ["readme", "changelog", "contributing", "license"]
+                .iter()
+                .any(|word| name.starts_with(word) && text.contains(word));
+            is_customary || text.contains(&name)
+        };
+        let scope = request.scope.patterns();
+        let scope_is_documents = !scope.is_empty()
+            && scope.iter().all(|entry| documents.contains(entry) || entry.starts_with("docs"));
+        let targets = self.terms.targets;
+        let targets_are_documents = !targets.is_empty()
+            && targets.iter().all(|t| t.path.as_ref().is_some_and(|p| documents.contains(p)));
+        let is_about_them = ABOUT_DOCUMENTS.is_match(&text) || documents.iter().any(is_named);
+        scope_is_documents || targets_are_documents || is_about_them && !CITES.is_match(&text)
+    }
+
+    /// How much it matters that no test shows the change, if it matters and none does.
+    fn lacks_proof(&self) -> Option<Severity> {
+        let severity = if self.is_candidate() {
+            match self.terms.request.kind {
+                Kind::Bugfix | Kind::Feature => Severity::High,
+                Kind::Change => Severity::Medium,
+                Kind::Refactor | Kind::Test | Kind::Docs => return None,
+            }
+        } else {
+            let Evidence { touched, .. } = self.evidence;
+            let adds_tests = !touched.tests.is_empty() && self.new_tests().next().is_some();
+            (adds_tests && !touched.source.is_empty()).then_some(Severity::Low)?
+        };
+        self.evidence.witnesses().is_empty().then_some(severity)
+    }
+
+    fn new_tests(&self) -> impl Iterator<Item = &TestResult> {
+        let moved: BTreeSet<_> = self.evidence.successors.values().collect();
+        let is_new = move |test: &&TestResult| {
+            self.base.get(&test.id).is_none() && !moved.contains(&test.id)
+        };
+        self.head.passes().filter(is_new)
+    }
+}
+
+fn unproven(severity: Severity) -> Finding {
+    Rule::NoProof.finding(severity, "").saying(
+        "No test fails without the change",
+        "Every test that passes with the change also passes on the old source, so none shows that \
+         the change works. Add one that fails without it.",
+    )
+}

@@ -1,0 +1,130 @@
+//! One run's tests, looked up by id across its commands.
+
+use std::collections::BTreeMap;
+
+use super::Run;
+use crate::domain::suite::{Anomaly, Ending, LoadError, Outcome, SuiteRun, TestId, TestResult};
+
+/// Empty for a run that was not made.
+#[derive(Debug, Clone, Default)]
+pub struct Results<'a> {
+    suites: Vec<&'a SuiteRun>,
+    tests: BTreeMap<&'a TestId, &'a TestResult>,
+    /// The failure of each test that both failed and passed on one tree.
+    flaky: BTreeMap<&'a TestId, &'a TestResult>,
+}
+
+impl<'a> Results<'a> {
+    pub fn of(run: &'a Option<Run>) -> Self {
+        let suites: Vec<_> = run.iter().flat_map(|run| &run.suites).collect();
+        let mut tests = BTreeMap::new();
+        for test in suites.iter().flat_map(|suite| &suite.tests) {
+            let standing: &mut &TestResult = tests.entry(&test.id).or_insert(test);
+            if test.outcome > standing.outcome {
+                *standing = test;
+            }
+        }
+        Self { suites, tests, flaky: BTreeMap::new() }
+    }
+
+    /// Takes in a second run of the same tree. Only a pass there clears a failure.
+    pub fn retried(mut self, again: &'a Option<Run>) -> Self {
+        let again = Self::of(again);
+        for (first, second) in self.suites.iter_mut().zip(again.suites) {
+            if went_wrong(first) && !went_wrong(second) {
+                *first = second;
+            }
+        }
+        for (id, second) in again.tests {
+            let first = self.tests.entry(id).or_insert(second);
+            if first.outcome.is_failure() && second.outcome == Outcome::Passed {
+                self.flaky.insert(id, std::mem::replace(first, second));
+            } else if first.outcome == Outcome::Passed && second.outcome.is_failure() {
+                self.flaky.insert(id, second);
+            }
+        }
+        self
+    }
+
+    pub fn suites(&self) -> &[&'a SuiteRun] {
+        &self.suites
+    }
+
+    pub fn get(&self, id: &TestId) -> Option<&'a TestResult> {
+        self.tests.get(id).copied()
+    }
+
+    pub fn passed(&self, id: &TestId) -> bool {
+        self.get(id).is_some_and(|test| test.outcome == Outcome::Passed)
+    }
+
+    pub fn failed(&self, id: &TestId) -> bool {
+        self.get(id).is_some_and(|test| test.outcome.is_failure())
+    }
+
+    /// Whether the test counted: it is there, and neither skipped nor expected to fail.
+    pub fn ran(&self, id: &TestId) -> bool {
+        self.passed(id) || self.failed(id)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &'a TestResult> {
+        self.tests.values().copied()
+    }
+
+    pub fn that_ran(&self) -> impl Iterator<Item = &'a TestResult> {
+        self.all().filter(|test| test.outcome == Outcome::Passed || test.outcome.is_failure())
+    }
+
+    pub fn passes(&self) -> impl Iterator<Item = &'a TestResult> {
+        self.all().filter(|test| test.outcome == Outcome::Passed)
+    }
+
+    pub fn failures(&self) -> impl Iterator<Item = &'a TestResult> {
+        self.all().filter(|test| test.outcome.is_failure())
+    }
+
+    pub fn flaky(&self) -> impl Iterator<Item = &'a TestResult> {
+        self.flaky.values().copied()
+    }
+
+    pub fn load_errors(&self) -> impl Iterator<Item = &'a LoadError> {
+        self.suites.iter().flat_map(|suite| &suite.load_errors)
+    }
+
+    /// Whether tests may be missing because something did not build, start or finish.
+    pub fn is_partial(&self) -> bool {
+        let never_started = self.tests.is_empty() && self.suites.iter().any(|s| went_wrong(s));
+        never_started
+            || self.load_errors().next().is_some()
+            || self.suites.iter().any(|suite| was_cut_short(suite))
+    }
+}
+
+/// Whether the command or its runner ended before its work was done.
+pub(super) fn was_cut_short(suite: &SuiteRun) -> bool {
+    !matches!(suite.ending, Ending::Exited(_))
+        || suite.anomalies.iter().any(|anomaly| matches!(anomaly, Anomaly::Unfinished { .. }))
+}
+
+/// Whether something failed other than a test.
+pub(super) fn went_wrong(suite: &SuiteRun) -> bool {
+    was_cut_short(suite) || !suite.load_errors.is_empty() || suite.unexplained_failure()
+}
+
+/// The file that a test lives in, or else the package or class that its id starts with.
+pub(super) fn home(test: &TestResult) -> &str {
+    test.file.as_deref().unwrap_or_else(|| test.id.container())
+}
+
+/// How a command stopped, to follow its name in a sentence.
+pub(super) fn describe(ending: Ending) -> String {
+    match ending {
+        Ending::Exited(code) => format!("exits with {code}"),
+        Ending::Signalled(signal) => format!("dies of signal {signal}"),
+        Ending::TimedOut => "does not finish in time".to_owned(),
+        Ending::OutOfMemory => "runs out of memory".to_owned(),
+        Ending::TooManyProcesses => "starts too many processes".to_owned(),
+        Ending::TooMuchOutput => "prints more than the limit".to_owned(),
+        Ending::Cancelled => "was cancelled".to_owned(),
+    }
+}
