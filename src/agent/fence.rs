@@ -38,10 +38,10 @@ impl Fence {
 
     /// `answer` less any fenced data that it repeats, which must not pass for the agent's own word.
     pub(super) fn strip(&self, answer: &str) -> String {
-        let (opening, closing) = (format!("<<<{} ", self.tag), format!("\n{}>>>\n", self.tag));
+        let (opening, closing) = (format!("<<<{} ", self.tag), format!("\n{}>>>", self.tag));
         let mut parts = answer.split(&opening);
         let before = parts.next();
-        let after_each = parts.filter_map(|part| Some(part.split_once(&closing)?.1));
+        let after_each = parts.map(|part| part.split_once(&closing).map_or(part, |(_, rest)| rest));
         before.into_iter().chain(after_each).collect()
     }
 }
@@ -131,7 +131,7 @@ mod tests {
             let fence = Fence { tag: TAG.to_owned() };
             let Fenced(fenced) = fence.wrap(&label, &text, limit);
             prop_assert_eq!(fenced.matches(TAG).count(), 2);
-            prop_assert_eq!(fence.strip(&format!("a{fenced}b{fenced}c")), "abc");
+            prop_assert_eq!(fence.strip(&format!("a{fenced}b{fenced}c")), "a\nb\nc");
         }
     }
 }

@@ -9,7 +9,10 @@ use super::{
 };
 use crate::{
     agent::{Fault, fence::one_line},
-    domain::finding::{Reproducer, Severity},
+    domain::{
+        credentials::REDACTED,
+        finding::{Reproducer, Severity},
+    },
 };
 
 /// A finding as a critic reported it. Its path and lines have not been checked.
@@ -85,7 +88,8 @@ fn finding(value: &Value) -> Result<RawFinding, Fault> {
         title: one_line(title),
         body,
         quote: verbatim("quote"),
-        suggestion: verbatim("suggestion"),
+        // Applied, it would overwrite what was blanked in the critic's copy of the code.
+        suggestion: verbatim("suggestion").filter(|code| !code.contains(REDACTED)),
         reproducer: fields.get("reproducer").and_then(reproducer),
     })
 }

@@ -4,7 +4,7 @@ mod model;
 mod retry;
 mod tools;
 
-use genai::chat::{ChatMessage, ChatRequest, ToolCall, ToolChoice, ToolResponse};
+use genai::chat::{ChatMessage, ChatRequest, ChatRole, ToolCall, ToolChoice, ToolResponse};
 use tokio::runtime::Handle;
 
 use self::{
@@ -12,7 +12,7 @@ use self::{
     tools::Toolbox,
 };
 use super::{
-    Dispatch, Fault, ModelSettings, Settings,
+    BYTES_PER_TOKEN, Dispatch, Fault, ModelSettings, Settings,
     dispatch::{Session, Tally},
     packet::Packet,
     prompt,
@@ -98,7 +98,12 @@ impl Session for Conversation<'_> {
 
 impl Conversation<'_> {
     fn say(&mut self, text: &str) {
-        self.transcript.messages.push(ChatMessage::user(text));
+        let messages = &mut self.transcript.messages;
+        // A broken reply is not kept, and some chat templates refuse two user turns in a row.
+        if messages.last().is_some_and(|last| last.role == ChatRole::User) {
+            messages.push(ChatMessage::assistant("(No usable reply.)"));
+        }
+        messages.push(ChatMessage::user(text));
     }
 
     fn ask(&mut self, tools: ToolChoice, tally: &mut Tally) -> Result<Reply, Fault> {
@@ -115,12 +120,16 @@ impl Conversation<'_> {
         calls: &[ToolCall],
         tally: &mut Tally,
     ) -> Result<(), Fault> {
+        // However many calls one reply makes, their results must leave room for a hand-off.
+        let context_tokens = self.agent.model.settings().context_tokens;
+        let room = (context_tokens / 5).saturating_mul(BYTES_PER_TOKEN) as usize / calls.len();
         let mut results = Vec::new();
         for call in calls {
             self.dispatch.admit(0)?;
             let result = self.toolbox.run(&call.fn_name, &call.fn_arguments, tally)?;
-            let result = self.agent.model.settings().hide_key(result.as_str());
-            results.push(ToolResponse::new(&call.call_id, result));
+            let result = self.agent.model.settings().hide_key(&result);
+            let result = self.dispatch.fence.wrap(&call.fn_name, &result, room);
+            results.push(ToolResponse::new(&call.call_id, result.as_str()));
         }
         self.transcript.messages.extend([message, results.into()]);
         Ok(())

@@ -182,12 +182,13 @@ impl Model {
             }
             _ if calls.is_empty() => Reply::Text(content.into_joined_texts().unwrap_or_default()),
             _ => {
-                if self.provider == Provider::Kimi && !content.contains_text() {
+                // Kimi wants its reasoning back as it was, and genai's copy is trimmed.
+                let reasoning = body["choices"][0]["message"]["reasoning_content"].as_str();
+                let may_be_kimi = self.provider == Provider::Kimi || reasoning.is_some();
+                if may_be_kimi && !content.contains_text() {
                     // Kimi refuses empty content, and genai cannot leave the field out.
                     content.prepend("Using tools.");
                 }
-                // Kimi wants its reasoning back as it was, and genai's copy is trimmed.
-                let reasoning = body["choices"][0]["message"]["reasoning_content"].as_str();
                 let message = ChatMessage::assistant(content)
                     .with_reasoning_content(reasoning.map(str::to_owned));
                 Reply::Calls { message, calls }

@@ -14,11 +14,7 @@ use serde_json::{Map, Value, json};
 
 use self::tree::Tree;
 use crate::{
-    agent::{
-        Dispatch, Fault, Settings,
-        dispatch::Tally,
-        fence::{Fenced, one_line},
-    },
+    agent::{Dispatch, Fault, Settings, dispatch::Tally, fence::one_line},
     domain::{id::digest, role::Role},
 };
 
@@ -131,13 +127,13 @@ impl<'a> Toolbox<'a> {
         name: &str,
         arguments: &Value,
         tally: &mut Tally,
-    ) -> Result<Fenced, Fault> {
+    ) -> Result<String, Fault> {
         let subject = ["command", "pattern", "path"].iter().find_map(|key| arguments[key].as_str());
         let call = one_line(&format!("{name} {}", subject.unwrap_or_default()));
-        let output = match self.execute(name, arguments) {
+        match self.execute(name, arguments) {
             Ok(output) => {
                 tally.tools.push(call);
-                output
+                Ok(output)
             }
             Err(error) => {
                 let error = format!("{error:#}");
@@ -145,10 +141,9 @@ impl<'a> Toolbox<'a> {
                     one_line(&format!("{call}: {}", error.lines().next().unwrap_or_default()));
                 tally.tools.push(line.clone());
                 self.count_failure(&digest(&[&arguments.to_string(), &error]), &line)?;
-                format!("Error: {error}")
+                Ok(format!("Error: {error}"))
             }
-        };
-        Ok(self.dispatch.fence.wrap(name, &output, 2 * OUTPUT_BYTES))
+        }
     }
 
     /// Trips the breaker when the failure known by `identity` keeps coming.
