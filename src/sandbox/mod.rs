@@ -16,7 +16,7 @@ mod platform;
 #[path = "portable.rs"]
 mod platform;
 
-#[cfg(test)]
+#[cfg(all(test, target_os = "linux"))]
 mod tests;
 
 use std::io;

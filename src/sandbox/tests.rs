@@ -1,1 +1,0 @@
-//! Real processes under each back end.

@@ -1,0 +1,176 @@
+//! Toolchains work inside, and lend nothing more than themselves.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::process::Command;
+
+use super::{CONFINING, Machine, SECRET};
+use crate::sandbox::Network;
+
+#[test]
+fn this_machines_toolchains_build_and_run_programs() {
+    for mode in CONFINING {
+        let machine = Machine::new(mode);
+        machine.write("tree/Cargo.toml", "[package]\nname = \"hello\"\nedition = \"2021\"");
+        machine.write("tree/src/main.rs", "fn main() { println!(\"rust\"); }");
+        machine.write(
+            "tree/Hello.java",
+            "class Hello { public static void main(String[] a) { System.out.println(\"java\"); } }",
+        );
+        let script = "set -e; python3 -c 'import ssl; print(\"python\")'; node -p '\"node\"'; cargo run -q
+                      go env GOROOT >/dev/null; java Hello.java; git init -q other; pytest --version >&2";
+        assert_eq!(machine.output(machine.job(script)), "python\nnode\nrust\njava\n");
+    }
+}
+
+#[test]
+fn a_virtualenv_in_a_checkout_works_without_the_checkout() {
+    for mode in CONFINING {
+        let machine = Machine::with_path(mode, &["checkout/.venv/bin"]);
+        machine.write("checkout/.git/config", SECRET);
+        machine.write("checkout/.env", SECRET);
+        let mut venv = Command::new("python3");
+        venv.args(["-m", "venv", "--without-pip"]).arg(machine.path("checkout/.venv"));
+        assert!(venv.status().unwrap().success());
+        machine.write("checkout/.venv/pip.conf", SECRET);
+
+        let prefix = machine.output(machine.job("python -c 'import json, sys; print(sys.prefix)'"));
+        assert_eq!(prefix.trim(), machine.path("checkout/.venv").to_str().unwrap());
+        assert!(
+            machine
+                .readable(&["checkout/.env", "checkout/.git/config", "checkout/.venv/pip.conf"])
+                .is_empty()
+        );
+    }
+}
+
+#[test]
+fn path_lends_toolchains_and_nothing_around_them() {
+    let path = [
+        "home",
+        "home/bin",
+        "home/.local/bin",
+        "home/.cargo/bin",
+        "home/.pyenv/shims",
+        "home/.nvm/versions/node/v22/bin",
+        "home/conda/bin",
+        "home/checkout",
+        "home/checkout/bin",
+        "home/checkout/node_modules/.bin",
+    ];
+    let lent = [
+        "home/bin/tool",
+        "home/.local/bin/tool",
+        "home/.local/lib/python3.12/site-packages/tool.py",
+        "home/.local/share/pipx/venvs/tool/bin/tool",
+        "home/.local/share/pipx/venvs/tool/pyvenv.cfg",
+        "home/.cargo/bin/cargo",
+        "home/.cargo/registry/cache/crate",
+        "home/.rustup/toolchains/stable/bin/rustc",
+        "home/.pyenv/shims/python",
+        "home/.pyenv/versions/3.12/bin/python",
+        "home/.nvm/versions/node/v22/bin/node",
+        "home/.nvm/versions/node/v22/include/node/node.h",
+        "home/conda/bin/go",
+        "home/conda/conda-meta/history",
+        "home/conda/go/VERSION",
+        "home/checkout/bin/tool",
+        "home/checkout/node_modules/.bin/jest",
+        "home/checkout/node_modules/jest/index.js",
+        "home/checkout/script",
+        "home/go/pkg/mod/module/go.mod",
+    ];
+    let kept = [
+        "home/.netrc",
+        "home/lib/notes",
+        "home/.local/share/keyrings/login",
+        "home/.cargo/credentials.toml",
+        "home/.cargo/config.toml",
+        "home/.pyenv/versions/3.12/pip.conf",
+        "home/.nvm/versions/node/v22/etc/npmrc",
+        "home/conda/.condarc",
+        "home/checkout/.git/config",
+        "home/checkout/lib/source.rb",
+        "home/checkout/.env",
+        "home/.m2/settings.xml",
+    ];
+    for mode in CONFINING {
+        let machine = Machine::with_path(mode, &path);
+        for file in lent.iter().chain(&kept) {
+            machine.write(file, "content");
+        }
+        let link = |target, name| symlink(machine.path(target), machine.path(name)).unwrap();
+        link("home/.local/share/pipx/venvs/tool/bin/tool", "home/.local/bin/linked");
+        link("home/checkout/script", "home/bin/script");
+
+        assert_eq!(machine.readable(&[&lent[..], &kept].concat()), lent, "{mode:?}");
+        assert_eq!(machine.output(machine.job("cat ~/.cargo/registry/cache/crate")), "content");
+    }
+}
+
+#[test]
+fn relative_entries_are_dropped_from_path() {
+    let mut machine = Machine::with_path(CONFINING[0], &[]);
+    machine.env.insert("PATH".into(), ".::src:/usr/bin".into());
+    assert_eq!(machine.output(machine.job("printf %s $PATH")), "/usr/bin:/bin");
+}
+
+#[test]
+fn set_up_gets_the_hosts_indexes_without_their_credentials() {
+    for mode in CONFINING {
+        let mut machine = Machine::with_path(mode, &[]);
+        let bundle = machine.write("company/ca.pem", "the-bundle");
+        let files = [
+            (
+                ".config/pip/pip.conf",
+                "[global]\r\nindex-url = https://ci:SECRET@pip.test/\r\nextra-index-url =\r\n  https://SECRET@extra.test/\r\nclient-cert = SECRET",
+            ),
+            (
+                ".npmrc",
+                "@team:registry=https://npm.test/\n//npm.test/:_authToken=SECRET\n_auth=SECRET",
+            ),
+            (".config/uv/uv.toml", "[[index]]\nurl = 'https://ci:SECRET@uv.test/'"),
+            (
+                ".cargo/config.toml",
+                "[registries.own]\nindex = 'sparse+https://cargo.test/'\ntoken = 'SECRET'\n[env]\nname = 'SECRET'",
+            ),
+        ];
+        for (file, content) in files {
+            machine.write(&format!("home/{file}"), &content.replace("SECRET", SECRET));
+        }
+        let variables = [
+            ("https_proxy", format!("http://ci:{SECRET}@proxy.test:3128")),
+            ("GOPROXY", format!("https://ci:{SECRET}@go.test,direct")),
+            ("SSL_CERT_FILE", bundle.display().to_string()),
+            ("UV_INDEX_OWN_PASSWORD", SECRET.to_owned()),
+            ("CARGO_REGISTRIES_OWN_TOKEN", SECRET.to_owned()),
+        ];
+        machine.env.extend(variables.map(|(name, value)| (name.into(), value.into())));
+
+        let job = machine.job("env; grep -r . ~; cat \"$SSL_CERT_FILE\"; true");
+        let (set_up, tests) =
+            (machine.output(job.clone().network(Network::Setup)), machine.output(job));
+        assert!(!set_up.contains(SECRET), "{set_up}");
+        for host in ["pip", "extra", "npm", "uv", "cargo", "proxy", "go"] {
+            assert!(set_up.contains(&format!("://{host}.test")), "{host}: {set_up}");
+        }
+        assert!(set_up.contains("the-bundle"));
+        assert!(!tests.contains(".test") && !tests.contains("the-bundle"), "{tests}");
+    }
+}
+
+#[test]
+fn settings_are_not_written_through_links_in_a_kept_home() {
+    let machine = Machine::with_path(CONFINING[0], &[]);
+    machine.write("home/.npmrc", "registry=https://npm.test/");
+    machine.write("home/.config/pip/pip.conf", "[global]\nindex-url = https://pip.test/");
+    machine.write("outside/file", "before");
+    fs::create_dir(machine.path("kept")).unwrap();
+    symlink(machine.path("outside/file"), machine.path("kept/.npmrc")).unwrap();
+    symlink(machine.path("outside"), machine.path("kept/.config")).unwrap();
+
+    machine.output(machine.job("true").home(machine.path("kept")).network(Network::Setup));
+    assert_eq!(machine.read("outside/file"), "before");
+    assert!(!machine.path("outside/pip").exists());
+    assert!(machine.read("kept/.npmrc").contains("npm.test"));
+}
