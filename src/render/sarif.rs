@@ -1,1 +1,133 @@
 //! A receipt's findings as SARIF 2.1.0.
+
+use std::collections::BTreeMap;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use crate::domain::credentials::scrub;
+use crate::domain::finding::{Finding, Severity, Side};
+use crate::domain::receipt::Receipt;
+
+const SCHEMA: &str =
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+
+/// What a path may not hold once it is a URI.
+const ESCAPED: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+
+/// The findings that stand, as one run. Each gap is a notification and makes the run
+/// unsuccessful, so that no reader takes an incomplete log for a clean one.
+pub fn log(receipt: &Receipt) -> Value {
+    let rules: BTreeMap<_, _> =
+        receipt.findings.iter().map(|finding| (&finding.rule, finding.lens)).collect();
+    let rules =
+        rules.into_iter().map(|(id, lens)| json!({"id": id, "properties": {"tags": [lens]}}));
+    let gaps = receipt.gaps.iter().map(|gap| json!({"level": "error", "message": message(&gap.0)}));
+    json!({
+        "$schema": SCHEMA,
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {"name": "atlasbot", "version": receipt.version, "rules": Value::from_iter(rules)}},
+            "invocations": [{
+                "executionSuccessful": receipt.gaps.is_empty(),
+                "toolExecutionNotifications": Value::from_iter(gaps),
+            }],
+            "results": Value::from_iter(receipt.findings.iter().map(result)),
+            "properties": {"run": receipt.run, "status": receipt.status, "commit": receipt.examined()},
+        }],
+    })
+}
+
+fn result(finding: &Finding) -> Value {
+    let level = match finding.severity {
+        Severity::Critical | Severity::High => "error",
+        Severity::Medium => "warning",
+        Severity::Low => "note",
+    };
+    json!({
+        "ruleId": finding.rule,
+        "level": level,
+        "message": message(format!("{}\n\n{}", finding.title, finding.body).trim()),
+        "locations": [location(finding)],
+        "partialFingerprints": {"atlasbot/v1": finding.id},
+        "properties": {"severity": finding.severity, "lens": finding.lens, "source": finding.source, "proof": finding.proof},
+    })
+}
+
+/// GitHub refuses a result with no location, so one about the whole change points at the root.
+fn location(finding: &Finding) -> Value {
+    let uri = utf8_percent_encode(finding.path.as_deref().unwrap_or("."), ESCAPED).to_string();
+    let mut location = json!({"artifactLocation": {"uri": uri, "uriBaseId": "%SRCROOT%"}});
+    // A deleted line has no place in the file as it is now.
+    if let Some(line) = finding.line.filter(|line| *line > 0 && finding.side == Side::New) {
+        location["region"] =
+            json!({"startLine": line, "endLine": finding.end_line.unwrap_or(line).max(line)});
+    }
+    json!({"physicalLocation": location})
+}
+
+/// In SARIF, `[text](target)` is a link even in plain text.
+fn message(text: &str) -> Value {
+    json!({"text": scrub(text).replace("](", "] (")})
+}
+
+#[cfg(test)]
+mod tests {
+    use jiff::Timestamp;
+
+    use super::*;
+    use crate::domain::finding::{Gap, Lens};
+    use crate::domain::id::{RunId, Sha};
+    use crate::domain::receipt::RunKind;
+
+    fn receipt() -> Receipt {
+        let commit: Sha = "a".repeat(40).parse().unwrap();
+        let now = Timestamp::UNIX_EPOCH;
+        Receipt::blank(RunId::new(now, 1), RunKind::Review, [commit.clone(), commit], now)
+    }
+
+    fn assert_valid(log: &Value) {
+        let schema = include_str!("../../tests/schemas/sarif-2.1.0.json");
+        let options = jsonschema::options().should_validate_formats(true);
+        let validator = options.build(&serde_json::from_str(schema).unwrap()).unwrap();
+        let errors: Vec<_> = validator.iter_errors(log).map(|error| error.to_string()).collect();
+        assert!(errors.is_empty(), "{errors:#?}");
+    }
+
+    #[test]
+    fn a_clean_run_is_valid_and_successful() {
+        let log = log(&receipt());
+        assert_valid(&log);
+        assert_eq!(log["runs"][0]["results"], json!([]));
+        assert_eq!(log["runs"][0]["invocations"][0]["executionSuccessful"], true);
+    }
+
+    #[test]
+    fn findings_of_every_shape_and_gaps_are_valid() {
+        let finding = |severity, subject| {
+            Finding::floor("rule", Lens::Security, severity, subject).saying("Title", "Body")
+        };
+        let mut receipt = receipt();
+        receipt.gaps = vec![Gap::new("No test command was found")];
+        receipt.findings = vec![
+            finding(Severity::Critical, "a").at("café #1/a:b.py", Some(3)),
+            finding(Severity::Medium, "b").at("a.py", Some(0)),
+            Finding { side: Side::Old, ..finding(Severity::Low, "c").at("a.py", Some(9)) },
+            finding(Severity::High, "d"),
+        ];
+        let log = log(&receipt);
+        assert_valid(&log);
+
+        let run = &log["runs"][0];
+        let place = |index: usize| &run["results"][index]["locations"][0]["physicalLocation"];
+        assert_eq!(place(0)["artifactLocation"]["uri"], "caf%C3%A9%20%231/a%3Ab.py");
+        assert_eq!(place(0)["region"]["startLine"], 3);
+        assert!(place(1)["region"].is_null() && place(2)["region"].is_null());
+        assert_eq!(
+            [0, 1, 2].map(|index| &run["results"][index]["level"]),
+            ["error", "warning", "note"]
+        );
+        assert_eq!(run["invocations"][0]["executionSuccessful"], false);
+    }
+}
