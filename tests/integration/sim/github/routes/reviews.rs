@@ -35,7 +35,9 @@ impl RepoCall<'_> {
             Some("APPROVE") => "APPROVED",
             Some("REQUEST_CHANGES") => "CHANGES_REQUESTED",
             Some(_) => {
-                return Err(Reply::invalid("event is not one of APPROVE, REQUEST_CHANGES, COMMENT"));
+                return Err(Reply::invalid(
+                    "event is not one of APPROVE, REQUEST_CHANGES, COMMENT",
+                ));
             }
         };
         let is_verdict = matches!(state, "APPROVED" | "CHANGES_REQUESTED");

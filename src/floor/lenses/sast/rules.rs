@@ -1,0 +1,107 @@
+//! Loads ast-grep rules, ours and the repository's, and compiles each only when a file may need it.
+
+use std::cell::OnceCell;
+
+use anyhow::{Context as _, Result, anyhow};
+use ast_grep_config::{GlobalRules, RuleConfig, SerializableRuleConfig};
+use ast_grep_language::SupportLang;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::domain::scope::Paths;
+use crate::floor::syntax::Language;
+
+pub type Compiled = RuleConfig<SupportLang>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    BuiltIn,
+    Repository,
+}
+
+/// One rule, for one grammar.
+pub struct Rule {
+    pub origin: Origin,
+    header: Header,
+    document: Value,
+    language: Language,
+    compiled: OnceCell<Result<Compiled, String>>,
+}
+
+/// The fields that say where a rule applies.
+#[derive(Deserialize)]
+struct Header {
+    id: String,
+    language: SupportLang,
+    #[serde(default)]
+    files: Paths,
+    #[serde(default)]
+    ignores: Paths,
+    #[serde(default)]
+    metadata: Metadata,
+}
+
+#[derive(Default, Deserialize)]
+struct Metadata {
+    /// In lower case. A file that holds none of these cannot match.
+    #[serde(default)]
+    needs: Vec<String>,
+}
+
+pub fn built_in(language: Language) -> Result<Vec<Rule>> {
+    let yaml = match language {
+        Language::Python => include_str!("../../../../references/sast/python.yml"),
+        Language::Rust => include_str!("../../../../references/sast/rust.yml"),
+        Language::Go => include_str!("../../../../references/sast/go.yml"),
+        Language::JavaScript | Language::TypeScript | Language::Tsx => {
+            include_str!("../../../../references/sast/javascript.yml")
+        }
+    };
+    load(yaml, language, Origin::BuiltIn).context("the built-in rules are broken")
+}
+
+/// The rules in a YAML file that apply to `language`.
+pub fn load(yaml: &str, language: Language, origin: Origin) -> Result<Vec<Rule>> {
+    let mut rules = Vec::new();
+    for document in
+        ast_grep_config::from_multiple::<Value>(yaml).map_err(|error| anyhow!("{error}"))?
+    {
+        let header = Header::deserialize(&document)?;
+        let applies = match (origin, header.language) {
+            (Origin::BuiltIn, _) => true,
+            (_, SupportLang::TypeScript) if language == Language::Tsx => true,
+            (_, written_for) => written_for == language.grammar(),
+        };
+        if applies {
+            rules.push(Rule { origin, header, document, language, compiled: OnceCell::new() });
+        }
+    }
+    Ok(rules)
+}
+
+impl Rule {
+    pub fn id(&self) -> &str {
+        &self.header.id
+    }
+
+    pub fn concerns(&self, path: &str, lower_case_text: &str) -> bool {
+        let Header { files, ignores, metadata, .. } = &self.header;
+        files.allows(path)
+            && !ignores.contains(path)
+            && (metadata.needs.is_empty()
+                || metadata.needs.iter().any(|word| lower_case_text.contains(word)))
+    }
+
+    /// The matcher, or why there is none.
+    pub fn compiled(&self) -> Result<&Compiled, &str> {
+        let compiled =
+            self.compiled.get_or_init(|| self.compile().map_err(|error| format!("{error:#}")));
+        compiled.as_ref().map_err(String::as_str)
+    }
+
+    fn compile(&self) -> Result<Compiled> {
+        let mut config = SerializableRuleConfig::<SupportLang>::deserialize(&self.document)?;
+        config.language = self.language.grammar();
+        Ok(RuleConfig::try_from(config, &GlobalRules::default())?)
+    }
+}
