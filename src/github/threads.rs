@@ -16,7 +16,7 @@ const LIST: &str = "query($owner: String!, $name: String!, $number: Int!, $after
     pullRequest(number: $number) {
       reviewThreads(first: 100, after: $after) {
         pageInfo { hasNextPage endCursor }
-        nodes { id isResolved comments(first: 1) { nodes { databaseId } } }
+        nodes { id isResolved comments(first: 1) { nodes { fullDatabaseId databaseId } } }
       }
     }
   }
@@ -78,12 +78,16 @@ struct ThreadNode {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct CommentNode {
+    /// Digits, since GraphQL's own integers have 32 bits. It replaces `databaseId`.
+    full_database_id: Option<String>,
     database_id: Option<ReviewCommentId>,
 }
 
 impl ThreadNode {
     fn into_thread(self) -> Option<Thread> {
-        let first_comment = self.comments.nodes.into_iter().next()??.database_id?;
+        let first = self.comments.nodes.into_iter().next()??;
+        let full_id = first.full_database_id.and_then(|id| id.parse().ok());
+        let first_comment = full_id.map(ReviewCommentId).or(first.database_id)?;
         Some(Thread { id: self.id, first_comment, resolved: self.is_resolved })
     }
 }

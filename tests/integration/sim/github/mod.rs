@@ -28,6 +28,7 @@ mod pull;
 mod repo;
 mod routes;
 mod shapes;
+mod strictness;
 mod world;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -137,6 +138,15 @@ impl GitHub {
     /// Where deliveries and redeliveries go. Until this is set they fail, and are logged as failed.
     pub fn set_webhook(&self, url: &str) {
         self.world.lock().app.webhook = Some(url.to_owned());
+    }
+
+    /// Publishes files that anyone can download.
+    pub fn release(&self, repo: &str, tag: &str, files: Files) {
+        let downloads = &mut self.world.lock().downloads;
+        for (name, content) in files {
+            downloads
+                .insert(format!("/{repo}/releases/download/{tag}/{name}"), (*content).to_owned());
+        }
     }
 
     /// Caps every page, so that a few items make a long list.

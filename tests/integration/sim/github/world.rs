@@ -17,6 +17,8 @@ pub struct World {
     pub origin: String,
     pub api_prefix: &'static str,
     pub repos: BTreeMap<String, RepoState>,
+    /// Release files by the path of their download.
+    pub downloads: BTreeMap<String, String>,
     pub tokens: BTreeMap<String, Token>,
     pub app: App,
     pub faults: Faults,
@@ -31,6 +33,7 @@ impl World {
             origin,
             api_prefix,
             repos: BTreeMap::new(),
+            downloads: BTreeMap::new(),
             tokens: BTreeMap::new(),
             app: App::default(),
             faults: Faults::default(),

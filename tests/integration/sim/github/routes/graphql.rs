@@ -55,7 +55,7 @@ fn threads(world: &World, token: &Token, variables: &Value) -> Result<Value, Pro
         json!({
             "id": format!("{THREAD_PREFIX}{}", first.id),
             "isResolved": first.resolved,
-            "comments": {"nodes": [{"databaseId": first.id}]},
+            "comments": {"nodes": [{"fullDatabaseId": first.id.to_string(), "databaseId": first.id}]},
         })
     });
     let page = json!({

@@ -23,6 +23,9 @@ pub(super) fn serve(shared: &Shared, request: &Request) -> Served {
         return Err(Reply::error(403, "Please make sure your request has a User-Agent header"));
     }
     let world = &mut *shared.lock();
+    if let Some(file) = world.downloads.get(request.uri.path()) {
+        return Ok(Reply::raw(200, file.clone()));
+    }
     if request.uri.path() == world.graphql_path() {
         return graphql::serve(world, request);
     }
