@@ -255,6 +255,7 @@ impl Check {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
     use serde_json::{Value, json};
 
     use super::*;
@@ -304,6 +305,30 @@ mod tests {
             json!({"head_sha": "a".repeat(40), "external_id": "7", "pull_requests": []});
         let event = parse("check_run", json!({"action": "rerequested", "check_run": check_run}));
         assert_eq!(event.unwrap().number(), Some(Number(7)));
+    }
+
+    proptest! {
+        #![proptest_config(crate::domain::testing::seeded())]
+
+        #[test]
+        fn a_comments_text_survives_whatever_it_holds(body in "(?s).{0,200}") {
+            let comment = json!({"id": 1, "body": body});
+            let payload = json!({"action": "created", "issue": {"number": 7}, "comment": comment});
+            let kind = parse("issue_comment", payload).unwrap().kind;
+            let kept = matches!(kind, EventKind::Comment { comment, .. } if comment.body == body);
+            prop_assert!(kept);
+        }
+
+        #[test]
+        fn a_payload_that_was_cut_short_is_an_error(cut in any::<prop::sample::Index>()) {
+            let whole = json!({
+                "action": "opened",
+                "pull_request": {"number": 7},
+                "repository": {"full_name": "acme/shop"},
+            });
+            let whole = whole.to_string().into_bytes();
+            prop_assert!(Event::parse("pull_request", &whole[..cut.index(whole.len())]).is_err());
+        }
     }
 
     #[test]
