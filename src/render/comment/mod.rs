@@ -1,1 +1,92 @@
-//! What we post on a pull request.
+//! What we write on GitHub: the verdict and the next step first, the evidence folded away.
+
+mod cut;
+mod escape;
+pub mod finding;
+mod markdown;
+pub mod proposal;
+mod record;
+pub mod reply;
+pub mod review;
+pub mod summary;
+#[cfg(test)]
+mod tests;
+
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+
+pub use self::markdown::Markdown;
+use self::markdown::md;
+use crate::domain::{
+    conversation::{marker::Marker, refusal::Waiting},
+    id::Sha,
+};
+
+/// GitHub takes 65,536 characters in a comment and 65,535 in a check. Bytes never undercount.
+pub const MAX_BODY_BYTES: usize = 65_000;
+
+/// A whole comment. Every body that we post is one, so each has its marker and fits.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Body(String);
+
+impl Body {
+    pub fn new(marker: &impl Marker, text: Markdown) -> Self {
+        let marker = marker.line();
+        Self(format!("{marker}\n{}", text.cut(MAX_BODY_BYTES.saturating_sub(marker.len()))))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// Whether `posted` opens with the same marker, and so is this comment.
+    pub fn is(&self, posted: &str) -> bool {
+        posted.lines().next() == self.0.lines().next()
+    }
+}
+
+/// What differs from one installation to the next.
+#[derive(Debug, Clone)]
+pub struct Site {
+    /// The name that commands start with.
+    pub name: String,
+    /// The repository's page, without a trailing slash. Empty when it is not known yet.
+    pub url: String,
+}
+
+impl Site {
+    /// A line to copy.
+    fn command(&self, command: &str) -> Markdown {
+        Markdown::code(&format!("@{} {command}", self.name))
+    }
+
+    fn approval(&self, waiting: &Waiting) -> Markdown {
+        let flag = if waiting.verified { "" } else { " --unverified" };
+        self.command(&format!("approve {}{flag}", waiting.id))
+    }
+
+    fn commit(&self, commit: &Sha) -> Markdown {
+        Markdown::link(&Markdown::code(commit.short()), &format!("{}/commit/{commit}", self.url))
+    }
+
+    fn file_url(&self, commit: &Sha, path: &str) -> String {
+        const ENDS_A_PATH: &AsciiSet = &CONTROLS.add(b'%').add(b'#').add(b'?').add(b'@').add(b'&');
+        format!("{}/blob/{commit}/{}", self.url, utf8_percent_encode(path, ENDS_A_PATH))
+    }
+}
+
+/// "1 finding", "2 findings".
+fn counted(count: usize, noun: &'static str) -> Markdown {
+    let plural = if count == 1 { md!("") } else { md!("s") };
+    md!("{} {}{}", count, Markdown::text(noun), plural)
+}
+
+/// A list of at most `limit` items, which says how many it leaves out.
+fn short_list(items: impl ExactSizeIterator<Item = Markdown>, limit: usize) -> Markdown {
+    let more = items.len().checked_sub(limit).filter(|more| *more > 0);
+    Markdown::list(items.take(limit).chain(more.map(|more| md!("and {} more", more))))
+}
+
+/// `content` under `label`, or nothing when there is no content.
+fn section(label: Markdown, content: Markdown) -> Markdown {
+    if content.is_empty() { content } else { Markdown::blocks([label, content]) }
+}

@@ -1,0 +1,137 @@
+//! The one table of commands, behind the parser, `help` and `references/commands.md`.
+
+use super::command::{self, Command};
+
+pub struct Entry {
+    /// How it is typed after our name. The first word selects it.
+    pub usage: &'static str,
+    pub effect: &'static str,
+    pub example: &'static str,
+    /// What people type when they mean it. These get the line to copy, and start nothing.
+    pub mistaken_for: &'static [&'static str],
+    /// Reads what follows the first word. `None` when that does not fit the usage.
+    pub read: fn(&str) -> Option<Command>,
+}
+
+pub const COMMANDS: &[Entry] = &[
+    Entry {
+        usage: "review [full]",
+        effect: "Review the pull request now. `full` ignores earlier reviews.",
+        example: "review full",
+        mistaken_for: &["re-review", "recheck", "rerun", "re-run", "retry", "retest"],
+        read: command::review,
+    },
+    Entry {
+        usage: "atlas <request>",
+        effect: "Implement one change, verify it, and wait for approval.",
+        example: "atlas fix the off-by-one in pagination verify_cmd: pytest -q scope: api tests",
+        mistaken_for: &[],
+        read: command::atlas,
+    },
+    Entry {
+        usage: "fix [<finding>]",
+        effect: "Run `atlas` on the open blocking findings, or on one: in its thread, or by id.",
+        example: "fix",
+        mistaken_for: &["autofix"],
+        read: command::fix,
+    },
+    Entry {
+        usage: "approve <id> [--unverified]",
+        effect: "Push the proposal. An UNVERIFIED one needs the flag.",
+        example: "approve 3f9c2ab71e04",
+        mistaken_for: &["lgtm", "accept", "apply", "push", "ship", "merge"],
+        read: command::approve,
+    },
+    Entry {
+        usage: "revise <feedback>",
+        effect: "Withdraw the proposal, and make a new one from it.",
+        example: "revise keep the old parameter name",
+        mistaken_for: &[],
+        read: command::revise,
+    },
+    Entry {
+        usage: "reject",
+        effect: "Withdraw the proposal.",
+        example: "reject",
+        mistaken_for: &["decline", "deny", "discard"],
+        read: command::reject,
+    },
+    Entry {
+        usage: "explain [<finding>]",
+        effect: "Say more about a finding: in its thread, or by id.",
+        example: "explain 5d41402a",
+        mistaken_for: &[],
+        read: command::explain,
+    },
+    Entry {
+        usage: "dismiss [<finding>] <reason>",
+        effect: "Set a finding aside while its code is unchanged. A failing test cannot be dismissed.",
+        example: "dismiss 5d41402a the caller checks this",
+        mistaken_for: &["ignore", "wontfix"],
+        read: command::dismiss,
+    },
+    Entry {
+        usage: "status",
+        effect: "Show the last review and the waiting proposal.",
+        example: "status",
+        mistaken_for: &[],
+        read: |_| Some(Command::Status),
+    },
+    Entry {
+        usage: "help",
+        effect: "List these commands.",
+        example: "help",
+        mistaken_for: &["commands"],
+        read: |_| Some(Command::Help),
+    },
+];
+
+impl Entry {
+    pub fn word(&self) -> &'static str {
+        self.usage.split(' ').next().unwrap_or_default()
+    }
+}
+
+/// The command that `word` selects.
+pub fn find(word: &str) -> Option<&'static Entry> {
+    COMMANDS.iter().find(|entry| entry.word() == word)
+}
+
+/// The command that `word` is a slip for.
+pub fn nearest(word: &str) -> Option<&'static Entry> {
+    let distance = |entry: &Entry| match entry.mistaken_for.contains(&word) {
+        true => 0,
+        false => strsim::osa_distance(word, entry.word()),
+    };
+    // Ordinary words are two edits away from the short commands.
+    let is_near = |entry: &&Entry| distance(entry) <= if entry.word().len() > 6 { 2 } else { 1 };
+    COMMANDS.iter().filter(is_near).min_by_key(|entry| distance(entry))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::conversation::address::Names;
+
+    const PAGE: &str = include_str!("../../../references/commands.md");
+
+    #[test]
+    fn every_example_is_read_as_its_own_command() {
+        for entry in COMMANDS {
+            let rest = entry.example.strip_prefix(entry.word()).unwrap();
+            let expected = (entry.read)(rest.trim());
+            assert!(expected.is_some(), "{}", entry.example);
+            let comment = format!("@atlasbot {}", entry.example);
+            assert_eq!(Command::find(&comment, &Names::new("atlasbot", None)), expected);
+        }
+    }
+
+    #[test]
+    fn the_reference_page_holds_this_table() {
+        let row = |entry: &Entry| {
+            format!("| `{}` | {} | `@atlasbot {}` |\n", entry.usage, entry.effect, entry.example)
+        };
+        let table: String = COMMANDS.iter().map(row).collect();
+        assert!(PAGE.contains(&format!("---|\n{table}\n")), "the page should hold:\n{table}");
+    }
+}

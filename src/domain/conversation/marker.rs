@@ -1,0 +1,159 @@
+//! Hidden notes to ourselves, on the first line of the comments that we write.
+//!
+//! A marker counts only there, so quoted text cannot plant one. Any writer can edit our comments,
+//! so none authorises a push or stands in for the floor.
+
+use std::io::{Read, Write};
+
+use base64::{Engine, engine::general_purpose::STANDARD_NO_PAD};
+use flate2::{Compression, read::DeflateDecoder, write::DeflateEncoder};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+use crate::domain::id::{FindingId, Sha, digest};
+
+const OPENING: &str = "<!-- atlasbot:";
+const VERSION: &str = "v1";
+
+/// No marker of ours inflates to more than this.
+pub const MAX_INFLATED_BYTES: usize = 2 << 20;
+
+/// Written as `<!-- atlasbot:KIND v1 PAYLOAD -->`. The payload is deflated JSON in Base64, which
+/// cannot end the HTML comment.
+pub trait Marker: Serialize + DeserializeOwned {
+    const KIND: &str;
+
+    fn line(&self) -> String {
+        let json = serde_json::to_vec(self).expect("markers are plain data");
+        let mut deflater = DeflateEncoder::new(Vec::new(), Compression::default());
+        let deflated = deflater.write_all(&json).and_then(|()| deflater.finish());
+        let payload = STANDARD_NO_PAD.encode(deflated.expect("writing to memory succeeds"));
+        format!("{OPENING}{} {VERSION} {payload} -->", Self::KIND)
+    }
+
+    /// Whether `body` opens with a marker of this kind, readable or not.
+    fn opens(body: &str) -> bool {
+        after_kind(body, Self::KIND).is_some()
+    }
+
+    /// Nothing for a marker that is damaged or of another version.
+    fn read(body: &str) -> Option<Self> {
+        let payload = after_kind(body, Self::KIND)?.strip_prefix(VERSION)?.strip_suffix("-->")?;
+        let deflated = STANDARD_NO_PAD.decode(payload.strip_prefix(' ')?.trim_end()).ok()?;
+        let mut json = Vec::new();
+        let mut inflater = DeflateDecoder::new(&deflated[..]).take(MAX_INFLATED_BYTES as u64);
+        inflater.read_to_end(&mut json).ok()?;
+        serde_json::from_slice(&json).ok()
+    }
+}
+
+fn after_kind<'a>(body: &'a str, kind: &str) -> Option<&'a str> {
+    body.lines().next()?.strip_prefix(OPENING)?.strip_prefix(kind)?.strip_prefix(' ')
+}
+
+/// Whether `body` opens with any marker.
+pub fn is_marked(body: &str) -> bool {
+    body.starts_with(OPENING)
+}
+
+/// Names what set a piece of work off, the same way each time it is delivered.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Cause(String);
+
+impl Cause {
+    pub fn of(parts: &[&str]) -> Self {
+        Self(digest(parts)[..16].to_owned())
+    }
+}
+
+impl AsRef<str> for Cause {
+    fn as_ref(&self) -> &str {
+        &self.0
+    }
+}
+
+/// On a review: every finding that it brought up, on a line or in its body.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Said {
+    pub head: Sha,
+    pub findings: Vec<FindingId>,
+}
+
+/// On the first comment of a thread: the findings that it is about.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Thread {
+    pub findings: Vec<FindingId>,
+}
+
+/// On the answer to a command, which is thereby dealt with.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Reply {
+    pub to: Cause,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pushed: Option<Pushed>,
+}
+
+/// A commit that an approval put on the branch.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pushed {
+    pub commit: Sha,
+    pub by: String,
+    pub unverified: bool,
+}
+
+impl Marker for Said {
+    const KIND: &str = "review";
+}
+
+impl Marker for Thread {
+    const KIND: &str = "finding";
+}
+
+impl Marker for Reply {
+    const KIND: &str = "reply";
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::domain::testing::{seeded, sha};
+
+    fn reply(by: &str) -> Reply {
+        let pushed = Pushed { commit: sha('c'), by: by.to_owned(), unverified: false };
+        Reply { to: Cause::of(&["comment", "1"]), pushed: Some(pushed) }
+    }
+
+    #[test]
+    fn a_marker_counts_only_on_the_first_line_and_as_its_own_kind() {
+        let line = reply("writer").line();
+        assert!(Reply::read(&format!("{line}\r\nedited in a browser")).is_some());
+        for planted in [format!("text\n{line}"), format!("> {line}"), format!(" {line}")] {
+            assert_eq!(Reply::read(&planted), None);
+        }
+        assert!(!Thread::opens(&line));
+    }
+
+    #[test]
+    fn another_version_is_recognised_but_not_read() {
+        let line = reply("writer").line().replace(" v1 ", " v12 ");
+        assert!(Reply::opens(&line));
+        assert_eq!(Reply::read(&line), None);
+    }
+
+    #[test]
+    fn a_payload_that_inflates_without_end_is_not_read() {
+        assert_eq!(Reply::read(&reply(&"a".repeat(MAX_INFLATED_BYTES)).line()), None);
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn any_content_comes_back_and_cannot_end_the_comment(by in "(-->|\n|\\PC){0,20}") {
+            let line = reply(&by).line();
+            prop_assert_eq!(line.matches("--").count(), 2);
+            prop_assert_eq!(Reply::read(&line), Some(reply(&by)));
+        }
+    }
+}

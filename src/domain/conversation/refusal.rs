@@ -1,0 +1,64 @@
+//! Why a command starts nothing. A refusal is an answer; a fault of ours is another type.
+
+use crate::domain::{
+    id::{FindingId, ProposalId},
+    proposal::Proposal,
+};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Refusal {
+    NotAWriter,
+    /// GitHub did not say what the commenter may do.
+    PermissionUnknown,
+    NotAPullRequest,
+    Closed,
+    /// The fork was pushed to after the comment, so its writer has not seen the code.
+    UnseenCode,
+    /// The operator's own reason.
+    NotServed(String),
+    /// Almost the command with this first word.
+    NearMiss(&'static str),
+    BadRequest(String),
+    /// The settings on the target branch cannot be read.
+    BadSettings(String),
+    /// No test command was given, and none was found.
+    NeedsTestCommand,
+    NoModel(String),
+
+    NoProposal,
+    /// An approval that names no proposal, or not the one that waits.
+    NameTheProposal(Waiting),
+    /// A `reject` that names a proposal other than the one that waits.
+    OtherProposal(Waiting),
+    OlderThanProposal(Waiting),
+    Unverified(ProposalId),
+    Expired(ProposalId),
+    AlreadyPushed(ProposalId),
+    /// The branch moved, and the proposal no longer applies to it.
+    Conflict {
+        id: ProposalId,
+        paths: Vec<String>,
+    },
+
+    NothingToFix,
+    /// The command with this first word needs a finding, and could mean any of these.
+    WhichFinding {
+        command: &'static str,
+        open: Vec<(FindingId, String)>,
+    },
+    NotOpen,
+    FailingTest,
+}
+
+/// As much of a proposal as the line to copy needs.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Waiting {
+    pub id: ProposalId,
+    pub verified: bool,
+}
+
+impl From<&Proposal> for Waiting {
+    fn from(proposal: &Proposal) -> Self {
+        Self { id: proposal.id(), verified: proposal.is_verified() }
+    }
+}

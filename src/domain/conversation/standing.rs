@@ -1,0 +1,223 @@
+//! Where the review of a pull request stands, as kept in the marker of our summary comment.
+
+use serde::{Deserialize, Serialize};
+
+use super::marker::{Cause, MAX_INFLATED_BYTES, Marker};
+use crate::domain::{
+    credentials::scrub,
+    finding::{Dismissal, Finding},
+    id::{FindingId, Sha},
+    receipt::Receipt,
+    verdict::Verdict,
+};
+
+/// The marker's share of a comment's 65,536 characters.
+pub const MAX_MARKER_BYTES: usize = 36_000;
+
+const REMEMBERED_CAUSES: usize = 100;
+const REMEMBERED_CLOSED: usize = 500;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Standing {
+    /// The commit that was reviewed last, and its merge base.
+    pub head: Sha,
+    pub base: Sha,
+    /// The branch that the pull request was aimed at.
+    pub target: String,
+    /// False when the review had a gap, or its findings did not all fit here.
+    pub complete: bool,
+    /// Whether the critics read all of it, so that the next review can start from here.
+    pub read: bool,
+    /// Whether tests and critics were held back, for a fork that no maintainer has vouched for.
+    pub held: bool,
+    /// Worst first.
+    pub open: Vec<Finding>,
+    pub dismissed: Vec<Dismissal>,
+    /// Findings that were open once. One that comes back is news again.
+    pub closed: Vec<FindingId>,
+    /// The commands that asked for a review, and got it.
+    pub served: Vec<Cause>,
+}
+
+/// What a receipt does not say about its review.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Circumstances<'a> {
+    pub target: &'a str,
+    pub held: bool,
+    /// The command that asked for it.
+    pub cause: Option<&'a Cause>,
+}
+
+impl Marker for Standing {
+    const KIND: &str = "summary";
+}
+
+impl Standing {
+    /// What `receipt` leaves standing, small enough for a marker.
+    pub fn after(
+        receipt: &Receipt,
+        before: Option<&Self>,
+        circumstances: Circumstances<'_>,
+    ) -> Self {
+        let closed_before = before.iter().flat_map(|before| &before.closed);
+        let closed_now = receipt.fixed.iter().map(|closed| &closed.finding.id);
+        let dismissed = receipt.dismissed.iter().map(|dismissal| &dismissal.finding.id);
+        let mut closed: Vec<FindingId> = Vec::new();
+        for id in closed_before.chain(closed_now).chain(dismissed) {
+            if !closed.contains(id) && !receipt.findings.iter().any(|open| open.id == *id) {
+                closed.push(id.clone());
+            }
+        }
+        let served = before.iter().flat_map(|before| &before.served).chain(circumstances.cause);
+        Self {
+            head: receipt.head.clone(),
+            base: receipt.base.clone(),
+            target: circumstances.target.to_owned(),
+            complete: receipt.gaps.is_empty(),
+            read: receipt.gaps.is_empty(),
+            held: circumstances.held,
+            open: receipt.findings.iter().map(scrubbed).collect(),
+            dismissed: receipt.dismissed.iter().map(trimmed_dismissal).collect(),
+            closed: newest(closed, REMEMBERED_CLOSED),
+            served: newest(served.cloned().collect(), REMEMBERED_CAUSES),
+        }
+        .shrunk()
+    }
+
+    pub fn finding(&self, id: &FindingId) -> Option<&Finding> {
+        self.open.iter().find(|finding| finding.id == *id)
+    }
+
+    /// For telling people, never for the check: a writer may have edited the marker.
+    pub fn verdict(&self) -> Verdict {
+        match Verdict::of(&self.open, &[]) {
+            Verdict::Clean if !self.complete => Verdict::Incomplete,
+            verdict => verdict,
+        }
+    }
+
+    /// Gives up what is easiest to do without, until the marker fits.
+    fn shrunk(mut self) -> Self {
+        let economies: [fn(&mut Finding); 3] = [
+            |finding| {
+                finding.output = None;
+                finding.suggestion = None;
+            },
+            |finding| finding.body = finding.body.chars().take(200).collect(),
+            |finding| {
+                finding.reproducer = None;
+                finding.trial = None;
+            },
+        ];
+        for economise in economies {
+            if !self.fits() {
+                self.open.iter_mut().for_each(economise);
+            }
+        }
+        while !self.fits() && !(self.open.is_empty() && self.dismissed.is_empty()) {
+            (self.complete, self.read) = (false, false);
+            if self.open.len() >= self.dismissed.len() {
+                self.open.truncate(self.open.len() * 3 / 4);
+            } else {
+                self.dismissed.truncate(self.dismissed.len() * 3 / 4);
+            }
+        }
+        self
+    }
+
+    fn fits(&self) -> bool {
+        let readable = serde_json::to_vec(self).is_ok_and(|json| json.len() <= MAX_INFLATED_BYTES);
+        readable && self.line().len() <= MAX_MARKER_BYTES
+    }
+}
+
+/// A marker is compressed, so nothing downstream could find a credential in it.
+fn scrubbed(finding: &Finding) -> Finding {
+    let mut finding = finding.clone();
+    let optional = [&mut finding.quote, &mut finding.suggestion, &mut finding.output];
+    let trial =
+        finding.trial.iter_mut().flat_map(|trial| trial.base.iter_mut().chain([&mut trial.head]));
+    let texts = [&mut finding.title, &mut finding.body]
+        .into_iter()
+        .chain(optional.into_iter().flatten())
+        .chain(finding.reproducer.iter_mut().map(|reproducer| &mut reproducer.content))
+        .chain(trial);
+    for text in texts {
+        *text = scrub(text);
+    }
+    finding
+}
+
+/// Keeps only what finds the dismissed code again, and says why it was dismissed.
+fn trimmed_dismissal(dismissal: &Dismissal) -> Dismissal {
+    let finding = Finding {
+        body: String::new(),
+        suggestion: None,
+        output: None,
+        reproducer: None,
+        trial: None,
+        ..scrubbed(&dismissal.finding)
+    };
+    let reason = scrub(&dismissal.reason).chars().take(300).collect();
+    Dismissal { finding, by: dismissal.by.clone(), reason }
+}
+
+fn newest<T>(mut items: Vec<T>, count: usize) -> Vec<T> {
+    items.split_off(items.len().saturating_sub(count))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::{
+        finding::{Closed, Lens, Severity},
+        id::digest,
+        receipt::RunKind,
+        testing::receipt,
+    };
+
+    /// With a body that does not compress.
+    fn finding(number: usize) -> Finding {
+        let subject = number.to_string();
+        let body: String = (0..20).map(|part| digest(&[&subject, &part.to_string()])).collect();
+        Finding::floor("rule", Lens::Security, Severity::High, &subject).saying("title", body)
+    }
+
+    fn standing_with(count: usize) -> Standing {
+        let findings = (0..count).map(finding).collect();
+        Standing::after(&Receipt { findings, ..receipt(RunKind::Review) }, None, Default::default())
+    }
+
+    #[test]
+    fn detail_goes_before_findings_do_and_losing_one_is_recorded() {
+        let [few, many, too_many] = [5, 100, 600].map(standing_with);
+        assert_eq!(few.open[0], finding(0));
+        assert!(many.complete && many.open.len() == 100);
+        assert!(!too_many.complete && too_many.open[0].id == finding(0).id);
+        for standing in [few, many, too_many] {
+            assert!(standing.line().len() <= MAX_MARKER_BYTES);
+            assert_eq!(Standing::read(&standing.line()), Some(standing));
+        }
+    }
+
+    #[test]
+    fn a_finding_is_closed_until_it_comes_back() {
+        let fixed = vec![Closed { finding: finding(0), reason: "gone".into() }];
+        let fixing = Receipt { fixed, ..receipt(RunKind::Review) };
+        let second = Standing::after(&fixing, Some(&standing_with(1)), Default::default());
+        assert_eq!(second.closed, [finding(0).id]);
+
+        let breaking = Receipt { findings: vec![finding(0)], ..receipt(RunKind::Review) };
+        assert_eq!(Standing::after(&breaking, Some(&second), Default::default()).closed, []);
+    }
+
+    #[test]
+    fn a_credential_never_enters_the_marker() {
+        let token = format!("ghp_{}", "a1B2c3D4e5F6".repeat(3));
+        let leaky = Finding { quote: Some(format!("key = '{token}'")), ..finding(0) };
+        let receipt = Receipt { findings: vec![leaky], ..receipt(RunKind::Review) };
+        assert!(
+            !format!("{:?}", Standing::after(&receipt, None, Default::default())).contains(&token)
+        );
+    }
+}

@@ -1,0 +1,118 @@
+//! One finding: as a line in a list, or in full with its proof.
+
+use std::path::Path;
+
+use super::{Markdown, Site, markdown::md};
+use crate::domain::{
+    finding::{Finding, Reproducer, Side, Source, Trial},
+    receipt::Receipt,
+};
+
+const MAX_OUTPUT_BYTES: usize = 4_000;
+const MAX_REPRODUCER_BYTES: usize = 5_000;
+
+/// Writes findings with links into the commits that a receipt is about.
+#[derive(Clone, Copy)]
+pub struct Findings<'a> {
+    pub site: &'a Site,
+    pub receipt: &'a Receipt,
+}
+
+/// Whether a finding's suggestion gets GitHub's button.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Suggestion {
+    Button,
+    Plain,
+}
+
+impl Findings<'_> {
+    pub(super) fn line(self, finding: &Finding) -> Markdown {
+        let title = md!("**{}** {}", finding.severity, Markdown::text(&finding.title));
+        let proof = finding.proof.map(|_| md!("reproduced")).unwrap_or_default();
+        Markdown::join([title, self.location(finding), proof, md!("`{}`", finding.id)], " · ")
+    }
+
+    /// For a comment that does not hang on the finding's own line.
+    pub(super) fn located(self, finding: &Finding) -> Markdown {
+        self.full(finding, self.location(finding), Suggestion::Plain)
+    }
+
+    pub(super) fn all_located<'f>(
+        self,
+        findings: impl IntoIterator<Item = &'f Finding>,
+    ) -> Markdown {
+        Markdown::join(findings.into_iter().map(|finding| self.located(finding)), "\n\n---\n\n")
+    }
+
+    pub(super) fn full(self, finding: &Finding, location: Markdown, style: Suggestion) -> Markdown {
+        let title = md!("**{}** · {}", finding.severity, Markdown::text(&finding.title));
+        let output = finding.output.as_deref().filter(|output| !output.trim().is_empty());
+        let output = output.map(|output| Markdown::fence("text", output).cut(MAX_OUTPUT_BYTES));
+        let proof = finding.proof.and(finding.reproducer.as_ref());
+        Markdown::blocks([
+            Markdown::join([title, location], " · "),
+            Markdown::prose(&finding.body),
+            suggestion(finding, style),
+            Markdown::fold(&md!("Output"), &output.unwrap_or_default()),
+            proof.map(|test| reproduction(test, finding.trial.as_ref())).unwrap_or_default(),
+            md!("<sub>{} · `{}`</sub>", origin(finding), finding.id),
+        ])
+    }
+
+    pub(super) fn location(self, finding: &Finding) -> Markdown {
+        let Some(path) = &finding.path else { return Markdown::default() };
+        let commit = match finding.side {
+            Side::Old => &self.receipt.base,
+            Side::New => self.receipt.examined(),
+        };
+        let url = self.site.file_url(commit, path);
+        let (label, url) = match (finding.line.filter(|line| *line > 0), finding.end_line) {
+            (Some(first), Some(last)) if last > first => {
+                (format!("{path}:{first}-{last}"), format!("{url}#L{first}-L{last}"))
+            }
+            (Some(line), _) => (format!("{path}:{line}"), format!("{url}#L{line}")),
+            (None, _) => (path.clone(), url),
+        };
+        Markdown::link(&Markdown::code(&label), &url)
+    }
+}
+
+fn suggestion(finding: &Finding, style: Suggestion) -> Markdown {
+    let Some(text) = &finding.suggestion else { return Markdown::default() };
+    match Markdown::suggestion(text) {
+        Some(button) if style == Suggestion::Button => button,
+        _ => {
+            let code = Markdown::fence(language(finding.path.as_deref().unwrap_or_default()), text);
+            Markdown::fold(&md!("Proposed replacement"), &code.cut(MAX_OUTPUT_BYTES))
+        }
+    }
+}
+
+/// The test is shown, since what it expects is still the critic's claim.
+fn reproduction(test: &Reproducer, trial: Option<&Trial>) -> Markdown {
+    let results = trial.into_iter().flat_map(|trial| {
+        let without = trial.base.iter().map(|base| [md!("Without it"), Markdown::text(base)]);
+        [[md!("With this change"), Markdown::text(&trial.head)]].into_iter().chain(without)
+    });
+    let content = Markdown::blocks([
+        Markdown::table([md!("Run"), md!("Result")], results),
+        Markdown::code(&test.path),
+        Markdown::fence(language(&test.path), &test.content).cut(MAX_REPRODUCER_BYTES),
+    ]);
+    Markdown::fold(&md!("Reproduced: this test fails with the change"), &content)
+}
+
+fn origin(finding: &Finding) -> Markdown {
+    let lens = Markdown::text(&finding.lens.to_string().to_lowercase());
+    match (finding.source, finding.proof, finding.votes.len()) {
+        (Source::Floor, ..) => md!("{} · check {}", lens, Markdown::code(&finding.rule)),
+        (Source::Critic, Some(_), _) => md!("{} · reproduced", lens),
+        (Source::Critic, None, 0 | 1) => md!("{} · one critic, without proof", lens),
+        (Source::Critic, None, votes) => md!("{} · {} critics, without proof", lens, votes),
+    }
+}
+
+/// GitHub highlights by file extension too.
+fn language(path: &str) -> &str {
+    Path::new(path).extension().and_then(|extension| extension.to_str()).unwrap_or_default()
+}

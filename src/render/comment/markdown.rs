@@ -1,0 +1,139 @@
+//! Markdown that is safe to post. Foreign text gets in only through a constructor that defuses it.
+
+use std::fmt;
+
+use super::escape;
+use crate::domain::credentials::scrub;
+use crate::domain::diff::Stats;
+use crate::domain::finding::Severity;
+use crate::domain::id::{FindingId, ProposalId, RunId, Sha};
+
+/// Markdown in which everything that we did not write ourselves is inert: no mention, link, image,
+/// HTML, marker or command, and no credential.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Markdown(String);
+
+/// Values that [`md!`] accepts. `String` and `&str` are left out on purpose.
+pub trait Inert: fmt::Display {}
+impl Inert for Markdown {}
+impl Inert for Sha {}
+impl Inert for FindingId {}
+impl Inert for ProposalId {}
+impl Inert for RunId {}
+impl Inert for Severity {}
+impl Inert for Stats {}
+impl Inert for usize {}
+impl Inert for u32 {}
+impl Inert for u64 {}
+impl<T: Inert> Inert for &T {}
+
+/// `format!` for [`Markdown`]: a literal of ours, filled with [`Inert`] values. Going through
+/// `concat!` turns off `{name}` capture, which would let any string in.
+macro_rules! md {
+    ($template:literal $(, $value:expr)* $(,)?) => {
+        $crate::render::comment::Markdown::from_template(format_args!(
+            concat!($template)
+            $(, &$value as &dyn $crate::render::comment::markdown::Inert)*
+        ))
+    };
+}
+pub(super) use md;
+
+impl Markdown {
+    /// For [`md!`] alone.
+    pub(super) fn from_template(filled: fmt::Arguments<'_>) -> Self {
+        Self(filled.to_string())
+    }
+
+    /// Foreign text on one line. Its `code spans` are kept.
+    pub fn text(text: &str) -> Self {
+        Self(escape::line(&clip(&scrub(text), 600)))
+    }
+
+    /// Foreign text of several paragraphs. Its lists, code spans and code blocks are kept.
+    pub fn prose(text: &str) -> Self {
+        Self(escape::prose(&clip(&scrub(text), 8_000)))
+    }
+
+    pub fn code(text: &str) -> Self {
+        Self(escape::code_span(&clip(&scrub(text), 300)))
+    }
+
+    /// A code block. It must stand as a block of its own.
+    pub fn fence(language: &str, content: &str) -> Self {
+        Self(escape::code_block(language, &scrub(content)))
+    }
+
+    /// A block that GitHub offers to commit, unless showing it safely would alter it.
+    pub fn suggestion(replacement: &str) -> Option<Self> {
+        let intact = replacement.len() <= 8_000 && scrub(replacement) == replacement;
+        intact.then(|| Self(escape::fenced("suggestion", replacement)))
+    }
+
+    /// `url` must come from GitHub or from us, never from a model.
+    pub fn link(label: &Self, url: &str) -> Self {
+        Self(format!("[{label}]({})", escape::url(url)))
+    }
+
+    /// A section that is closed until the reader opens it. Nothing, when there is no content.
+    pub fn fold(label: &Self, content: &Self) -> Self {
+        if content.is_empty() {
+            return Self::default();
+        }
+        // Markdown is not parsed inside <summary>, so a code span would not protect its content.
+        let label = label.0.replace('<', "&lt;").replace('@', "@\u{200b}");
+        Self(format!("<details>\n<summary>{label}</summary>\n\n{content}\n\n</details>"))
+    }
+
+    pub fn table(header: [Self; 2], rows: impl IntoIterator<Item = [Self; 2]>) -> Self {
+        let row = |cells: [Self; 2]| {
+            let [left, right] = cells.map(|cell| cell.0.replace('|', "\\|"));
+            format!("| {left} | {right} |\n")
+        };
+        let rows: String = rows.into_iter().map(row).collect();
+        if rows.is_empty() {
+            return Self::default();
+        }
+        Self(format!("{}|---|---|\n{}", row(header), rows.trim_end()))
+    }
+
+    pub fn list(items: impl IntoIterator<Item = Self>) -> Self {
+        Self::join(items.into_iter().map(|item| md!("- {}", item)), "\n")
+    }
+
+    /// Blocks one under the other. Empty ones are left out.
+    pub fn blocks(blocks: impl IntoIterator<Item = Self>) -> Self {
+        Self::join(blocks, "\n\n")
+    }
+
+    pub fn join(parts: impl IntoIterator<Item = Self>, separator: &'static str) -> Self {
+        let parts = parts.into_iter().filter(|part| !part.is_empty());
+        Self(parts.map(|part| part.0).collect::<Vec<_>>().join(separator))
+    }
+
+    /// At most `limit` bytes: cut between lines, with open fences and folds closed, and saying so.
+    pub fn cut(self, limit: usize) -> Self {
+        Self(super::cut::to_fit(self.0, limit))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for Markdown {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+fn clip(text: &str, characters: usize) -> String {
+    match text.char_indices().nth(characters) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}

@@ -1,0 +1,206 @@
+//! The comments of the OUTPUT gate: a proposal, its push, and the way round when we cannot push.
+
+use super::{Markdown, Site, counted, finding::Findings, markdown::md, record, short_list};
+use crate::domain::{
+    conversation::{layout::Replacement, marker::Pushed, refusal::Waiting},
+    id::ProposalId,
+    receipt::Receipt,
+    verdict::Verdict,
+};
+
+const MAX_DIFF_BYTES: usize = 30_000;
+
+/// What became of the change that a run made.
+pub enum Offer<'a> {
+    Waiting {
+        proposal: Waiting,
+        patch: &'a str,
+    },
+    /// The remote would not take the proposal, for this reason.
+    NotStored {
+        reason: &'a str,
+        patch: &'a str,
+    },
+    /// It holds a credential, so it is neither stored nor shown.
+    Withheld,
+    NoChange,
+}
+
+pub struct Gate<'a> {
+    pub site: &'a Site,
+    pub receipt: &'a Receipt,
+    pub offer: Offer<'a>,
+    /// The proposal that this one replays on a branch that has moved.
+    pub replays: Option<&'a ProposalId>,
+}
+
+impl Gate<'_> {
+    pub fn text(&self) -> Markdown {
+        let (site, receipt) = (self.site, self.receipt);
+        let opening = Markdown::join([self.headline(), record::left_out(receipt)], " ");
+        let patch = match self.offer {
+            // Findings and the coder's account may quote the code around the credential.
+            Offer::Withheld => return Markdown::blocks([opening, self.next_step()]),
+            Offer::NoChange => Markdown::default(),
+            Offer::Waiting { patch, .. } | Offer::NotStored { patch, .. } => diff(patch),
+        };
+        let findings = Findings { site, receipt };
+        let blocking: Vec<_> = receipt.blocking().map(|finding| findings.line(finding)).collect();
+        let (files, stats) = (counted(receipt.stats.files, "file"), receipt.stats);
+        let account = receipt.summary.as_deref().map(Markdown::prose).unwrap_or_default();
+        Markdown::blocks([
+            opening,
+            self.next_step(),
+            md!("Request: {}", Markdown::text(receipt.request.title())),
+            short_list(blocking.into_iter(), 20),
+            record::gaps(receipt),
+            record::checks(receipt),
+            Markdown::fold(&md!("Diff · {} · {}", files, stats), &patch),
+            Markdown::fold(&md!("The coder's account, which is not evidence"), &account),
+            Markdown::fold(
+                &counted(receipt.findings.len(), "finding"),
+                &findings.all_located(receipt.findings.iter().take(20)).cut(12_000),
+            ),
+            Markdown::fold(&self.receipt_label(), &record::provenance(site, receipt)),
+        ])
+    }
+
+    fn headline(&self) -> Markdown {
+        let verdict = self.receipt.verdict();
+        let badge = record::badge(verdict);
+        let headline = match &self.offer {
+            Offer::Waiting { proposal, .. } => match verdict {
+                Verdict::Clean => md!("{}: proposal `{}` waits for approval", badge, proposal.id),
+                Verdict::Incomplete => md!("{}: proposal `{}` lacks evidence", badge, proposal.id),
+                _ => md!("{}: proposal `{}` has blocking findings", badge, proposal.id),
+            },
+            Offer::NotStored { .. } => md!("{}, but the proposal could not be stored", badge),
+            Offer::Withheld => md!("{}: the change holds a credential, and was discarded", badge),
+            Offer::NoChange => md!("{}: no change was made", badge),
+        };
+        let replay = self.replays.map(|old| {
+            md!(
+                "The branch moved after `{}` was verified, so this replays it on the new head.",
+                old
+            )
+        });
+        let opening = md!("**{}.** Nothing has been pushed to the branch.", headline);
+        Markdown::join([opening, replay.unwrap_or_default()], " ")
+    }
+
+    fn next_step(&self) -> Markdown {
+        let [revise, reject, again] = ["revise <feedback>", "reject", "atlas <request>"]
+            .map(|command| self.site.command(command));
+        match &self.offer {
+            Offer::Waiting { proposal, .. } if proposal.verified => {
+                md!("{} · {} · {}", self.site.approval(proposal), revise, reject)
+            }
+            Offer::Waiting { proposal, .. } => {
+                md!("{} · {} · to push it anyway, {}", revise, reject, self.site.approval(proposal))
+            }
+            Offer::NotStored { reason, .. } => md!(
+                "GitHub said: {}. Storing takes `contents: write`, and `workflows` too if a workflow \
+                 changes. Apply the diff below with `git apply`, or grant that and ask again.",
+                Markdown::text(reason.trim_end_matches('.'))
+            ),
+            Offer::Withheld => {
+                md!(
+                    "It was neither stored nor shown. Say where the secret should come from: {}.",
+                    again
+                )
+            }
+            Offer::NoChange => md!("To try again with more detail, comment {}.", again),
+        }
+    }
+
+    fn receipt_label(&self) -> Markdown {
+        let passes = match self.receipt.passes {
+            0 => Markdown::default(),
+            1 => md!("1 refine pass"),
+            passes => md!("{} refine passes", passes),
+        };
+        Markdown::join([md!("Receipt"), passes, record::cost(self.receipt)], " · ")
+    }
+}
+
+pub fn pushed(site: &Site, pushed: &Pushed, branch: &str) -> Markdown {
+    let (commit, branch) = (site.commit(&pushed.commit), Markdown::code(branch));
+    let flag = if pushed.unverified { md!(" with `--unverified`") } else { Markdown::default() };
+    md!(
+        "**Pushed {} to {}**, approved by {}{}. Its check comes from a review of the whole pull request.",
+        commit,
+        branch,
+        Markdown::code(&pushed.by),
+        flag
+    )
+}
+
+pub fn withdrawn(id: &ProposalId) -> Markdown {
+    md!("**Proposal `{}` is withdrawn.** Nothing was pushed.", id)
+}
+
+/// Why an approved change cannot go to the branch.
+#[derive(Debug, Clone)]
+pub enum Unwritable {
+    Fork,
+    DefaultBranch,
+    /// What the remote said.
+    Refused(String),
+}
+
+pub struct Handover<'a> {
+    pub id: &'a ProposalId,
+    pub why: &'a Unwritable,
+    /// Where anyone who can read the repository can fetch the commit.
+    pub clone_url: &'a str,
+    pub reference: &'a str,
+    pub patch: &'a str,
+    /// Whether a review carries the same change as suggestions.
+    pub suggested: bool,
+}
+
+impl Handover<'_> {
+    pub fn text(&self) -> Markdown {
+        let why = match self.why {
+            Unwritable::Fork => md!("the branch is in a fork"),
+            Unwritable::DefaultBranch => md!("the branch is the repository's default branch"),
+            Unwritable::Refused(reason) => {
+                md!("GitHub refused the push ({})", Markdown::text(reason))
+            }
+        };
+        let ways = match self.suggested {
+            true => {
+                md!("Commit all the suggestions in the review, or take the verified commit itself:")
+            }
+            false => {
+                md!("Apply the patch below with `git apply`, or take the verified commit itself:")
+            }
+        };
+        let commands = format!(
+            "git fetch {} {}\ngit merge --ff-only {}",
+            self.clone_url, self.reference, self.id
+        );
+        Markdown::blocks([
+            md!("**Proposal `{}` is approved, but was not pushed:** {}.", self.id, why),
+            ways,
+            Markdown::fence("sh", &commands),
+            Markdown::fold(&md!("Patch"), &diff(self.patch)),
+        ])
+    }
+}
+
+pub fn suggestions(id: &ProposalId) -> Markdown {
+    md!(
+        "Proposal `{}` as suggestions. They were verified together, so commit them as one batch.",
+        id
+    )
+}
+
+/// Nothing, when it cannot be shown as it is.
+pub fn suggestion(replacement: &Replacement) -> Option<Markdown> {
+    Markdown::suggestion(&replacement.text)
+}
+
+fn diff(patch: &str) -> Markdown {
+    Markdown::fence("diff", patch).cut(MAX_DIFF_BYTES)
+}

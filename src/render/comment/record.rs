@@ -1,0 +1,79 @@
+//! The parts of a receipt that the summary and the gate comment both show.
+
+use super::{Markdown, Site, counted, markdown::md, section, short_list};
+use crate::{
+    domain::{receipt::Receipt, verdict::Verdict},
+    render::evidence,
+};
+
+/// Clean, blocked and incomplete never look alike.
+pub fn badge(verdict: Verdict) -> Markdown {
+    match verdict {
+        Verdict::Clean => md!("✅ VERIFIED"),
+        Verdict::Incomplete => md!("❔ UNVERIFIED"),
+        Verdict::Disputed => md!("⚠️ UNVERIFIED"),
+        Verdict::Blocked => md!("❌ UNVERIFIED"),
+    }
+}
+
+pub fn left_out(receipt: &Receipt) -> Markdown {
+    let parts = receipt.left_out.iter().map(|part| Markdown::text(part.trim_end_matches('.')));
+    match Markdown::join(parts, "; ") {
+        parts if parts.is_empty() => parts,
+        parts => md!("Left out: {}.", parts),
+    }
+}
+
+pub fn gaps(receipt: &Receipt) -> Markdown {
+    let gaps = receipt.gaps.iter().map(|gap| Markdown::text(&gap.0));
+    section(md!("**Missing evidence**"), short_list(gaps, 20))
+}
+
+pub fn checks(receipt: &Receipt) -> Markdown {
+    let rows = evidence::rows(receipt).into_iter();
+    let rows = rows.map(|row| [Markdown::text(row.label), Markdown::text(&row.result)]);
+    Markdown::table([md!("Check"), md!("Result")], rows)
+}
+
+/// "48k tokens · 2 min"
+pub fn cost(receipt: &Receipt) -> Markdown {
+    let tokens = match receipt.spend.tokens() {
+        0 => Markdown::default(),
+        few @ ..1_000 => md!("{} tokens", few),
+        many => md!("{}k tokens", many / 1_000),
+    };
+    let time = match receipt.finished.duration_since(receipt.started).as_secs().unsigned_abs() {
+        seconds @ ..120 => md!("{} s", seconds),
+        seconds => md!("{} min", seconds / 60),
+    };
+    Markdown::join([tokens, time], " · ")
+}
+
+/// Where the evidence came from, and what was not looked at.
+pub fn provenance(site: &Site, receipt: &Receipt) -> Markdown {
+    let (base, judged) = (site.commit(&receipt.base), site.commit(receipt.examined()));
+    let models = Markdown::join(receipt.models.iter().map(|model| Markdown::code(model)), ", ");
+    let facts = [
+        Some(md!("Run `{}` judged {} against {}", receipt.run, judged, base)),
+        Some(md!("Settings from {}", site.commit(&receipt.policy_commit))),
+        receipt
+            .since
+            .as_ref()
+            .map(|since| md!("Critics read what changed since {}", site.commit(since))),
+        receipt.sandbox.map(|sandbox| md!("Sandbox: {}", Markdown::text(&sandbox.to_string()))),
+        (!models.is_empty()).then(|| md!("Models: {}", models)),
+        (!receipt.refuted.is_empty())
+            .then(|| md!("{} refuted, and not shown", counted(receipt.refuted.len(), "claim"))),
+        (receipt.dropped > 0)
+            .then(|| md!("{} about missing files dropped", counted(receipt.dropped, "claim"))),
+    ];
+    let assumptions = receipt.assumptions.iter().map(|text| Markdown::text(text));
+    let skipped = receipt.skipped.iter().map(|file| {
+        md!("{} ({})", Markdown::code(&file.path), Markdown::text(&file.reason.to_string()))
+    });
+    Markdown::blocks([
+        Markdown::list(facts.into_iter().flatten()),
+        section(md!("Assumed:"), short_list(assumptions, 20)),
+        section(md!("Skipped by the critics:"), short_list(skipped, 50)),
+    ])
+}

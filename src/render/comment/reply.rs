@@ -1,0 +1,207 @@
+//! Short answers to commands. A refusal says why, and what to type next.
+
+use pulldown_cmark::{Event, Parser, Tag};
+
+use super::{Markdown, Site, counted, markdown::md, record, short_list};
+use crate::domain::{
+    conversation::{
+        manual::{self, COMMANDS},
+        refusal::{Refusal, Waiting},
+        standing::Standing,
+    },
+    finding::Dismissal,
+    id::Sha,
+    proposal::LIFETIME,
+};
+
+pub fn help(site: &Site) -> Markdown {
+    let rows =
+        COMMANDS.iter().map(|entry| [site.command(entry.usage), Markdown::text(entry.effect)]);
+    Markdown::blocks([
+        md!("Start a line with one of these. All but `status` and `help` need write permission."),
+        Markdown::table([md!("Command"), md!("Effect")], rows),
+        md!(
+            "Text that opens with a verb (“please add…”) is a request, and a question gets an answer. \
+             A request can end with `verify_cmd:`, `success:`, `scope:`, `kind:` and `rewrite_tests:`."
+        ),
+    ])
+}
+
+pub fn status(
+    site: &Site,
+    head: &Sha,
+    standing: Option<&Standing>,
+    waiting: Option<&Waiting>,
+) -> Markdown {
+    let review = match standing {
+        None => md!("none yet. To start one, comment {}.", site.command("review")),
+        Some(standing) => {
+            let blocking = standing.open.iter().filter(|finding| finding.blocks()).count();
+            let stale = match standing.head == *head {
+                true => Markdown::default(),
+                false => md!(" The branch has moved since; comment {}.", site.command("review")),
+            };
+            let (badge, at) = (record::badge(standing.verdict()), site.commit(&standing.head));
+            let open = counted(standing.open.len(), "open finding");
+            md!("{} at {}, with {} ({} blocking).{}", badge, at, open, blocking, stale)
+        }
+    };
+    let proposal = match waiting {
+        None => md!("none is waiting."),
+        Some(waiting) => md!("`{}` waits for approval: {}", waiting.id, site.approval(waiting)),
+    };
+    Markdown::list([md!("**Review:** {}", review), md!("**Proposal:** {}", proposal)])
+}
+
+pub fn answer(text: &str) -> Markdown {
+    Markdown::blocks([
+        Markdown::prose(text),
+        md!("<sub>A model's answer. Nothing was run or changed.</sub>"),
+    ])
+}
+
+pub fn dismissed(dismissal: &Dismissal) -> Markdown {
+    md!(
+        "**Dismissed `{}`** on the word of {}. That holds while its code is unchanged.",
+        dismissal.finding.id,
+        Markdown::code(&dismissal.by)
+    )
+}
+
+pub fn reviewing(head: &Sha) -> Markdown {
+    md!("Reviewing {}.", Markdown::code(head.short()))
+}
+
+pub fn stopped() -> Markdown {
+    md!("This review was stopped before it finished.")
+}
+
+/// One line. The rest is in the log.
+pub fn fault(cause: &str) -> Markdown {
+    let cause = Markdown::text(cause.lines().next().unwrap_or_default().trim_end_matches('.'));
+    md!("**❔ UNVERIFIED: atlasbot could not finish:** {}.", cause)
+}
+
+/// A short answer on one line and without its markup, for a log.
+pub fn plain(text: &Markdown) -> String {
+    let piece = |event| match event {
+        Event::Text(text) => text.into_string(),
+        Event::Code(code) => format!("`{code}`"),
+        Event::SoftBreak | Event::Start(Tag::Item) => " ".to_owned(),
+        _ => String::new(),
+    };
+    Parser::new(text.as_str()).map(piece).collect()
+}
+
+pub fn refusal(site: &Site, refusal: &Refusal) -> Markdown {
+    let (why, next) = why_and_next(site, refusal);
+    md!("**{}** {}", why, next)
+}
+
+fn why_and_next(site: &Site, refusal: &Refusal) -> (Markdown, Markdown) {
+    let comment = |command: &str| md!("Comment {}.", site.command(command));
+    let to_push =
+        |waiting: &Waiting| md!("To push the waiting proposal, comment {}", site.approval(waiting));
+    let afresh = || md!("For a new one, comment {}.", site.command("atlas <request>"));
+    let reason = |text: &str| md!("The reason: {}.", Markdown::text(text.trim_end_matches('.')));
+    match refusal {
+        Refusal::NotAWriter => (
+            md!("That needs write permission on this repository."),
+            md!(
+                "Ask a maintainer, or comment {} or {}.",
+                site.command("status"),
+                site.command("help")
+            ),
+        ),
+        Refusal::PermissionUnknown => (
+            md!("GitHub did not confirm your permission, so nothing was done."),
+            md!("Post the same comment again."),
+        ),
+        Refusal::NotAPullRequest => (md!("That works only on a pull request."), comment("help")),
+        Refusal::Closed => {
+            (md!("This pull request is closed."), md!("Reopen it, then comment again."))
+        }
+        Refusal::UnseenCode => (
+            md!("The fork was pushed to after your comment, so nothing was done."),
+            md!("Look at the new code, then post the same comment again."),
+        ),
+        Refusal::NotServed(text) => (md!("This service did not take that on."), reason(text)),
+        Refusal::NearMiss(word) => {
+            let usage = manual::find(word).map_or("help", |entry| entry.usage);
+            (md!("Nothing was started."), md!("Did you mean {}?", site.command(usage)))
+        }
+        Refusal::BadRequest(text) => (md!("That request cannot be read."), reason(text)),
+        Refusal::BadSettings(text) => {
+            (md!("Nothing was run: the settings on the target branch are wrong."), reason(text))
+        }
+        Refusal::NeedsTestCommand => (
+            md!("No test command was found, and a change cannot be verified without one."),
+            md!(
+                "Which should it be? Comment {}, or set `verify.command` in `.github/atlasbot.toml`.",
+                site.command("atlas <request> verify_cmd: <command>")
+            ),
+        ),
+        Refusal::NoModel(text) => (md!("That needs a model."), reason(text)),
+
+        Refusal::NoProposal => (md!("No proposal is waiting, so nothing was pushed."), afresh()),
+        Refusal::NameTheProposal(waiting) => (
+            md!("Nothing was pushed: an approval must name the waiting proposal, and say no more."),
+            to_push(waiting),
+        ),
+        Refusal::OtherProposal(waiting) => (
+            md!("The proposal that waits is `{}`.", waiting.id),
+            comment(&format!("reject {}", waiting.id)),
+        ),
+        Refusal::OlderThanProposal(waiting) => {
+            (md!("Nothing was done: that comment is older than the proposal."), to_push(waiting))
+        }
+        Refusal::Unverified(id) => (
+            md!("Nothing was pushed: proposal `{}` is UNVERIFIED.", id),
+            md!(
+                "Comment {}, or to push it anyway, {}",
+                site.command("revise <feedback>"),
+                site.approval(&Waiting { id: id.clone(), verified: false })
+            ),
+        ),
+        Refusal::Expired(id) => {
+            let days = LIFETIME.as_hours().unsigned_abs() / 24;
+            (md!("Nothing was pushed: proposal `{}` expired after {} days.", id, days), afresh())
+        }
+        Refusal::AlreadyPushed(id) => (
+            md!("Proposal `{}` is already on the branch.", id),
+            md!("There is nothing more to do."),
+        ),
+        Refusal::Conflict { id, paths } => {
+            let paths =
+                Markdown::join(paths.iter().take(10).map(|path| Markdown::code(path)), ", ");
+            (
+                md!(
+                    "Nothing was pushed: the branch moved, and proposal `{}` is now in conflict with it.",
+                    id
+                ),
+                md!("Both changed {}. The proposal is withdrawn. {}", paths, afresh()),
+            )
+        }
+
+        Refusal::NothingToFix => (
+            md!("No blocking finding is open."),
+            md!("For any other change, comment {}.", site.command("atlas <request>")),
+        ),
+        Refusal::WhichFinding { command, open } => {
+            let reason = if *command == "dismiss" { " <reason>" } else { "" };
+            let lines = open.iter().map(|(id, title)| {
+                md!(
+                    "{} for {}",
+                    site.command(&format!("{command} {id}{reason}")),
+                    Markdown::text(title)
+                )
+            });
+            (md!("Which finding?"), md!("Comment one of:\n\n{}", short_list(lines, 20)))
+        }
+        Refusal::NotOpen => (md!("No such finding is open."), comment("status")),
+        Refusal::FailingTest => (
+            md!("A failing test or build cannot be dismissed."),
+            md!("Push a fix, or comment {}.", site.command("fix")),
+        ),
+    }
+}

@@ -1,0 +1,137 @@
+//! The one comment, edited in place, that says where a review stands. The check run repeats it.
+
+use super::{
+    Markdown, Site, counted, finding::Findings, markdown::md, record, section, short_list,
+};
+use crate::domain::{
+    conversation::{marker::Pushed, standing::Standing},
+    finding::{Finding, Severity},
+    receipt::Receipt,
+    verdict::Verdict,
+};
+
+const MAX_LISTED: usize = 50;
+
+pub struct Summary<'a> {
+    pub site: &'a Site,
+    pub receipt: &'a Receipt,
+    /// How things stood before this review.
+    pub before: Option<&'a Standing>,
+    /// Findings that no review could carry, and that so appear here in full.
+    pub unsaid: &'a [&'a Finding],
+    /// The approval that put the reviewed commit on the branch.
+    pub pushed: Option<&'a Pushed>,
+    /// Whether tests and critics wait for a maintainer's word.
+    pub held: bool,
+    /// What GitHub refused while this was being published.
+    pub troubles: &'a [String],
+}
+
+impl Summary<'_> {
+    /// Plain text, for the check run.
+    pub fn title(&self) -> String {
+        let overruled = self.pushed.is_some_and(|pushed| pushed.unverified);
+        let suffix = if overruled { " (approved with --unverified)" } else { "" };
+        format!("{}: {}{suffix}", self.receipt.verdict().status(), self.reason())
+    }
+
+    pub fn text(&self) -> Markdown {
+        let (site, receipt) = (self.site, self.receipt);
+        let findings = Findings { site, receipt };
+        let headline = md!("**{}: {}.**", record::badge(receipt.verdict()), self.reason());
+        let (minor, listed): (Vec<_>, Vec<_>) =
+            receipt.findings.iter().partition(|finding| finding.severity == Severity::Low);
+        let listed = listed.into_iter().map(|finding| self.open_line(findings, finding));
+        let evidence =
+            Markdown::blocks([record::checks(receipt), record::provenance(site, receipt)]);
+        Markdown::blocks([
+            Markdown::join([headline, record::left_out(receipt), self.next_step()], " "),
+            self.pushed.map(overruling).unwrap_or_default(),
+            Markdown::blocks(
+                self.troubles.iter().map(|text| md!("Note: {}.", Markdown::text(text))),
+            ),
+            self.progress(),
+            short_list(listed, MAX_LISTED),
+            record::gaps(receipt),
+            section(md!("#### Findings"), findings.all_located(self.unsaid.iter().copied())),
+            self.closed(),
+            Markdown::fold(
+                &counted(minor.len(), "minor finding"),
+                &findings.all_located(minor.into_iter().take(MAX_LISTED)).cut(15_000),
+            ),
+            Markdown::fold(&md!("Evidence · {}", record::cost(receipt)), &evidence),
+            md!("<sub>Reviewed {} · {}</sub>", site.commit(&receipt.head), site.command("help")),
+        ])
+    }
+
+    fn reason(&self) -> Markdown {
+        let blocking = counted(self.receipt.blocking().count(), "blocking finding");
+        match self.receipt.verdict() {
+            Verdict::Clean => md!("nothing blocks"),
+            Verdict::Incomplete if self.held => md!("waiting for a maintainer"),
+            Verdict::Incomplete => md!("the review is incomplete"),
+            Verdict::Disputed => md!("{}, without proof", blocking),
+            Verdict::Blocked => blocking,
+        }
+    }
+
+    fn next_step(&self) -> Markdown {
+        let [review, fix, dismiss] = ["review", "fix", "dismiss <finding> <reason>"]
+            .map(|command| self.site.command(command));
+        match self.receipt.verdict() {
+            _ if self.held => {
+                md!("Tests and critics run on a fork once a maintainer comments {}.", review)
+            }
+            Verdict::Clean => Markdown::default(),
+            Verdict::Incomplete => md!("Once the cause below is dealt with, comment {}.", review),
+            Verdict::Disputed => md!("Push a fix, or comment {} or {}.", fix, dismiss),
+            Verdict::Blocked => md!("Push a fix, or comment {}.", fix),
+        }
+    }
+
+    fn is_new(&self, finding: &Finding) -> bool {
+        self.before.is_some_and(|before| before.finding(&finding.id).is_none())
+    }
+
+    fn open_line(&self, findings: Findings<'_>, finding: &Finding) -> Markdown {
+        let age = if self.is_new(finding) { md!("new") } else { Markdown::default() };
+        Markdown::join([findings.line(finding), age], " · ")
+    }
+
+    fn progress(&self) -> Markdown {
+        let (open, fixed) = (&self.receipt.findings, self.receipt.fixed.len());
+        if self.before.is_none() || open.len() + fixed == 0 {
+            return Markdown::default();
+        }
+        let new = open.iter().filter(|finding| self.is_new(finding)).count();
+        md!("Since the last review: {} new, {} fixed, {} still open.", new, fixed, open.len() - new)
+    }
+
+    fn closed(&self) -> Markdown {
+        let Receipt { fixed, dismissed, .. } = self.receipt;
+        let title = |finding: &Finding| Markdown::text(&finding.title);
+        let fixed = fixed
+            .iter()
+            .map(|closed| md!("{}: {}", title(&closed.finding), Markdown::text(&closed.reason)));
+        let dismissed = dismissed.iter().map(|dismissal| {
+            let (by, reason) = (Markdown::code(&dismissal.by), Markdown::text(&dismissal.reason));
+            md!("{}: dismissed by {}, “{}”", title(&dismissal.finding), by, reason)
+        });
+        Markdown::blocks([
+            Markdown::fold(&md!("{} fixed", fixed.len()), &short_list(fixed, MAX_LISTED)),
+            Markdown::fold(
+                &md!("{} dismissed", dismissed.len()),
+                &short_list(dismissed, MAX_LISTED),
+            ),
+        ])
+    }
+}
+
+/// Says that a commit went in against its own verdict. Nothing, if it did not.
+pub fn overruling(pushed: &Pushed) -> Markdown {
+    if !pushed.unverified {
+        return Markdown::default();
+    }
+    let by = Markdown::code(&pushed.by);
+    md!("This commit was an UNVERIFIED proposal, which {} approved with `--unverified`.", by)
+}
