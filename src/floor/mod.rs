@@ -1,6 +1,158 @@
 //! The deterministic lenses: everything that can be known without a model.
 
+mod blend;
+mod cache;
+mod documents;
+mod gather;
+mod inline;
 pub mod lenses;
 pub mod project;
+mod reproduce;
+mod rig;
 pub mod runners;
+mod sides;
+mod successors;
 pub mod syntax;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    domain::{
+        change::Change,
+        diff::Diff,
+        evidence::{Evidence, NotRun, RedAtBase, Terms},
+        finding::{Finding, Gap},
+        id::Sha,
+        policy::Policy,
+        progress::{Progress, Watcher},
+        request::Request,
+    },
+    git::{Repo, Worktree},
+    sandbox::Sandbox,
+};
+use project::{Environment, Environments, Folders, Lineage, Plan};
+use rig::Rig;
+
+/// What stays the same for a whole run.
+pub struct Inputs {
+    pub repo: Repo,
+    /// With none, no code of the repository's is run.
+    pub sandbox: Option<Sandbox>,
+    pub policy: Policy,
+    pub policy_commit: Sha,
+    /// Outlasts the run, and serves this repository only.
+    pub cache: PathBuf,
+    /// Where checkouts are made.
+    pub scratch: PathBuf,
+    pub cancel: CancellationToken,
+    pub progress: Watcher,
+}
+
+pub struct Floor {
+    inputs: Inputs,
+    /// Present exactly when there is a sandbox.
+    environments: Option<Environments>,
+}
+
+/// What the floor makes of one change.
+#[derive(Debug, Clone, Default)]
+pub struct Examination {
+    pub findings: Vec<Finding>,
+    pub gaps: Vec<Gap>,
+    /// What the settings leave off.
+    pub left_out: Vec<String>,
+    /// What was discovered rather than given.
+    pub assumptions: Vec<String>,
+    pub evidence: Evidence,
+}
+
+impl Floor {
+    pub fn new(inputs: Inputs) -> Self {
+        let environments = inputs.sandbox.clone().map(|sandbox| {
+            let folders = Folders { cache: inputs.cache.clone(), scratch: inputs.scratch.clone() };
+            let (repo, trunk) = (inputs.repo.clone(), inputs.policy_commit.clone());
+            Environments::new(sandbox, repo, trunk, folders, inputs.cancel.clone())
+        });
+        Self { inputs, environments }
+    }
+
+    /// Runs every check that the change calls for.
+    pub fn examine(&self, change: &Change) -> Result<Examination> {
+        self.examine_with(change, RedAtBase::Counts)
+    }
+
+    /// The same, with a say in what becomes of tests that were already red.
+    pub fn examine_with(&self, change: &Change, red_at_base: RedAtBase) -> Result<Examination> {
+        let (mut findings, mut gaps) = lenses::check(&self.lens_context(), change)?;
+        let (evidence, plan) = self.gather(change, red_at_base)?;
+        let mut judgement = evidence.judge(self.terms(change));
+        findings.append(&mut judgement.findings);
+        gaps.append(&mut judgement.gaps);
+        let (mut reported, mut failed) = self.run_sarif_tools(change, &plan)?;
+        findings.append(&mut reported);
+        gaps.append(&mut failed);
+
+        let is_off = evidence.not_run == Some(NotRun::SwitchedOff);
+        let left_out = Vec::from_iter(is_off.then(|| "tests (`verify.on_review`)".to_owned()));
+        Ok(Examination { findings, gaps, left_out, assumptions: plan.assumptions, evidence })
+    }
+
+    /// What would test a change that starts at `commit`.
+    pub fn plan(&self, commit: &Sha, request: &Request) -> Result<Plan> {
+        project::discover(&self.inputs.repo, commit, &Diff::default(), &self.inputs.policy, request)
+    }
+
+    /// Installs what the tests need into a checkout of `base`, for the coder's shell. There is
+    /// nothing without a sandbox, or when set-up fails.
+    pub fn equip(
+        &self,
+        base: &Sha,
+        worktree: &Worktree,
+        request: &Request,
+    ) -> Result<Option<Environment>> {
+        let Some(environments) = &self.environments else { return Ok(None) };
+        let lineage = Lineage { commit: base, base };
+        Ok(environments.prepare(worktree, &self.plan(base, request)?, lineage)?.ok())
+    }
+
+    fn run_sarif_tools(&self, change: &Change, plan: &Plan) -> Result<(Vec<Finding>, Vec<Gap>)> {
+        if self.inputs.policy.sast.tools.is_empty() || change.diff.is_empty() {
+            return Ok(Default::default());
+        }
+        let not_run =
+            |why| Ok((Vec::new(), vec![Gap(format!("`sast.tools` were not run: {why}."))]));
+        let Some(rig) = self.rig(plan, change.base) else { return not_run("there is no sandbox") };
+        let Ok(checkout) = rig.equip(change.head)? else { return not_run("set-up failed") };
+        let equip = |job| checkout.environment.apply(job);
+        Ok(lenses::sarif_tools(&self.lens_context(), change, &checkout.worktree, equip))
+    }
+
+    fn lens_context(&self) -> lenses::Context<'_> {
+        let Inputs { repo, policy, policy_commit, sandbox, cancel, .. } = &self.inputs;
+        lenses::Context { repo, policy, policy_commit, sandbox: sandbox.as_ref(), cancel }
+    }
+
+    fn rig<'a>(&'a self, plan: &'a Plan, base: &'a Sha) -> Option<Rig<'a>> {
+        let (sandbox, environments) =
+            self.inputs.sandbox.as_ref().zip(self.environments.as_ref())?;
+        Some(Rig { inputs: &self.inputs, sandbox, environments, plan, base })
+    }
+
+    fn terms<'a>(&'a self, change: &Change<'a>) -> Terms<'a> {
+        Terms {
+            subject: change.subject,
+            request: change.request,
+            targets: change.targets,
+            known_failures: &self.inputs.policy.verify.known_failures,
+        }
+    }
+}
+
+impl Inputs {
+    fn report(&self, step: String) {
+        (self.progress)(Progress::Step(step));
+    }
+}

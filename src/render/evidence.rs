@@ -93,7 +93,7 @@ fn existing_tests(receipt: &Receipt) -> Option<String> {
 }
 
 fn planted_test(receipt: &Receipt) -> Option<String> {
-    let plantings = &receipt.evidence.head.as_ref()?.plantings;
+    let plantings = receipt.evidence.plantings();
     let any = |fate| plantings.iter().any(|planting| planting.fate() == fate);
     let text = if plantings.is_empty() {
         return None;

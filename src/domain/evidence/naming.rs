@@ -5,7 +5,7 @@ use crate::domain::suite::TestResult;
 
 impl Terms<'_> {
     /// Whether `verify.known_failures` covers a test's id or a file's path.
-    pub(super) fn excuses(&self, name: &str) -> bool {
+    pub fn excuses(&self, name: &str) -> bool {
         self.known_failures.iter().any(|entry| covers(entry, name))
     }
 

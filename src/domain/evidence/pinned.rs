@@ -83,7 +83,8 @@ impl Inquiry<'_> {
         let silenced = self.base.that_ran().filter(|test| {
             broken.is_empty() && self.head.ran(&test.id) && !self.old_tests.ran(&test.id)
         });
-        for test in failed.chain(silenced) {
+        let rewritable = &self.terms.request.rewrite_tests;
+        for test in failed.chain(silenced).filter(|test| !rewritable.contains(home(test))) {
             let finding = Rule::PinnedBehaviour.about(self.strictness(), test).saying(
                 format!("Changes behaviour that `{}` pinned", test.id.leaf()),
                 self.pinned_body(&format!("`{}` does not pass", test.id)),
@@ -101,7 +102,11 @@ impl Inquiry<'_> {
             let is_in = |run: &SuiteRun| run.load_errors.iter().any(|e| e.file == error.file);
             let is_excused = !self.is_candidate()
                 || error.file.as_ref().is_some_and(|file| self.terms.excuses(file));
-            !(is_in(head) || is_in(base) && is_excused)
+            let rewritable = &self.terms.request.rewrite_tests;
+            // Other tests still ran, so the error is the rewritten file's alone.
+            let is_rewritten = !suite.tests.is_empty()
+                && error.file.as_ref().is_some_and(|file| rewritable.contains(file));
+            !(is_rewritten || is_in(head) || is_in(base) && is_excused)
         });
         // An exit code alone says little of a test runner: old tests leave new code uncovered.
         let linter_fails = suite.unexplained_failure()

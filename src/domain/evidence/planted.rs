@@ -17,12 +17,20 @@ impl Touched {
 }
 
 impl Evidence {
+    /// What became of the tests planted with the change: one for each command, or none.
+    pub fn plantings(&self) -> &[Planting] {
+        match plantings(&self.head_again) {
+            [] => plantings(&self.head),
+            again => again,
+        }
+    }
+
     /// Whether the planted test did not fail, and only the base can say if the change is why.
     pub fn calls_for_planting_at_base(&self) -> bool {
-        let (Some(base), Some(head)) = (&self.base, &self.head) else { return false };
+        let Some(base) = &self.base else { return false };
         base.plantings.is_empty()
-            && head
-                .plantings
+            && self
+                .plantings()
                 .iter()
                 .zip(&base.suites)
                 .any(|(planting, suite)| planting.fate() != Fate::Failed && !suite.tests.is_empty())
@@ -35,11 +43,11 @@ impl Inquiry<'_> {
         if !evidence.touched.calls_for_planting(self.terms.subject) {
             return;
         }
-        if plantings(&evidence.head).is_empty() || evidence.calls_for_planting_at_base() {
+        if evidence.plantings().is_empty() || evidence.calls_for_planting_at_base() {
             judgement.gap("The planted test, which shows that a test can fail, was not run.");
         }
         for (index, (head, command)) in
-            plantings(&evidence.head).iter().zip(&evidence.commands).enumerate()
+            evidence.plantings().iter().zip(&evidence.commands).enumerate()
         {
             let base = plantings(&evidence.base).get(index);
             let (file, what) = if let Some(site) = head.passed() {

@@ -1,6 +1,7 @@
 //! Syntax trees for the languages that have a built-in grammar.
 
 mod fault;
+pub mod inline_tests;
 mod related;
 
 mod symbols;

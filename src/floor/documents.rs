@@ -1,0 +1,148 @@
+//! Recognises a change that no test can notice.
+
+use anyhow::Result;
+
+use super::runners::{Role, role};
+use crate::{
+    domain::{change::Change, diff::Content},
+    git::Repo,
+};
+
+const PROSE: [&str; 6] = ["md", "markdown", "rst", "adoc", "asciidoc", "org"];
+/// Documents in a folder of documents, and data anywhere else.
+const ATTACHMENTS: [&str; 9] = ["txt", "mdx", "png", "jpg", "jpeg", "gif", "svg", "webp", "pdf"];
+const CUSTOMARY: [&str; 9] = [
+    "readme",
+    "license",
+    "licence",
+    "copying",
+    "notice",
+    "authors",
+    "changelog",
+    "changes",
+    "contributing",
+];
+const CODE: [&str; 17] = [
+    "py", "rs", "go", "js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx", "java", "kt", "rb",
+    "sh", "c", "cpp",
+];
+/// What makes a runner, or a command of the suite, read documents that nothing names.
+const READERS: [&str; 8] = [
+    "doctest-glob",
+    "doctest-rst",
+    "doctest_glob",
+    "markdown",
+    "sybil",
+    "sphinx-build",
+    "mkdocs build",
+    "mdbook",
+];
+/// Beyond this many documents, running the tests is cheaper than searching for their names.
+const MAX_SEARCHED: usize = 200;
+
+pub(super) fn is_document(path: &str) -> bool {
+    let name = file_name(path).to_lowercase();
+    let (stem, extension) = name.rsplit_once('.').unwrap_or((&name, ""));
+    let is_customary = CUSTOMARY.contains(&stem.split('-').next().unwrap_or(stem));
+    let is_filed = path.rsplit('/').skip(1).any(|folder| matches!(folder, "doc" | "docs"));
+    role(path) == Role::Source
+        && (PROSE.contains(&extension)
+            || is_customary && matches!(extension, "" | "txt")
+            || is_filed && ATTACHMENTS.contains(&extension) && !stem.contains("requirements"))
+}
+
+pub(super) fn is_code(path: &str) -> bool {
+    CODE.contains(&extension(path))
+}
+
+pub(super) fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+fn extension(path: &str) -> &str {
+    file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
+}
+
+/// Whether only documents changed, and nothing that runs seems to read them. In doubt, it does.
+pub(super) fn are_all_that_changed(
+    repo: &Repo,
+    change: &Change,
+    commands: &[String],
+) -> Result<bool> {
+    let files = &change.diff.files;
+    if files.len() > MAX_SEARCHED
+        || files.iter().any(|file| matches!(file.content, Content::Symlink | Content::Submodule))
+        || !change.diff.paths().all(is_document)
+    {
+        return Ok(false);
+    }
+    let documents: Vec<_> = change.diff.paths().collect();
+    if commands.iter().any(|command| reads(command, Role::RunnerConfig, &documents)) {
+        return Ok(false);
+    }
+    for path in repo.files(change.base)? {
+        // `setup.py` and manifests name the README only to publish it.
+        let role = if file_name(&path) == "setup.py" { Role::Manifest } else { role(&path) };
+        let may_read = is_code(&path) || matches!(role, Role::RunnerConfig | Role::Manifest);
+        if may_read
+            && reads(&repo.read_text(change.base, &path)?.unwrap_or_default(), role, &documents)
+        {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+/// Whether a file of this role, with this text, may read one of the documents.
+fn reads(text: &str, role: Role, documents: &[&str]) -> bool {
+    let is_inert = |line: &str| {
+        let line = line.trim_start();
+        let is_comment = ["//", "# ", "* "].iter().any(|mark| line.starts_with(mark));
+        is_comment
+            || role == Role::Manifest && !["test", "addopts"].iter().any(|word| line.contains(word))
+    };
+    let is_configuration = matches!(role, Role::RunnerConfig | Role::Manifest);
+    let signs: Vec<_> = (documents.iter())
+        .flat_map(|path| {
+            let kind = extension(path);
+            let folder = path.rsplit('/').nth(1).unwrap_or(path);
+            // By name, by a pattern such as `*.md`, or by its folder.
+            let patterns = [format!("*.{kind}"), format!("\".{kind}\""), format!("'.{kind}'")];
+            let folders = ["\"", "'", "/\"", "/'"].map(|end| format!("{folder}{end}"));
+            patterns.into_iter().chain(folders).chain([file_name(path).to_owned()])
+        })
+        .collect();
+    let any_in = |text: &str| {
+        signs.iter().any(|sign| text.contains(sign))
+            || is_configuration && READERS.iter().any(|reader| text.contains(reader))
+    };
+    any_in(text) && text.lines().any(|line| !is_inert(line) && any_in(line))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn data_that_looks_like_prose_is_no_document() {
+        for path in ["README.md", "LICENSE", "LICENSE-MIT", "docs/a.txt", "docs/img/a.png"] {
+            assert!(is_document(path), "{path}");
+        }
+        for path in
+            ["words.txt", "docs/requirements.txt", "docs/conf.py", "tests/a.md", "notice.py"]
+        {
+            assert!(!is_document(path), "{path}");
+        }
+    }
+
+    #[test]
+    fn a_document_is_read_by_name_pattern_or_folder() {
+        let is_read = |text, role| reads(text, role, &["docs/guide.md"]);
+        assert!(is_read("#![doc = include_str!(\"../docs/guide.md\")]", Role::Source));
+        assert!(is_read("for page in root.rglob('*.md'):", Role::Test));
+        assert!(is_read("fs.readdirSync('docs')", Role::Test));
+        assert!(is_read("addopts = '--doctest-glob=*'", Role::Manifest));
+        assert!(!is_read("// See docs/guide.md.", Role::Source));
+        assert!(!is_read("readme = \"docs/guide.md\"", Role::Manifest));
+    }
+}

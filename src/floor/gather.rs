@@ -1,0 +1,195 @@
+//! Makes the runs that a change calls for, cheapest first. It judges none of them.
+
+use anyhow::Result;
+
+use super::{
+    Floor,
+    blend::Blend,
+    cache, documents,
+    project::{self, Plan},
+    rig::{Plant, Rig},
+    sides::Sides,
+    successors,
+};
+use crate::domain::{
+    change::{Change, Subject},
+    evidence::{Evidence, NotRun, Origin, RedAtBase, Run, Terms},
+    id::Sha,
+    suite::Fate,
+};
+
+const AT_BASE: &str = "without the change";
+const AT_HEAD: &str = "with the change";
+const OLD_TESTS: &str = "with the old tests on the new source";
+const OLD_SOURCE: &str = "with the new tests on the old source";
+
+/// A plan, and the tree that it was found in.
+pub(super) struct Found {
+    pub plan: Plan,
+    /// Whether the base has no test command, so that there is nothing to run there.
+    pub is_first: bool,
+}
+
+struct Gathering<'a> {
+    rig: Rig<'a>,
+    change: &'a Change<'a>,
+    terms: Terms<'a>,
+    evidence: Evidence,
+}
+
+impl Floor {
+    pub(super) fn gather(
+        &self,
+        change: &Change,
+        red_at_base: RedAtBase,
+    ) -> Result<(Evidence, Plan)> {
+        let mut evidence = Evidence { red_at_base, ..Evidence::default() };
+        let not_run = |evidence, reason| {
+            Ok((Evidence { not_run: Some(reason), ..evidence }, Plan::default()))
+        };
+        if change.diff.is_empty() {
+            return not_run(evidence, NotRun::NothingChanged);
+        }
+        if self.is_switched_off(change) {
+            return not_run(evidence, NotRun::SwitchedOff);
+        }
+        let Found { plan, is_first } = self.find_plan(change)?;
+        if documents::are_all_that_changed(&self.inputs.repo, change, &plan.commands)? {
+            evidence.touched.documents = change.diff.paths().map(str::to_owned).collect();
+            return not_run(evidence, NotRun::DocumentsOnly);
+        }
+        if plan.commands.is_empty() {
+            return not_run(evidence, NotRun::NoCommand);
+        }
+        let Some(rig) = self.rig(&plan, change.base) else {
+            return not_run(evidence, NotRun::NoSandbox);
+        };
+        evidence.commands.clone_from(&plan.commands);
+
+        let mut gathering = Gathering { rig, change, terms: self.terms(change), evidence };
+        gathering.run_both_sides(is_first)?;
+        gathering.compare()?;
+        let evidence = gathering.evidence;
+        Ok((evidence, plan))
+    }
+
+    pub(super) fn is_switched_off(&self, change: &Change) -> bool {
+        change.subject == Subject::PullRequest && !self.inputs.policy.verify.on_review
+    }
+
+    /// The base's plan, so that a change cannot choose what tests it, unless the base has none.
+    pub(super) fn find_plan(&self, change: &Change) -> Result<Found> {
+        let inputs = &self.inputs;
+        let discover = |commit| {
+            project::discover(&inputs.repo, commit, change.diff, &inputs.policy, change.request)
+        };
+        let plan = discover(change.base)?;
+        let is_first = plan.commands.is_empty();
+        Ok(Found { plan: if is_first { discover(change.head)? } else { plan }, is_first })
+    }
+}
+
+impl Gathering<'_> {
+    fn run_both_sides(&mut self, is_first: bool) -> Result<()> {
+        let (rig, change) = (self.rig, self.change);
+        let touched = Sides::sort(&rig.inputs.repo, change, &self.evidence)?.touched();
+        let plant = if touched.calls_for_planting(change.subject) { Plant::Yes } else { Plant::No };
+        let (base, head) = rig.both(
+            || (!is_first).then(|| run_base(&rig, Plant::No)).transpose(),
+            || rig.run(change.head, AT_HEAD, plant),
+        )?;
+        self.evidence.base = self.counted(base);
+        self.evidence.head = self.counted(Some(head));
+        Ok(())
+    }
+
+    fn compare(&mut self) -> Result<()> {
+        let (rig, change, terms) = (self.rig, self.change, self.terms);
+        let repo = &rig.inputs.repo;
+        if self.evidence.head.as_ref().is_some_and(|head| head.failed_setup.is_some()) {
+            return Ok(());
+        }
+        // Now that the tests are known, so are the files that hold them.
+        let blend = Blend::of(repo, change, &Sides::sort(repo, change, &self.evidence)?)?;
+        self.evidence.touched = blend.touched.clone();
+        self.evidence.successors = successors::find(repo, change, &self.evidence)?;
+
+        if self.evidence.calls_for_rerun(terms) {
+            let again =
+                rig.run(change.head, "again, before a failure is blamed", self.replant())?;
+            self.evidence.head_again = self.counted(Some(again));
+            self.evidence.successors = successors::find(repo, change, &self.evidence)?;
+        }
+        if !self.evidence.is_comparable(terms) {
+            return Ok(());
+        }
+
+        let evidence = &self.evidence;
+        let old_tests = || repo.compose(change.head, &blend.old_tests);
+        let old_source = || repo.compose(change.base, &blend.old_source);
+        let (with_old_tests, with_old_source) = rig.both(
+            || self.run_if(evidence.calls_for_old_tests(), old_tests, OLD_TESTS),
+            || self.run_if(evidence.calls_for_old_source(terms), old_source, OLD_SOURCE),
+        )?;
+        self.evidence.old_tests = self.counted(with_old_tests);
+        self.evidence.old_source = self.counted(with_old_source);
+        if self.evidence.base.is_some() && self.evidence.old_tests.is_some() {
+            self.evidence.successors = successors::find(repo, change, &self.evidence)?;
+        }
+        if self.evidence.calls_for_old_tests_again(terms) {
+            let again = rig.run(&old_tests()?, &format!("again {OLD_TESTS}"), Plant::No)?;
+            self.evidence.old_tests_again = self.counted(Some(again));
+        }
+        if self.evidence.calls_for_planting_at_base() {
+            let planted = self.counted(Some(run_base(&rig, Plant::Yes)?));
+            // Only the planting is taken: the results that all else was compared with stand.
+            if let Some((base, planted)) = self.evidence.base.as_mut().zip(planted) {
+                base.plantings = planted.plantings;
+            }
+        }
+        Ok(())
+    }
+
+    /// A first run that broke by chance had no passing test to plant beside.
+    fn replant(&self) -> Plant {
+        let plantings = self.evidence.head.as_ref().map_or(&[][..], |head| &head.plantings);
+        let took_root = plantings.iter().any(|planting| planting.fate() != Fate::NotPlantable);
+        if plantings.is_empty() || took_root { Plant::No } else { Plant::Yes }
+    }
+
+    /// Runs a blend of base and head, unless it is not due or is simply one of the two.
+    fn run_if(
+        &self,
+        is_due: bool,
+        compose: impl FnOnce() -> Result<Sha>,
+        which: &str,
+    ) -> Result<Option<Run>> {
+        if !is_due {
+            return Ok(None);
+        }
+        let commit = compose()?;
+        let tree = self.rig.inputs.repo.tree_of(&commit)?;
+        Ok(Some(match self.evidence.runs().find(|run| run.tree == tree) {
+            Some(run) => Run { origin: Origin::SameTree, plantings: Vec::new(), ..run.clone() },
+            None => self.rig.run(&commit, which, Plant::No)?,
+        }))
+    }
+
+    fn counted(&mut self, run: Option<Run>) -> Option<Run> {
+        if let Some(run) = run.as_ref().filter(|run| run.origin == Origin::Ran) {
+            let was_planted = run.plantings.iter().any(|planting| !planting.sites.is_empty());
+            self.evidence.suite_runs += u32::from(!run.suites.is_empty()) + u32::from(was_planted);
+        }
+        run
+    }
+}
+
+fn run_base(rig: &Rig, plant: Plant) -> Result<Run> {
+    let entry = cache::Entry::of(rig)?;
+    if let Some(run) = entry.read().filter(|run| plant == Plant::No || !run.plantings.is_empty()) {
+        return Ok(run);
+    }
+    let run = rig.run(rig.base, AT_BASE, plant)?;
+    entry.write(&run)?;
+    Ok(run)
+}

@@ -1,0 +1,280 @@
+//! Swaps the tests inside source files between base and head, by syntax tree.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::Range,
+};
+
+use super::syntax::inline_tests::{Item, ItemKind, python_outline, rust_outline};
+
+/// One source file before and after a change; empty where it does not exist.
+pub(super) struct Versions<'a> {
+    pub path: &'a str,
+    pub base: String,
+    pub head: String,
+}
+
+/// Each is absent where the swap changes nothing.
+pub(super) struct Swapped {
+    /// The head's source with the base's tests.
+    pub old_tests: Option<String>,
+    /// The base's source with the head's tests.
+    pub old_source: Option<String>,
+}
+
+struct Outline<'a> {
+    text: &'a str,
+    root: Item,
+}
+
+/// Text to put in place of a range.
+type Patch = (Range<usize>, String);
+
+/// The text of test functions, by key.
+type Functions<'a> = BTreeMap<&'a str, &'a str>;
+
+pub(super) fn may_hold_tests(path: &str) -> bool {
+    path.ends_with(".rs") || path.ends_with(".py")
+}
+
+/// Spares most files a parse.
+pub(super) fn has_signs_of_tests(text: &str) -> bool {
+    has_example(text) || text.contains("#[") && text.contains("test")
+}
+
+fn has_example(doc: &str) -> bool {
+    doc.contains("/ ```") || doc.contains("! ```") || doc.contains(">>> ")
+}
+
+pub(super) fn swap(files: &[Versions]) -> Vec<Swapped> {
+    let outlines: Vec<_> = (files.iter())
+        .map(|file| [&file.base, &file.head].map(|text| Outline::of(file.path, text)))
+        .collect();
+    let functions: Vec<_> =
+        outlines.iter().map(|pair| pair.each_ref().map(Outline::tests)).collect();
+    let arrived: BTreeSet<_> =
+        functions.iter().flat_map(|[base, head]| lacking(head, base)).map(|(key, _)| key).collect();
+    let departed = functions.iter().flat_map(|[base, head]| lacking(base, head));
+    let moved: Functions = departed.filter(|(key, _)| arrived.contains(key)).collect();
+
+    let swap_one = |([base, head], [before, after]): (&[Outline; 2], &[Functions; 2])| {
+        let mut old_tests = Vec::new();
+        // Tests that moved with their code need the imports of the module that they are in now.
+        if lacking(before, after).chain(lacking(after, before)).any(|(k, _)| moved.contains_key(k))
+        {
+            old_tests.extend(head.test_functions().into_iter().map(|function| {
+                let old = before.get(&*function.key).or(moved.get(&*function.key));
+                (function.range.clone(), old.copied().unwrap_or_default().to_owned())
+            }));
+        } else {
+            Graft { host: head, donor: base }.items(&head.root, &base.root, &mut old_tests);
+        }
+        let mut old_source = Vec::new();
+        Graft { host: base, donor: head }.items(&base.root, &head.root, &mut old_source);
+        Swapped { old_tests: head.patched(old_tests), old_source: base.patched(old_source) }
+    };
+    outlines.iter().zip(&functions).map(swap_one).collect()
+}
+
+/// The functions that are in `these` and not in `those`.
+fn lacking<'a>(
+    these: &Functions<'a>,
+    those: &Functions<'a>,
+) -> impl Iterator<Item = (&'a str, &'a str)> {
+    these.iter().map(|(key, text)| (*key, *text)).filter(|(key, _)| !those.contains_key(key))
+}
+
+impl<'a> Outline<'a> {
+    fn of(path: &str, text: &'a str) -> Self {
+        let root = if path.ends_with(".rs") { rust_outline(text) } else { python_outline(text) };
+        // With no outline, nothing is taken from the file and nothing in it is found.
+        let whole = || Item { end_of_body: text.len(), ..Item::default() };
+        Self { text, root: root.unwrap_or_else(whole) }
+    }
+
+    fn slice(&self, range: &Range<usize>) -> &'a str {
+        self.text.get(range.clone()).unwrap_or_default()
+    }
+
+    fn test_functions(&self) -> Vec<&Item> {
+        let (mut found, mut pending) = (Vec::new(), vec![&self.root]);
+        while let Some(item) = pending.pop() {
+            found.extend((item.kind == ItemKind::TestFunction).then_some(item));
+            pending.extend(&item.children);
+        }
+        found
+    }
+
+    fn tests(&self) -> Functions<'_> {
+        self.test_functions().into_iter().map(|it| (&*it.key, self.slice(&it.range))).collect()
+    }
+
+    /// The names that the imports directly inside `item` bring in.
+    fn imported(&self, item: &Item) -> BTreeSet<&'a str> {
+        let imports = item.children.iter().filter(|child| child.kind == ItemKind::Import);
+        imports.flat_map(|import| imported_names(self.slice(&import.range))).collect()
+    }
+
+    fn patched(&self, mut patches: Vec<Patch>) -> Option<String> {
+        patches.sort_by_key(|(range, _)| (range.start, range.end));
+        let (mut text, mut done) = (String::new(), 0);
+        for (range, replacement) in patches {
+            // In a file that does not parse, items can overlap.
+            if let Some(before) = self.text.get(done..range.start) {
+                text.extend([before, &replacement]);
+                done = range.end;
+            }
+        }
+        text += self.text.get(done..)?;
+        (text != self.text).then_some(text)
+    }
+}
+
+fn imported_names(import: &str) -> impl Iterator<Item = &str> {
+    let paths = import.split([',', '}', ';']);
+    let names = paths.filter_map(|path| path.trim_end().rsplit([':', '{', ' ', '\n']).next());
+    names.filter(|name| !name.is_empty())
+}
+
+/// Gives the host the donor's tests in place of its own.
+struct Graft<'a> {
+    host: &'a Outline<'a>,
+    donor: &'a Outline<'a>,
+}
+
+impl Graft<'_> {
+    fn items(&self, ours: &Item, theirs: &Item, patches: &mut Vec<Patch>) {
+        let is_test =
+            |item: &Item| matches!(item.kind, ItemKind::TestOnly | ItemKind::TestFunction);
+        patches.extend(self.examples(ours, theirs));
+        let mut unmatched: BTreeMap<_, _> =
+            theirs.children.iter().map(|it| (&it.key, it)).collect();
+        for child in &ours.children {
+            match unmatched.remove(&child.key) {
+                Some(twin) if is_test(child) && is_test(twin) => {
+                    patches.push((child.range.clone(), self.with_imports(child, twin, theirs)));
+                }
+                // An item that has moved into or out of `cfg(test)` is the source's business.
+                Some(twin) if is_test(child) || is_test(twin) => {}
+                Some(twin) => self.items(child, twin, patches),
+                None if is_test(child) => patches.push((child.range.clone(), String::new())),
+                None => {}
+            }
+        }
+        let end = ours.end_of_body..ours.end_of_body;
+        for item in
+            theirs.children.iter().filter(|it| is_test(it) && unmatched.contains_key(&it.key))
+        {
+            patches.push((end.clone(), format!("\n{}\n", self.donor.slice(&item.range))));
+        }
+    }
+
+    /// The donor's test module. Imports that it got through `use super::*`, and that the host has
+    /// since moved down into its own, go with it.
+    fn with_imports(&self, ours: &Item, theirs: &Item, their_parent: &Item) -> String {
+        let (inherited, own) = (self.donor.imported(their_parent), self.donor.imported(theirs));
+        let imports = ours.children.iter().filter(|child| child.kind == ItemKind::Import);
+        let moved_down = imports.map(|import| self.host.slice(&import.range)).filter(|import| {
+            !import.contains(" as ")
+                && imported_names(import)
+                    .all(|name| inherited.contains(name) && !own.contains(name))
+        });
+        let body = self.donor.slice(&(theirs.range.start..theirs.end_of_body));
+        let rest = self.donor.slice(&(theirs.end_of_body..theirs.range.end));
+        let has_body = !theirs.children.is_empty();
+        [body].into_iter().chain(moved_down.filter(|_| has_body)).chain([rest]).collect()
+    }
+
+    /// The donor's documentation for an item, if that has examples in it.
+    fn examples(&self, ours: &Item, theirs: &Item) -> Option<Patch> {
+        let doc = self.donor.slice(&theirs.doc);
+        if !has_example(doc) || self.host.text.is_empty() {
+            return None;
+        }
+        if !ours.doc.is_empty() {
+            return Some((ours.doc.clone(), doc.to_owned()));
+        }
+        let indent = self.host.slice(&(0..ours.doc.start)).rsplit('\n').next()?;
+        let is_own_line = indent.trim().is_empty();
+        is_own_line.then(|| (ours.doc.clone(), format!("{}\n{indent}", doc.trim_end())))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::domain::testing::seeded;
+
+    fn swapped(files: &[(&str, &str, &str)]) -> Vec<Swapped> {
+        let versions = files.iter().map(|&(path, base, head)| Versions {
+            path,
+            base: base.to_owned(),
+            head: head.to_owned(),
+        });
+        swap(&versions.collect::<Vec<_>>())
+    }
+
+    fn file(source: &str, tests: &str) -> String {
+        format!("{source}\n#[cfg(test)]\nmod tests {{ {tests} }}\n")
+    }
+
+    #[test]
+    fn test_modules_change_places() {
+        let (old, new) = ("#[test] fn a() { old() }", "fn f() {} #[test] fn a() { new() }");
+        let (base, head) = (file("fn f() { 1 }", old), file("fn f() { 2 }", new));
+        let swapped = &swapped(&[("a.rs", &base, &head)])[0];
+        assert_eq!(swapped.old_tests, Some(file("fn f() { 2 }", old)));
+        assert_eq!(swapped.old_source, Some(file("fn f() { 1 }", new)));
+    }
+
+    #[test]
+    fn a_change_to_source_alone_swaps_nothing() {
+        let tests = "use super::*; #[test] fn a() {}";
+        let swapped =
+            &swapped(&[("a.rs", &file("fn f() { 1 }", tests), &file("fn g() {}", tests))])[0];
+        assert!(swapped.old_tests.is_none() && swapped.old_source.is_none());
+    }
+
+    #[test]
+    fn a_test_that_moves_is_restored_where_it_went() {
+        let (old, new) =
+            (file("", "#[test] fn a() { old() }"), file("", "#[test] fn a() { new() }"));
+        let swapped = swapped(&[("a.rs", &old, "mod b;"), ("b.rs", "", &new)]);
+        assert_eq!(swapped[0].old_tests, None);
+        assert_eq!(swapped[1].old_tests, Some(old));
+    }
+
+    #[test]
+    fn an_import_that_moved_down_stays_in_reach() {
+        let base = file("use std::fmt::Write;", "use super::*;");
+        let head = file("", "use super::*; use std::fmt::Write; use fake::f;");
+        let old_tests = swapped(&[("a.rs", &base, &head)]).remove(0).old_tests.unwrap();
+        assert!(old_tests.contains("use std::fmt::Write;") && !old_tests.contains("fake"));
+    }
+
+    #[test]
+    fn examples_in_documentation_change_places() {
+        let documented = "def f():\n    \"\"\">>> f()\n    2\"\"\"\n    return 2\n";
+        let python = swapped(&[("a.py", "def f():\n    return 1\n", documented)]).remove(0);
+        assert_eq!(python.old_source, Some(documented.replace("return 2", "return 1")));
+
+        let rust =
+            |example, body| format!("/// ```\n/// {example}\n/// ```\nfn f() {{ {body} }}\n");
+        let swapped = swapped(&[("a.rs", &rust("old", 1), &rust("new", 2))]).remove(0);
+        assert_eq!(swapped.old_tests, Some(rust("old", 2)));
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn any_text_swapped_with_itself_is_unchanged(
+            text in r"(#\[cfg\(test\)\]|#\[test\]|mod a|fn é\(\)|use a::b;|/// ```\n|[{};\n ]){0,12}",
+        ) {
+            let swapped = swapped(&[("a.rs", &text, &text)]).remove(0);
+            prop_assert_eq!((swapped.old_tests, swapped.old_source), (None, None));
+        }
+    }
+}

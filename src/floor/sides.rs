@@ -1,0 +1,199 @@
+//! Sorts a change's files into the code under test and what tests it.
+//!
+//! A name gives the first answer. What the runners reported, and what the commands start, correct it.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::LazyLock,
+};
+
+use anyhow::Result;
+use regex::Regex;
+
+use super::{
+    documents::{file_name, is_code, is_document},
+    runners::{Role, role, with_runner_config_of},
+};
+use crate::{
+    domain::{
+        change::Change,
+        evidence::{Evidence, Touched},
+    },
+    git::Repo,
+};
+
+/// Files that tell a linter or a package manager what to let pass, or that stand in for a runner.
+static CONFIGURES: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?x) (^|/) (
+            \.?ruff\.toml | \.?mypy\.ini | \.flake8 | \.?pylintrc | pyrightconfig\.json
+          | \.coveragerc | \.eslint(rc.*|ignore) | eslint\.config\.\w+ | \.?clippy\.toml
+          | \.golangci\.\w+ | \.npmrc | (jest|vitest)\.setup\.\w+ | setupTests\.\w+
+        ) $
+        | ^(src/)? (_?pytest|unittest) (\.py$|/) | (^|/) node_modules/\.bin/",
+    )
+});
+
+/// Expected output that is kept outside the test folders.
+static EXPECTATIONS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i)(^|[/._-])(expected|goldens?|snapshots|fixtures|approved)([/._-]|$)")
+});
+
+/// A script that a command starts.
+static LAUNCHED: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?m)(?:(?:\b(?:sh|bash|python3?|node)|--require|--import)[ =]+(?:\./)?|\./)([\w./-]+)",
+    )
+});
+
+/// A command may start the product too, so a script is the harness's only with a name like these.
+static HARNESS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(^|[/._-])((run)?tests?|checks?|verify|ci|lint|run(ner)?|harness|smoke)([/._-]|$)")
+});
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("a valid pattern")
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Side {
+    Source,
+    Document,
+    /// A file with tests in it.
+    Tests,
+    /// Test data, fixtures and helpers.
+    Support,
+    RunnerConfig,
+    /// A manifest in which the runner's configuration changed.
+    Manifest,
+}
+
+/// The side of every path in a change.
+pub(super) struct Sides<'a>(pub BTreeMap<&'a str, Side>);
+
+impl<'a> Sides<'a> {
+    /// Sorts by what `evidence` holds so far.
+    pub fn sort(repo: &Repo, change: &Change<'a>, evidence: &Evidence) -> Result<Self> {
+        let results = evidence.runs().flat_map(|run| &run.suites).flat_map(|suite| &suite.tests);
+        let with_tests: BTreeSet<_> = results.filter_map(|test| test.file.as_deref()).collect();
+        let scripts = launched_scripts(repo, change, &evidence.commands)?;
+
+        let mut sides = BTreeMap::new();
+        for path in change.diff.paths() {
+            let has_tests = with_tests.contains(path);
+            let is_script = scripts.contains(path) && HARNESS.is_match(path) && !has_tests;
+            let side = match role(path) {
+                Role::RunnerConfig => Side::RunnerConfig,
+                Role::Manifest if configures_anew(repo, change, path)? => Side::Manifest,
+                Role::Manifest => Side::Source,
+                _ if is_script || CONFIGURES.is_match(path) => Side::RunnerConfig,
+                Role::Test | Role::TestData if has_tests => Side::Tests,
+                Role::Test if !with_tests.is_empty() && is_product(repo, change, path)? => {
+                    Side::Source
+                }
+                Role::Test | Role::TestData => Side::Support,
+                Role::Source if is_document(path) && has_tests => Side::Tests,
+                Role::Source if EXPECTATIONS.is_match(path) && !is_code(path) => Side::Support,
+                Role::Source if is_document(path) => Side::Document,
+                Role::Source => Side::Source,
+            };
+            sides.insert(path, side);
+        }
+        let mut sides = Self(sides);
+        sides.find_unusual_tests(repo, change, &with_tests)?;
+        Ok(sides)
+    }
+
+    /// A file such as `checks/paging.py` is a test if its runner says so. Where no other source
+    /// changed, it may be the product with its tests inside, and stays source.
+    fn find_unusual_tests(
+        &mut self,
+        repo: &Repo,
+        change: &Change,
+        with_tests: &BTreeSet<&str>,
+    ) -> Result<()> {
+        let mut unusual = Vec::new();
+        for path in self.on(Side::Source).filter(|path| with_tests.contains(path)) {
+            let text = repo.read_text(change.head, path)?.unwrap_or_default();
+            let is_inline = [">>>", "import.meta.vitest"].iter().any(|sign| text.contains(sign));
+            if !is_inline && !path.ends_with(".rs") {
+                unusual.push(path);
+            }
+        }
+        let is_all = unusual.len() == self.on(Side::Source).count();
+        for path in unusual {
+            if !is_all || HARNESS.is_match(path) || path.contains("spec") {
+                self.0.insert(path, Side::Tests);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn on(&self, wanted: Side) -> impl Iterator<Item = &'a str> {
+        self.0.iter().filter(move |(_, side)| **side == wanted).map(|(path, _)| *path)
+    }
+
+    /// The lists for the receipt, less the tests inside source files.
+    pub fn touched(&self) -> Touched {
+        let on = |sides: &[Side]| {
+            sides.iter().flat_map(|side| self.on(*side)).map(str::to_owned).collect()
+        };
+        Touched {
+            source: on(&[Side::Source, Side::Manifest]),
+            tests: on(&[Side::Tests, Side::Support]),
+            runner_config: on(&[Side::RunnerConfig, Side::Manifest]),
+            documents: on(&[Side::Document]),
+            restored: Vec::new(),
+        }
+    }
+}
+
+fn configures_anew(repo: &Repo, change: &Change, path: &str) -> Result<bool> {
+    let Some(head) = repo.read_text(change.head, path)? else { return Ok(false) };
+    Ok(with_runner_config_of(path, &manifest_at_base(repo, change, path)?, &head).is_some())
+}
+
+/// A manifest's text before the change, or an empty one.
+pub(super) fn manifest_at_base(repo: &Repo, change: &Change, path: &str) -> Result<String> {
+    let empty = if path.ends_with(".json") { "{}" } else { "" };
+    Ok(repo.read_text(change.base, path)?.unwrap_or_else(|| empty.to_owned()))
+}
+
+/// The scripts that the commands start, directly or through `make` or a package's scripts.
+fn launched_scripts(repo: &Repo, change: &Change, commands: &[String]) -> Result<BTreeSet<String>> {
+    let mut text = commands.join("\n");
+    for (program, file) in [("make", "Makefile"), ("npm", "package.json"), ("yarn", "package.json")]
+    {
+        if commands.iter().any(|command| command.contains(program)) {
+            text.extend(["\n", &repo.read_text(change.base, file)?.unwrap_or_default()]);
+        }
+    }
+    // In a manifest, `"main": "./run.js"` and `"start": "node run.js"` name the product.
+    let is_for_tests = |line: &&str| {
+        !line.trim_start().starts_with('"') || ["test", "lint"].iter().any(|s| line.contains(s))
+    };
+    let lines = text.lines().filter(is_for_tests);
+    Ok(lines
+        .flat_map(|line| LAUNCHED.captures_iter(line))
+        .map(|found| found[1].to_owned())
+        .collect())
+}
+
+/// Whether a file that is only named like a test, such as `ab_test.py`, is imported by the source.
+fn is_product(repo: &Repo, change: &Change, path: &str) -> Result<bool> {
+    let Some((stem, extension)) = file_name(path).rsplit_once('.') else { return Ok(false) };
+    let is_filed = path.rsplit('/').skip(1).any(|folder| folder.contains("test"));
+    if is_filed || matches!(stem, "test" | "tests") || matches!(extension, "go" | "rs") {
+        return Ok(false);
+    }
+    for other in repo.files(change.base)? {
+        if other.ends_with(extension) && role(&other) == Role::Source {
+            let text = repo.read_text(change.base, &other)?.unwrap_or_default();
+            let imports = |line: &str| line.contains("import") || line.contains("require(");
+            if text.lines().any(|line| line.contains(stem) && imports(line)) {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
+}
