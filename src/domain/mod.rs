@@ -2,8 +2,10 @@
 
 pub mod audit;
 pub mod change;
+pub mod context_graph;
 pub mod conversation;
 pub mod credentials;
+pub mod critique;
 pub mod delivery;
 pub mod diff;
 pub mod eval;

@@ -49,6 +49,8 @@ pub struct Receipt {
     pub left_out: Vec<String>,
     /// Changed files that critics were not meant to read.
     pub skipped: Vec<Skipped>,
+    /// Changed files that some critic was meant to read, and did not. Each is under a gap.
+    pub unread: Vec<String>,
     /// The commit since which critics read the change, when not all of it was new to them.
     pub since: Option<Sha>,
     pub request: Request,
@@ -129,6 +131,7 @@ impl Receipt {
             dropped: 0,
             left_out: Vec::new(),
             skipped: Vec::new(),
+            unread: Vec::new(),
             since: None,
             request: Request::default(),
             targets: Vec::new(),
@@ -160,6 +163,11 @@ impl Receipt {
 
     pub fn blocking(&self) -> impl Iterator<Item = &Finding> {
         self.findings.iter().filter(|finding| finding.blocks())
+    }
+
+    /// Whether every critic read all that it was meant to, so that no line need be read again.
+    pub fn critics_complete(&self) -> bool {
+        !self.models.is_empty() && self.unread.is_empty()
     }
 
     /// The commit that was judged.

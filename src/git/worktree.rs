@@ -82,17 +82,22 @@ impl Worktree {
         Ok(git.set_head_detached(oid(commit))?)
     }
 
+    /// Keeps what these `.gitignore` lines match out of commits.
+    pub fn ignore(&self, patterns: &[String]) -> Result<()> {
+        let mut exclude =
+            fs::File::options().append(true).open(self.git_dir.join("info/exclude"))?;
+        Ok(writeln!(exclude, "{}", patterns.join("\n"))?)
+    }
+
     /// Ignores every file that is untracked now, so that what set-up wrote is not committed.
     pub fn overlook_untracked(&self) -> Result<()> {
         let git = self.open()?;
-        let mut exclude =
-            fs::File::options().append(true).open(self.git_dir.join("info/exclude"))?;
         let statuses = git.statuses(Some(StatusOptions::new().include_untracked(true)))?;
-        for entry in statuses.iter().filter(|entry| entry.status().is_wt_new()) {
+        let untracked = statuses.iter().filter(|entry| entry.status().is_wt_new()).map(|entry| {
             let path = String::from_utf8_lossy(entry.path_bytes());
-            writeln!(exclude, "/{}", globset::escape(&path).replace('\n', "?"))?;
-        }
-        Ok(())
+            format!("/{}", globset::escape(&path).replace('\n', "?"))
+        });
+        self.ignore(&untracked.collect::<Vec<_>>())
     }
 
     /// Commits every file that is not ignored, on `parent`, into the repository.

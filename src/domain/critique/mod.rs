@@ -1,0 +1,5 @@
+//! The rules around critics: what they read, where their findings point, and which are the same.
+
+pub mod anchor;
+pub mod merge;
+pub mod reading;

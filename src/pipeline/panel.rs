@@ -1,0 +1,168 @@
+//! Has the three critics read a change, side by side, one batch at a time.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+
+use super::{Note, Run, claims::Claim, examine::History, run::side_by_side};
+use crate::{
+    agent::{Agents, CriticBrief, Fault, RawFinding, listed_bytes},
+    domain::{
+        critique::reading::{self, Batch, Exclusions},
+        diff::{Diff, FileDiff},
+        finding::{Finding, Gap, some_of},
+        id::Sha,
+        receipt::{Receipt, RunKind, SkipReason, Skipped},
+        role::{Critic, Role},
+        scope::Paths,
+    },
+    floor::syntax,
+    render,
+};
+
+/// The most that one packet holds of related definitions and callers.
+const RELATED_BYTES: usize = 6_000;
+
+/// What the critics failed to read, by the reason.
+#[derive(Default)]
+struct Unread(BTreeMap<String, (BTreeSet<Critic>, BTreeSet<String>)>);
+
+impl Run {
+    /// What the critics report. Whatever they skip or fail to read is entered in the receipt.
+    pub(super) fn convene(
+        &self,
+        agents: &Agents,
+        receipt: &mut Receipt,
+        diff: &Diff,
+        history: &History,
+        claims: &[Claim],
+    ) -> Result<Vec<(Critic, RawFinding)>> {
+        let files = self.reading_list(receipt, diff, history)?;
+        let (batches, unreadable) = reading::batches(files, agents.batch_bytes(), listed_bytes);
+        let mut unread = Unread::default();
+        unread.add(Critic::PANEL, unreadable, "too large, or not text");
+
+        let mut reports = Vec::new();
+        if !batches.is_empty() {
+            let worktree = self.checkout(receipt.examined())?;
+            let dispatch = self.dispatch(&worktree);
+            let open: Vec<Finding> = claims.iter().filter_map(Claim::standing).cloned().collect();
+            let rows = render::evidence::rows(receipt).into_iter();
+            let tests: String =
+                rows.map(|row| format!("{}: {}\n", row.label, row.result)).collect();
+            let mut lasting: Option<Fault> = None;
+
+            for (number, batch) in (1..).zip(&batches) {
+                let paths: Vec<&str> = batch.iter().map(|file| file.path.as_str()).collect();
+                if let Some(fault) = &lasting {
+                    unread.add(Critic::PANEL, paths, &fault.to_string());
+                    continue;
+                }
+                self.step(match batches.len() {
+                    1 => "the critics are reading".to_owned(),
+                    all => format!("the critics are reading batch {number} of {all}"),
+                });
+                let inside: BTreeSet<&str> = paths.iter().copied().collect();
+                let brief = CriticBrief {
+                    intent: history.intent(receipt),
+                    instructions: &self.instructions(&paths)?,
+                    files: &batch.iter().map(AsRef::as_ref).collect::<Vec<_>>(),
+                    other_paths: &diff.paths().filter(|p| !inside.contains(p)).collect::<Vec<_>>(),
+                    related: &self.related(receipt.examined(), batch)?,
+                    tests: Some(&tests),
+                    floor: &receipt.findings,
+                    open: &open,
+                    dismissed: &receipt.dismissed,
+                };
+                let answers = side_by_side(Critic::PANEL, |critic| {
+                    self.ask(Role::Critic(critic), || agents.criticise(&dispatch, critic, &brief))
+                });
+                for (critic, answer) in Critic::PANEL.into_iter().zip(answers) {
+                    match answer? {
+                        Ok(found) => reports.extend(found.into_iter().map(|raw| (critic, raw))),
+                        Err(fault) => {
+                            unread.add([critic], paths.iter().copied(), &fault.to_string());
+                            lasting = lasting.or(fault.is_lasting().then_some(fault));
+                        }
+                    }
+                }
+            }
+        }
+        unread.enter_in(receipt);
+        Ok(reports)
+    }
+
+    /// The files to read: those that someone wrote, and of them only what is new.
+    fn reading_list<'a>(
+        &self,
+        receipt: &mut Receipt,
+        diff: &'a Diff,
+        history: &'a History,
+    ) -> Result<Vec<&'a FileDiff>> {
+        let attributes = self.repo().read_text(&self.start.policy_commit, ".gitattributes")?;
+        let ignored = Paths::new(&self.policy.review.ignore)?;
+        let exclusions = Exclusions::new(ignored, &attributes.unwrap_or_default());
+
+        let mut wanted = BTreeSet::new();
+        for file in &diff.files {
+            let reason = match (exclusions.reason(file), receipt.kind) {
+                (None, RunKind::Review) => self.generated(receipt, file)?,
+                // Whatever its folder or its header says, our own coder wrote it.
+                (Some(SkipReason::Vendored | SkipReason::Generated), RunKind::Atlas) => None,
+                (reason, _) => reason,
+            };
+            match reason {
+                Some(reason) => receipt.skipped.push(Skipped { path: file.path.clone(), reason }),
+                None => _ = wanted.insert(file.path.as_str()),
+            }
+        }
+        receipt.since =
+            history.news().and(history.since.as_ref()).map(|since| since.commit.clone());
+        let files = history.news().unwrap_or(diff).files.iter();
+        Ok(files.filter(|file| wanted.contains(file.path.as_str())).collect())
+    }
+
+    /// Judged by the file as it was, so that adding a header does not hide an edit.
+    fn generated(&self, receipt: &Receipt, file: &FileDiff) -> Result<Option<SkipReason>> {
+        let text = match file.old_path() {
+            Some(path) => self.repo().read_text(&receipt.base, path)?,
+            None => self.repo().read_text(&receipt.head, &file.path)?,
+        };
+        Ok(text.filter(|text| reading::has_generated_header(text)).map(|_| SkipReason::Generated))
+    }
+
+    fn related(&self, head: &Sha, batch: &Batch) -> Result<Vec<Note>> {
+        let diff = Diff { files: batch.iter().map(|file| file.as_ref().clone()).collect() };
+        let excerpts = syntax::related(self.repo(), head, &diff, RELATED_BYTES)?;
+        Ok(excerpts.iter().map(|excerpt| Note::new(&excerpt.path, excerpt.to_string())).collect())
+    }
+}
+
+impl Unread {
+    fn add<'a>(
+        &mut self,
+        critics: impl IntoIterator<Item = Critic>,
+        paths: impl IntoIterator<Item = &'a str>,
+        reason: &str,
+    ) {
+        let entry = self.0.entry(reason.to_owned()).or_default();
+        entry.0.extend(critics);
+        entry.1.extend(paths.into_iter().map(str::to_owned));
+    }
+
+    fn enter_in(self, receipt: &mut Receipt) {
+        let mut all = BTreeSet::new();
+        for (reason, (critics, paths)) in self.0.into_iter().filter(|(_, (_, p))| !p.is_empty()) {
+            let names: Vec<_> = critics.iter().map(Critic::to_string).collect();
+            let who = match names.len() {
+                1 => format!("The {} critic", names[0]),
+                2 => format!("The {} critics", names.join(" and ")),
+                _ => "The critics".to_owned(),
+            };
+            let files = some_of(&Vec::from_iter(&paths));
+            receipt.gaps.push(Gap(format!("{who} did not review {files}: {reason}")));
+            all.extend(paths);
+        }
+        receipt.unread = all.into_iter().collect();
+    }
+}
