@@ -82,22 +82,17 @@ impl Worktree {
         Ok(git.set_head_detached(oid(commit))?)
     }
 
-    /// Keeps what these `.gitignore` lines match out of commits.
-    pub fn ignore(&self, patterns: &[String]) -> Result<()> {
-        let mut exclude =
-            fs::File::options().append(true).open(self.git_dir.join("info/exclude"))?;
-        Ok(writeln!(exclude, "{}", patterns.join("\n"))?)
-    }
-
     /// Ignores every file that is untracked now, so that what set-up wrote is not committed.
     pub fn overlook_untracked(&self) -> Result<()> {
         let git = self.open()?;
+        let mut exclude =
+            fs::File::options().append(true).open(self.git_dir.join("info/exclude"))?;
         let statuses = git.statuses(Some(StatusOptions::new().include_untracked(true)))?;
-        let untracked = statuses.iter().filter(|entry| entry.status().is_wt_new()).map(|entry| {
+        for entry in statuses.iter().filter(|entry| entry.status().is_wt_new()) {
             let path = String::from_utf8_lossy(entry.path_bytes());
-            format!("/{}", globset::escape(&path).replace('\n', "?"))
-        });
-        self.ignore(&untracked.collect::<Vec<_>>())
+            writeln!(exclude, "/{}", globset::escape(&path).replace('\n', "?"))?;
+        }
+        Ok(())
     }
 
     /// Commits every file that is not ignored, on `parent`, into the repository.

@@ -87,12 +87,7 @@ impl Run {
         }
         self.enter(Stage::Triaged)?;
         self.enter(Stage::Grounded)?;
-        let coder = Coder::ground(
-            self,
-            agents,
-            order,
-            plan.commands.iter().map(ToString::to_string).collect(),
-        )?;
+        let coder = Coder::ground(self, agents, order, plan.commands)?;
         let best = self.refine(&coder, order)?;
         Ok(Outcome::Finished(self.finish(best)?.into()))
     }

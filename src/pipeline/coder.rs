@@ -53,7 +53,6 @@ impl<'a> Coder<'a> {
     ) -> Result<Self> {
         let worktree = run.checkout(&order.base)?;
         let environment = run.floor.equip(&order.base, &worktree, &order.request)?;
-        worktree.overlook_untracked()?;
         let mut coder = Self {
             run,
             agents,
