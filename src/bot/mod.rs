@@ -1,1 +1,140 @@
-//! Handles one event: authorise, run, publish, and hold the OUTPUT gate.
+//! Handles an event: who may do what, the run, what is published, and the OUTPUT gate.
+//!
+//! Any piece of work can be cut off and handled again from the top. So every write is looked for
+//! before it is made, and the one that marks the work as done comes last.
+
+mod check;
+mod discuss;
+mod dispatch;
+mod gate;
+mod handover;
+mod job;
+mod outcome;
+mod proposals;
+mod propose;
+mod publish;
+mod review;
+mod run;
+mod settings;
+mod talk;
+mod threads;
+mod trigger;
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use tokio_util::sync::CancellationToken;
+
+use self::{dispatch::Dispatch, trigger::Task};
+pub use self::{
+    outcome::Handled,
+    settings::Settings,
+    trigger::{Step, StepCommand, Trigger, classify},
+};
+use crate::{
+    domain::{
+        conversation::{address::Names, refusal::Refusal},
+        progress::Watcher,
+    },
+    github::{Client, Event},
+    pipeline::Engine,
+};
+
+pub struct Bot {
+    engine: Engine,
+    settings: Settings,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    Action,
+    Server,
+}
+
+/// The circumstances of one attempt at a trigger.
+#[derive(Clone)]
+pub struct Context {
+    pub mode: Mode,
+    pub cancel: CancellationToken,
+    pub progress: Watcher,
+    /// Whether an earlier attempt may have been cut off.
+    pub resumed: bool,
+    /// Why no model may be called just now. Approvals still work.
+    pub refusal: Option<String>,
+}
+
+impl Context {
+    pub fn new(mode: Mode) -> Self {
+        Self {
+            mode,
+            cancel: CancellationToken::new(),
+            progress: Arc::new(|_| {}),
+            resumed: false,
+            refusal: None,
+        }
+    }
+}
+
+/// What the server has to tell a pull request itself.
+#[derive(Debug, Clone)]
+pub enum Notice {
+    /// The last attempt failed, for this reason.
+    Failed(String),
+    Refused(String),
+}
+
+impl Bot {
+    pub fn new(engine: Engine, settings: Settings) -> Self {
+        Self { engine, settings }
+    }
+
+    /// Does what `trigger` asks. An error is a fault of ours or of GitHub's, and worth another try;
+    /// in the Action, where none follows, the pull request is told.
+    pub fn handle(&self, client: &Client, trigger: &Trigger, context: &Context) -> Result<Handled> {
+        let Some(task) = Task::of(trigger, &self.names(client)?) else {
+            return Ok(Handled::default());
+        };
+        let Some(dispatch) = Dispatch::new(self, client, &task)? else {
+            return Ok(Handled::default());
+        };
+        if context.mode == Mode::Server {
+            return dispatch.run(context);
+        }
+        dispatch.react();
+        dispatch.run(context).inspect_err(|fault| {
+            if let Err(error) = dispatch.tell_fault(&format!("{fault:#}")) {
+                tracing::warn!("{error}");
+            }
+        })
+    }
+
+    /// Reacts to a command, so that its writer knows that it arrived while it waits in the queue.
+    pub fn acknowledge(&self, client: &Client, event: &Event) -> Result<()> {
+        self.with_dispatch(client, event, |dispatch| {
+            dispatch.react();
+            Ok(())
+        })
+    }
+
+    /// Tells the pull request, once however often it is called.
+    pub fn report(&self, client: &Client, event: &Event, notice: Notice) -> Result<()> {
+        self.with_dispatch(client, event, |dispatch| match notice {
+            Notice::Failed(cause) => Ok(dispatch.tell_fault(&cause)?),
+            Notice::Refused(reason) => dispatch.refuse(&Refusal::NotServed(reason)).map(drop),
+        })
+    }
+
+    fn with_dispatch(
+        &self,
+        client: &Client,
+        event: &Event,
+        act: impl FnOnce(&Dispatch<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let Some(task) = Task::of_event(event, &self.names(client)?) else { return Ok(()) };
+        Dispatch::new(self, client, &task)?.as_ref().map_or(Ok(()), act)
+    }
+
+    fn names(&self, client: &Client) -> Result<Names> {
+        Ok(self.settings.names(client.app_slug()?))
+    }
+}

@@ -74,7 +74,7 @@ impl Standing {
             base: receipt.base.clone(),
             target: circumstances.target.to_owned(),
             complete: receipt.gaps.is_empty(),
-            read: receipt.gaps.is_empty(),
+            read: receipt.critics_complete(),
             held: circumstances.held,
             open: receipt.findings.iter().map(scrubbed).collect(),
             dismissed: receipt.dismissed.iter().map(trimmed_dismissal).collect(),

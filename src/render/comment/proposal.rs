@@ -11,15 +11,15 @@ use crate::domain::{
 const MAX_DIFF_BYTES: usize = 30_000;
 
 /// What became of the change that a run made.
-pub enum Offer<'a> {
+pub enum Offer {
     Waiting {
         proposal: Waiting,
-        patch: &'a str,
+        patch: String,
     },
     /// The remote would not take the proposal, for this reason.
     NotStored {
-        reason: &'a str,
-        patch: &'a str,
+        reason: String,
+        patch: String,
     },
     /// It holds a credential, so it is neither stored nor shown.
     Withheld,
@@ -29,7 +29,7 @@ pub enum Offer<'a> {
 pub struct Gate<'a> {
     pub site: &'a Site,
     pub receipt: &'a Receipt,
-    pub offer: Offer<'a>,
+    pub offer: Offer,
     /// The proposal that this one replays on a branch that has moved.
     pub replays: Option<&'a ProposalId>,
 }
@@ -38,7 +38,7 @@ impl Gate<'_> {
     pub fn text(&self) -> Markdown {
         let (site, receipt) = (self.site, self.receipt);
         let opening = Markdown::join([self.headline(), record::left_out(receipt)], " ");
-        let patch = match self.offer {
+        let patch = match &self.offer {
             // Findings and the coder's account may quote the code around the credential.
             Offer::Withheld => return Markdown::blocks([opening, self.next_step()]),
             Offer::NoChange => Markdown::default(),

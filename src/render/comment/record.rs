@@ -2,7 +2,7 @@
 
 use super::{Markdown, Site, counted, markdown::md, section, short_list};
 use crate::{
-    domain::{receipt::Receipt, verdict::Verdict},
+    domain::{finding::Source, receipt::Receipt, verdict::Verdict},
     render::evidence,
 };
 
@@ -32,7 +32,16 @@ pub fn gaps(receipt: &Receipt) -> Markdown {
 pub fn checks(receipt: &Receipt) -> Markdown {
     let rows = evidence::rows(receipt).into_iter();
     let rows = rows.map(|row| [Markdown::text(row.label), Markdown::text(&row.result)]);
-    Markdown::table([md!("Check"), md!("Result")], rows)
+    let critics = (!receipt.models.is_empty()).then(|| [md!("Critics"), critics(receipt)]);
+    Markdown::table([md!("Check"), md!("Result")], rows.chain(critics))
+}
+
+fn critics(receipt: &Receipt) -> Markdown {
+    match receipt.blocking().filter(|finding| finding.source == Source::Critic).count() {
+        0 if receipt.critics_complete() => md!("Nothing blocking"),
+        0 => md!("Did not read all of the change"),
+        blocking => counted(blocking, "blocking finding"),
+    }
 }
 
 /// "48k tokens · 2 min"

@@ -141,7 +141,7 @@ fn why_and_next(site: &Site, refusal: &Refusal) -> (Markdown, Markdown) {
                 site.command("atlas <request> verify_cmd: <command>")
             ),
         ),
-        Refusal::NoModel(text) => (md!("That needs a model."), reason(text)),
+        Refusal::NoModel(text) => (md!("No model could do that."), reason(text)),
 
         Refusal::NoProposal => (md!("No proposal is waiting, so nothing was pushed."), afresh()),
         Refusal::NameTheProposal(waiting) => (
@@ -198,7 +198,13 @@ fn why_and_next(site: &Site, refusal: &Refusal) -> (Markdown, Markdown) {
             });
             (md!("Which finding?"), md!("Comment one of:\n\n{}", short_list(lines, 20)))
         }
-        Refusal::NotOpen => (md!("No such finding is open."), comment("status")),
+        Refusal::NotOpen => (
+            md!("No such finding is open."),
+            md!(
+                "The summary lists those that are. For a change, comment {}.",
+                site.command("atlas <request>")
+            ),
+        ),
         Refusal::FailingTest => (
             md!("A failing test or build cannot be dismissed."),
             md!("Push a fix, or comment {}.", site.command("fix")),

@@ -17,6 +17,7 @@ use crate::domain::{
         standing::{Circumstances, Standing},
     },
     diff::Stats,
+    evidence::samples::{change, proven_fix},
     finding::{
         Closed, Dismissal, Finding, Gap, Lens, Proof, Reproducer, Severity, Source, Trial,
         TrialOutcome,
@@ -90,7 +91,7 @@ fn summary_of<'a>(site: &'a Site, receipt: &'a Receipt) -> Summary<'a> {
 
 fn gate(receipt: &Receipt, verified: bool) -> Markdown {
     let proposal = Waiting { id: ProposalId::of(&sha('c')), verified };
-    let offer = Offer::Waiting { proposal, patch: PATCH };
+    let offer = Offer::Waiting { proposal, patch: PATCH.into() };
     Gate { site: &site(), receipt, offer, replays: None }.text()
 }
 
@@ -101,6 +102,7 @@ fn candidate() -> Receipt {
         summary: Some("Subtracts one from the page before multiplying.".into()),
         stats: Stats { files: 1, added: 1, removed: 1 },
         passes: 1,
+        evidence: proven_fix(),
         ..receipt(RunKind::Atlas)
     }
 }
@@ -163,7 +165,14 @@ fn gate_verified() {
 
 #[test]
 fn gate_unverified() {
-    assert_snapshot!(gate(&Receipt { findings: vec![failing_test()], ..candidate() }, false));
+    assert_snapshot!(gate(
+        &Receipt {
+            findings: vec![failing_test()],
+            evidence: change("test_size test_total", "test_size test_total:fail"),
+            ..candidate()
+        },
+        false
+    ));
 }
 
 #[test]

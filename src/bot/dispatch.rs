@@ -1,0 +1,183 @@
+//! Decides whether a task is still to be done and who may ask for it, then hands it on.
+
+use anyhow::Result;
+
+use super::{
+    Bot, Context, StepCommand,
+    job::Job,
+    outcome::{Flow, Handled, Stop},
+    review::Occasion,
+    talk::Talk,
+    trigger::{Intent, Order, Task},
+};
+use crate::{
+    domain::conversation::{command::Command, marker::Cause, refusal::Refusal},
+    github::{self, Actor, Client, Reaction, ReviewCommentId, State},
+    render::comment::{Site, reply},
+};
+
+pub(super) struct Dispatch<'a> {
+    pub bot: &'a Bot,
+    pub client: &'a Client,
+    pub task: &'a Task,
+    pub talk: Talk<'a>,
+}
+
+impl<'a> Dispatch<'a> {
+    /// Nothing, when the task is about no open pull request.
+    pub fn new(bot: &'a Bot, client: &'a Client, task: &'a Task) -> Result<Option<Self>> {
+        let number = match (&task.intent, task.number) {
+            (Intent::Rerun { head, .. }, None) => {
+                let pulls = client.open_pull_requests()?;
+                pulls.iter().find(|pull| pull.head.sha == *head).map(|pull| pull.number)
+            }
+            (_, number) => number,
+        };
+        Ok(number.map(|number| Self { bot, client, task, talk: Talk::new(client, number) }))
+    }
+
+    pub fn react(&self) {
+        if let Some(target) = self.task.origin().and_then(|origin| origin.reaction)
+            && let Err(error) = self.client.react(target, Reaction::Eyes)
+        {
+            tracing::warn!("{error}");
+        }
+    }
+
+    pub fn run(&self, context: &Context) -> Result<Handled> {
+        match self.route(context) {
+            Ok(handled) => Ok(handled),
+            Err(Stop::Refused(refusal)) => self.refuse(&refusal),
+            Err(Stop::Fault(fault)) => Err(fault),
+        }
+    }
+
+    pub fn refuse(&self, refusal: &Refusal) -> Result<Handled> {
+        let text = reply::refusal(&self.site(), refusal);
+        self.talk.answer(&self.task.cause, self.thread(), text.clone())?;
+        let fails_job = matches!(self.task.intent, Intent::Step(_))
+            || matches!(refusal, Refusal::BadSettings(_));
+        Ok(Handled {
+            failure: fails_job.then(|| reply::plain(&text)),
+            report: Some(text.to_string()),
+            ..Handled::default()
+        })
+    }
+
+    /// Under a cause of its own, since a fault does not settle the command.
+    pub fn tell_fault(&self, fault: &str) -> github::Result<()> {
+        let cause = Cause::of(&["fault", self.task.cause.as_ref()]);
+        self.talk.answer(&cause, self.thread(), reply::fault(&self.bot.engine.scrub(fault)))
+    }
+
+    fn route(&self, context: &Context) -> Flow {
+        match &self.task.intent {
+            Intent::Order(order) => self.obey(order, context),
+            Intent::Closed => Job::new(self, context)?.drop_proposals(),
+            Intent::Changed { sender } => self.review(context, Occasion::Changed(sender.clone())),
+            Intent::Rerun { sender, .. } if self.authorise(sender).is_err() => {
+                Ok(Handled::default())
+            }
+            Intent::Rerun { .. } => self.review(context, Occasion::Rerun),
+            Intent::Step(StepCommand::Review) => self.review(context, Occasion::Step),
+            Intent::Step(StepCommand::Atlas(request)) => {
+                if context.resumed && self.talk.has_answered(&self.task.cause, None)? {
+                    return Job::new(self, context)?.as_offered();
+                }
+                self.open_job(context)?.atlas(request)
+            }
+        }
+    }
+
+    fn review(&self, context: &Context, occasion: Occasion) -> Flow {
+        match self.open_job(context) {
+            Err(Stop::Refused(Refusal::Closed)) => Ok(Handled::default()),
+            job => job?.review(occasion),
+        }
+    }
+
+    fn obey(&self, order: &Order, context: &Context) -> Flow {
+        if self.is_settled(order)? {
+            return self.tie_up(order, context);
+        }
+        if !order.command.is_open_to_all() {
+            self.authorise(&order.author)?;
+        }
+        let job = || Job::new(self, context);
+        let job_on_seen_code = || self.open_job(context)?.if_seen(&order.origin);
+        match &order.command {
+            Command::Help => {
+                self.talk.answer(&self.task.cause, self.thread(), reply::help(&self.site()))?;
+                Ok(Handled::default())
+            }
+            _ if order.origin.on_issue => Err(Refusal::NotAPullRequest.into()),
+            Command::Status => job()?.status(order),
+            Command::NearMiss("approve") => Err(match job()?.waiting()? {
+                Some(proposal) => Refusal::NameTheProposal((&proposal).into()).into(),
+                None => Refusal::NoProposal.into(),
+            }),
+            Command::NearMiss(word) => Err(Refusal::NearMiss(word).into()),
+            Command::Reject(id) => job()?.reject(order, id.as_ref()),
+            Command::Review { full } => job_on_seen_code()?.review(Occasion::Asked { full: *full }),
+            Command::Atlas(request) => job_on_seen_code()?.atlas(request),
+            Command::Fix(finding) => job_on_seen_code()?.fix(order, finding.as_ref()),
+            Command::Revise(feedback) => job_on_seen_code()?.revise(order, feedback),
+            Command::Approve { id, unverified } => {
+                job_on_seen_code()?.approve(order, id, *unverified)
+            }
+            Command::Explain { finding, question } => {
+                job_on_seen_code()?.explain(order, finding.as_ref(), question)
+            }
+            Command::Dismiss { finding, reason } => {
+                job_on_seen_code()?.dismiss(order, finding.as_ref(), reason)
+            }
+            Command::Question(question) => job_on_seen_code()?.ask(order, question),
+        }
+    }
+
+    /// Deliveries repeat and jobs are re-run, so a comment is known by its id.
+    fn is_settled(&self, order: &Order) -> github::Result<bool> {
+        let cause = &self.task.cause;
+        Ok(self.talk.has_answered(cause, order.origin.thread)?
+            || self.talk.standing()?.is_some_and(|standing| standing.served.contains(cause)))
+    }
+
+    /// An attempt can be cut off between its answer and the end of the check that follows it.
+    fn tie_up(&self, order: &Order, context: &Context) -> Flow {
+        let ends_in_a_check =
+            matches!(order.command, Command::Review { .. } | Command::Approve { .. });
+        if context.resumed && ends_in_a_check && self.authorise(&order.author).is_ok() {
+            return self.review(context, Occasion::Unfinished);
+        }
+        Ok(Handled::default())
+    }
+
+    fn authorise(&self, person: &Actor) -> Result<(), Refusal> {
+        match self.client.permission(person) {
+            Ok(permission) if permission.can_write() => Ok(()),
+            Ok(_) => Err(Refusal::NotAWriter),
+            Err(error) => {
+                tracing::warn!("{error}");
+                Err(Refusal::PermissionUnknown)
+            }
+        }
+    }
+
+    /// A job on an open pull request, with its commits fetched.
+    fn open_job<'j>(&'j self, context: &'j Context) -> Flow<Job<'j>> {
+        let mut job = Job::new(self, context)?;
+        if job.pull.state == State::Closed {
+            return Err(Refusal::Closed.into());
+        }
+        job.fetch()?;
+        Ok(job)
+    }
+
+    fn thread(&self) -> Option<ReviewCommentId> {
+        self.task.origin()?.thread
+    }
+
+    pub fn site(&self) -> Site {
+        Site { name: self.bot.settings.names(None).primary().to_owned(), url: String::new() }
+    }
+}

@@ -1,0 +1,125 @@
+//! Runs atlas on a pull request, and offers the result at the OUTPUT gate.
+
+use jiff::Timestamp;
+
+use super::{
+    job::Job,
+    outcome::{Flow, Handled},
+    run::named,
+    trigger::Order,
+};
+use crate::{
+    domain::{
+        conversation::refusal::Refusal,
+        credentials,
+        finding::Finding,
+        id::{FindingId, ProposalId},
+        kind::Kind,
+        proposal::Proposal,
+        receipt::Receipt,
+        request::{BadRequest, Request},
+    },
+    floor::lenses,
+    pipeline::{AtlasOrder, Outcome, Run},
+    render::comment::proposal::{Gate, Offer},
+};
+
+impl Job<'_> {
+    pub(super) fn atlas(&self, request: &str) -> Flow {
+        let request =
+            request.parse().map_err(|bad: BadRequest| Refusal::BadRequest(bad.to_string()))?;
+        self.implement(&self.begin()?, AtlasOrder::new(self.head.clone(), request))
+    }
+
+    pub(super) fn fix(&self, order: &Order, id: Option<&FindingId>) -> Flow {
+        let standing = self.talk.standing()?;
+        let open = standing.as_ref().map_or(&[][..], |standing| &standing.open);
+        let targets: Vec<Finding> = match self.pointed_at(order, id)? {
+            Some(ids) => open.iter().filter(|finding| ids.contains(&finding.id)).cloned().collect(),
+            // In someone else's thread, "fix this" does not mean our findings.
+            None if order.origin.thread.is_some() => return Err(Refusal::NotOpen.into()),
+            None => open.iter().filter(|finding| finding.blocks()).cloned().collect(),
+        };
+        if targets.is_empty() {
+            let was_named = id.is_some() || order.origin.thread.is_some();
+            return Err(if was_named { Refusal::NotOpen } else { Refusal::NothingToFix }.into());
+        }
+        let order = AtlasOrder::new(self.head.clone(), request_to_fix(&targets));
+        self.implement(&self.begin()?, AtlasOrder { targets, ..order })
+    }
+
+    pub(super) fn revise(&self, order: &Order, feedback: &str) -> Flow {
+        let withdrawn = self.begin_revision(order)?;
+        let order = AtlasOrder::revising(&withdrawn.receipt, self.head.clone(), feedback);
+        let handled = self.implement(&self.begin()?, order)?;
+        self.end_revision()?;
+        Ok(handled)
+    }
+
+    /// Verifies `proposal` again on the branch's new head, and offers that under a new id.
+    pub(super) fn replay(&self, proposal: &Proposal) -> Flow {
+        let run = self.begin()?;
+        match named(&run, run.replay(&proposal.receipt, &self.head))? {
+            Ok(receipt) => {
+                let handled = self.offer(receipt, Some(&proposal.id()))?;
+                if handled.proposal.is_none() {
+                    self.withdraw(proposal)?;
+                }
+                Ok(handled)
+            }
+            Err(conflict) => {
+                self.withdraw(proposal)?;
+                Err(Refusal::Conflict { id: proposal.id(), paths: conflict.0 }.into())
+            }
+        }
+    }
+
+    fn implement(&self, run: &Run, order: AtlasOrder) -> Flow {
+        match named(run, run.atlas(&AtlasOrder { background: self.background(), ..order }))? {
+            Outcome::Finished(receipt) => self.offer(*receipt, None),
+            Outcome::NeedsCommand => Err(Refusal::NeedsTestCommand.into()),
+            Outcome::NeedsModel(reason) => Err(Refusal::NoModel(reason).into()),
+        }
+    }
+
+    /// Stores the proposal, if the run made one that may be stored, and writes the gate comment.
+    fn offer(&self, receipt: Receipt, replays: Option<&ProposalId>) -> Flow {
+        let engine = &self.bot.engine;
+        let mut waiting = None;
+        let offer = match Proposal::new(self.target(), receipt.clone(), Timestamp::now()) {
+            None => Offer::NoChange,
+            Some(proposal) if self.holds_credential(&proposal)? => Offer::Withheld,
+            Some(proposal) => {
+                let patch = engine.scrub(&self.repo.patch(&proposal.head, &proposal.candidate)?);
+                match self.store(&proposal)? {
+                    Ok(()) => {
+                        waiting = Some(proposal.id());
+                        Offer::Waiting { proposal: (&proposal).into(), patch }
+                    }
+                    Err(reason) => Offer::NotStored { reason, patch },
+                }
+            }
+        };
+        let text = Gate { site: &self.site, receipt: &receipt, offer, replays }.text();
+        self.talk.answer(&self.cause, None, text.clone())?;
+        Ok(Handled { proposal: waiting, report: Some(text.to_string()), ..Handled::of(receipt) })
+    }
+
+    /// Storing it would publish it. The floor knows providers' formats; we know our own secrets.
+    fn holds_credential(&self, proposal: &Proposal) -> Flow<bool> {
+        let diff = self.repo.diff(&proposal.head, &proposal.candidate)?;
+        let mut added = diff.files.iter().flat_map(|file| file.added());
+        let is_ours = |line: &str| self.bot.engine.scrub(line) != credentials::scrub(line);
+        Ok(proposal.receipt.blocking().any(|finding| finding.rule == lenses::CREDENTIAL)
+            || added.any(|(_, line)| is_ours(line)))
+    }
+}
+
+/// Fixed words, since a finding's own are a model's and must reach the coder only as data.
+fn request_to_fix(targets: &[Finding]) -> Request {
+    const TEXT: &str = "Fix the findings of the review";
+    // Not every finding is one that a test can show.
+    let is_bug = targets.iter().any(|finding| finding.proof.is_some());
+    let kind = if is_bug { Kind::Bugfix } else { Kind::Change };
+    Request { criteria: vec![TEXT.to_owned()], kind, ..Request::describing(TEXT) }
+}

@@ -1,0 +1,217 @@
+//! Decides whether a review is due, and how much of the last one it may build on.
+
+use super::{
+    Mode,
+    check::{self, Check},
+    job::Job,
+    outcome::{Flow, Handled, Stop},
+    publish::Reviewed,
+    run::named,
+};
+use crate::{
+    domain::{
+        conversation::{
+            conclusion::Conclusion,
+            marker::Pushed,
+            standing::{Circumstances, Standing},
+        },
+        finding::Dismissal,
+        id::Sha,
+        policy::Policy,
+        receipt::Receipt,
+        request::Request,
+        verdict::{Status, Verdict},
+    },
+    github::{Actor, ErrorKind},
+    pipeline::{Earlier, ReviewOrder, Trust},
+    render::comment::reply,
+};
+
+/// What set a review off.
+pub(super) enum Occasion {
+    /// The pull request changed, at the hand of this sender.
+    Changed(Option<Actor>),
+    /// A workflow's step names the command.
+    Step,
+    Asked {
+        full: bool,
+    },
+    /// The check's re-run button.
+    Rerun,
+    /// An approval has just moved the branch.
+    Pushed(Pushed),
+    Dismissed(Box<Dismissal>),
+    /// An attempt was cut off after its answer, and perhaps before the end of its check.
+    Unfinished,
+}
+
+impl Occasion {
+    /// Whether it may be a repeat, as opposed to someone wanting the work done now.
+    fn may_repeat(&self) -> bool {
+        matches!(self, Self::Changed(_) | Self::Step | Self::Unfinished)
+    }
+}
+
+impl Job<'_> {
+    pub(super) fn review(&self, occasion: Occasion) -> Flow {
+        let policy = self.policy()?;
+        let before = self.talk.standing()?;
+        let pushed = match &occasion {
+            Occasion::Pushed(pushed) => Some(pushed.clone()),
+            _ => self.talk.pushes()?.into_iter().rfind(|pushed| pushed.commit == self.head),
+        };
+        let base = self.repo.merge_base(&self.tip, &self.head)?;
+        let current = before.as_ref().filter(|before| {
+            (&before.head, &before.base, &before.target)
+                == (&self.head, &base, &self.pull.base.name)
+        });
+
+        let is_wanted = match &occasion {
+            Occasion::Changed(_) => {
+                before.is_some() || pushed.is_some() || !self.waits_to_be_asked(&policy)
+            }
+            Occasion::Unfinished => current.is_some() || pushed.is_some(),
+            _ => true,
+        };
+        if !is_wanted {
+            return Ok(Handled::default());
+        }
+        let held = self.is_held(&occasion, current)?;
+        if let Some(current) =
+            current.filter(|current| occasion.may_repeat() && (current.complete || held))
+            && let Some(handled) = self.already_checked(current, &policy)
+        {
+            return Ok(handled);
+        }
+        if !held && !matches!(occasion, Occasion::Dismissed(_)) {
+            self.may_spend()?;
+        }
+
+        let check = self.start_check()?;
+        let order = self.order(&occasion, base, before.as_ref());
+        let receipt =
+            self.examine(&order, held).inspect_err(|stop| self.abandon(&check, stop, &policy))?;
+        let cause = matches!(occasion, Occasion::Asked { .. }).then_some(&self.cause);
+        let circumstances = Circumstances { target: &self.pull.base.name, held, cause };
+        let after = Standing::after(&receipt, before.as_ref(), circumstances);
+        let (before, pushed) = (before.as_ref(), pushed.as_ref());
+        self.publish(Reviewed { receipt, before, after, pushed, check: &check })
+            .inspect_err(|stop| self.abandon(&check, stop, &policy))
+    }
+
+    fn waits_to_be_asked(&self, policy: &Policy) -> bool {
+        let by_bot = self.pull.author.as_ref().is_some_and(Actor::is_bot);
+        (self.pull.draft && !policy.review.drafts) || (by_bot && !policy.review.bots)
+    }
+
+    /// The server spends its operator's machine and model, so an outsider's fork needs a
+    /// maintainer's `review`, for each new head.
+    fn is_held(&self, occasion: &Occasion, current: Option<&Standing>) -> Flow<bool> {
+        let is_vetted = matches!(occasion, Occasion::Asked { .. })
+            || current.is_some_and(|current| !current.held);
+        if self.context.mode == Mode::Action || !self.is_fork() || is_vetted {
+            return Ok(false);
+        }
+        // A writer can open a pull request from a fork that someone else pushes to.
+        let author = self.pull.author.as_ref();
+        let pusher = match occasion {
+            Occasion::Changed(sender) => sender.as_ref(),
+            _ if current.is_some() => return Ok(true),
+            _ => author,
+        };
+        let can_write = |person: Option<&Actor>| -> Flow<bool> {
+            let Some(person) = person else { return Ok(false) };
+            let permission = self.unless_worth_retrying(self.client.permission(person))?;
+            Ok(permission.is_ok_and(|permission| permission.can_write()))
+        };
+        Ok(!(can_write(author)? && (pusher == author || can_write(pusher)?)))
+    }
+
+    /// The result of a review that needs no repeating. The marker only suggests that there was
+    /// one; the result is the check run's.
+    fn already_checked(&self, current: &Standing, policy: &Policy) -> Option<Handled> {
+        let conclusion = match self.last_check() {
+            Ok(run) => check::conclusion(&run?)?,
+            // Where runs cannot be listed, claim no result, unless the job's exit code is the gate.
+            Err(error)
+                if error.kind == ErrorKind::NotFound
+                    && !policy.fail_closed
+                    && !self.is_read_only_by_design() =>
+            {
+                return Some(Handled::default());
+            }
+            Err(_) => return None,
+        };
+        Some(Handled {
+            status: Some(if conclusion == Conclusion::Success {
+                Status::Verified
+            } else {
+                Status::Unverified
+            }),
+            blocking: current.open.iter().filter(|finding| finding.blocks()).count(),
+            conclusion: Some(conclusion),
+            fail_closed: policy.fail_closed,
+            check_refused: self.is_read_only_by_design(),
+            ..Handled::default()
+        })
+    }
+
+    fn order(&self, occasion: &Occasion, base: Sha, before: Option<&Standing>) -> ReviewOrder {
+        let mut dismissed = before.map(|before| before.dismissed.clone()).unwrap_or_default();
+        if let Occasion::Dismissed(dismissal) = occasion {
+            dismissed.retain(|earlier| earlier.finding.id != dismissal.finding.id);
+            dismissed.push(Dismissal::clone(dismissal));
+        }
+        let before = before.filter(|_| !matches!(occasion, Occasion::Asked { full: true }));
+        let earlier = before.map(|before| {
+            self.recover(&before.head);
+            // With nothing new to read, whoever asks must want a second opinion.
+            let again = matches!(occasion, Occasion::Asked { .. } | Occasion::Rerun)
+                && before.head == self.head;
+            Earlier {
+                base: before.base.clone(),
+                head: before.head.clone(),
+                open: before.open.clone(),
+                was_read: before.read && before.target == self.pull.base.name && !again,
+            }
+        });
+        let request = Request::describing(&self.pull.title);
+        ReviewOrder {
+            background: self.background(),
+            earlier,
+            dismissed,
+            ..ReviewOrder::new(base, self.head.clone(), request)
+        }
+    }
+
+    /// After a force-push no ref leads to the old head, though GitHub keeps it for a while.
+    /// Without it, the critics read everything.
+    fn recover(&self, commit: &Sha) {
+        if !self.repo.has(commit)
+            && let Ok(remote) = self.remote()
+            && let Err(error) = self.repo.fetch(&remote, &[commit.as_str()])
+        {
+            tracing::info!("the last reviewed commit is gone: {error:#}");
+        }
+    }
+
+    fn examine(&self, order: &ReviewOrder, held: bool) -> Flow<Receipt> {
+        let run = self.begin_with(if held { Trust::Unvetted } else { self.trust() })?;
+        Ok(named(&run, run.review(order))?)
+    }
+
+    /// A check must neither run for ever nor look clean because we failed.
+    fn abandon(&self, check: &Check, stop: &Stop, policy: &Policy) {
+        let report = match stop {
+            Stop::Fault(fault) if !self.context.cancel.is_cancelled() => check::completed(
+                Conclusion::of(Verdict::Incomplete, policy),
+                check::FAULT_TITLE,
+                reply::fault(&self.bot.engine.scrub(&format!("{fault:#}"))),
+            ),
+            _ => check::cancelled(),
+        };
+        if let Err(error) = self.finish_check(check, &report) {
+            tracing::warn!("{error}");
+        }
+    }
+}

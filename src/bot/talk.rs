@@ -1,0 +1,177 @@
+//! Our own comments on one pull request: reading their markers, and writing each exactly once.
+
+use std::cell::OnceCell;
+
+use crate::{
+    domain::{
+        conversation::{
+            marker::{Cause, Marker, Pushed, Reply, Thread, is_marked},
+            standing::Standing,
+        },
+        id::{FindingId, Sha},
+    },
+    github::{
+        Actor, Client, Comment, ErrorKind, NewReview, NewReviewComment, Number, Result,
+        ReviewComment, ReviewCommentId, exactly_once,
+    },
+    render::comment::{Body, Markdown},
+};
+
+/// Lists are read at most once, when first needed. Only what we wrote is kept.
+pub(super) struct Talk<'a> {
+    client: &'a Client,
+    pub number: Number,
+    comments: OnceCell<Vec<Comment>>,
+    line_comments: OnceCell<Vec<ReviewComment>>,
+}
+
+impl<'a> Talk<'a> {
+    pub fn new(client: &'a Client, number: Number) -> Self {
+        Self { client, number, comments: OnceCell::new(), line_comments: OnceCell::new() }
+    }
+
+    pub fn standing(&self) -> Result<Option<Standing>> {
+        Ok(self.summary()?.and_then(|summary| Standing::read(&summary.body)))
+    }
+
+    /// The commits that approvals have pushed, oldest first.
+    pub fn pushes(&self) -> Result<Vec<Pushed>> {
+        let replies = self.comments()?.iter().filter_map(|comment| Reply::read(&comment.body));
+        Ok(replies.filter_map(|reply| reply.pushed).collect())
+    }
+
+    /// Whether `cause` was answered in the conversation, or else in `thread`.
+    pub fn has_answered(&self, cause: &Cause, thread: Option<ReviewCommentId>) -> Result<bool> {
+        let answers = |body: &str| Reply::read(body).is_some_and(|reply| reply.to == *cause);
+        if self.comments()?.iter().any(|comment| answers(&comment.body)) {
+            return Ok(true);
+        }
+        Ok(thread.is_some() && self.line_comments()?.iter().any(|comment| answers(&comment.body)))
+    }
+
+    /// The markers of our reviews, as they are now.
+    pub fn reviews<M: Marker>(&self) -> Result<Vec<M>> {
+        Ok(self.read_reviews()?.iter().filter_map(|body| M::read(body)).collect())
+    }
+
+    /// The threads that we started, each with the findings that it is about.
+    pub fn threads(&self) -> Result<Vec<(ReviewCommentId, Vec<FindingId>)>> {
+        let starts = self.line_comments()?.iter().filter(|comment| comment.in_reply_to.is_none());
+        Ok(starts
+            .filter_map(|first| Some((first.id, Thread::read(&first.body)?.findings)))
+            .collect())
+    }
+
+    /// Answers `cause` in `thread`, or else in the conversation, unless it has its answer.
+    pub fn answer(
+        &self,
+        cause: &Cause,
+        thread: Option<ReviewCommentId>,
+        text: Markdown,
+    ) -> Result<()> {
+        if self.has_answered(cause, thread)? {
+            return Ok(());
+        }
+        let body = Body::new(&Reply { to: cause.clone(), pushed: None }, text);
+        match thread.map(|first| self.reply(first, &body)) {
+            // The thread's first comment was deleted, or a pending review is in the way.
+            Some(Err(error))
+                if matches!(error.kind, ErrorKind::NotFound | ErrorKind::Unprocessable) =>
+            {
+                self.post(&body)
+            }
+            Some(replied) => replied,
+            None => self.post(&body),
+        }
+    }
+
+    pub fn post(&self, body: &Body) -> Result<()> {
+        exactly_once(
+            || self.client.create_comment(self.number, body.as_str()).map(drop),
+            || Ok(self.read_comments()?.iter().any(|posted| body.is(&posted.body)).then_some(())),
+        )
+    }
+
+    pub fn post_review(
+        &self,
+        commit: &Sha,
+        body: &Body,
+        comments: Vec<NewReviewComment>,
+    ) -> Result<()> {
+        let review = NewReview { commit: commit.clone(), body: body.as_str().to_owned(), comments };
+        exactly_once(
+            || self.client.create_review(self.number, &review).map(drop),
+            || Ok(self.read_reviews()?.iter().any(|posted| body.is(posted)).then_some(())),
+        )
+    }
+
+    /// Edits the summary, or posts it if there is none or someone has deleted it meanwhile.
+    pub fn put_summary(&self, body: &Body) -> Result<()> {
+        match self.summary()?.map(|summary| self.client.edit_comment(summary.id, body.as_str())) {
+            Some(Err(error)) if error.kind == ErrorKind::NotFound => self.post(body),
+            Some(edited) => edited,
+            None => self.post(body),
+        }
+    }
+
+    fn reply(&self, first: ReviewCommentId, body: &Body) -> Result<()> {
+        exactly_once(
+            || self.client.reply(self.number, first, body.as_str()).map(drop),
+            || {
+                Ok(self
+                    .read_line_comments()?
+                    .iter()
+                    .any(|posted| body.is(&posted.body))
+                    .then_some(()))
+            },
+        )
+    }
+
+    fn summary(&self) -> Result<Option<&Comment>> {
+        Ok(self.comments()?.iter().rfind(|comment| Standing::opens(&comment.body)))
+    }
+
+    fn comments(&self) -> Result<&[Comment]> {
+        cached(&self.comments, || self.read_comments())
+    }
+
+    fn line_comments(&self) -> Result<&[ReviewComment]> {
+        cached(&self.line_comments, || self.read_line_comments())
+    }
+
+    fn read_comments(&self) -> Result<Vec<Comment>> {
+        self.ours(self.client.comments(self.number)?, |comment| (&comment.body, &comment.author))
+    }
+
+    fn read_line_comments(&self) -> Result<Vec<ReviewComment>> {
+        let comments = self.client.review_comments(self.number)?;
+        self.ours(comments, |comment| (&comment.body, &comment.author))
+    }
+
+    fn read_reviews(&self) -> Result<Vec<String>> {
+        let reviews = self.client.reviews(self.number)?;
+        let ours = self.ours(reviews, |review| (&review.body, &review.author))?;
+        Ok(ours.into_iter().map(|review| review.body).collect())
+    }
+
+    /// Anyone can paste a marker, so the author decides. Asking who we are costs a call, so
+    /// the marker is looked for first.
+    fn ours<T>(&self, all: Vec<T>, parts: fn(&T) -> (&String, &Option<Actor>)) -> Result<Vec<T>> {
+        let mut ours = Vec::new();
+        for item in all {
+            let (body, author) = parts(&item);
+            if is_marked(body) && self.client.is_me(author.as_ref())? {
+                ours.push(item);
+            }
+        }
+        Ok(ours)
+    }
+}
+
+fn cached<T>(cell: &OnceCell<Vec<T>>, read: impl FnOnce() -> Result<Vec<T>>) -> Result<&[T]> {
+    if let Some(list) = cell.get() {
+        return Ok(list);
+    }
+    let list = read()?;
+    Ok(cell.get_or_init(|| list))
+}

@@ -1,0 +1,145 @@
+//! Says each finding once, on its line, and resolves its thread when it is closed.
+
+use std::collections::HashSet;
+
+use super::job::Job;
+use crate::{
+    domain::{
+        conversation::{
+            layout::Layout,
+            marker::{Cause, Said, Thread},
+            placement::{Anchor, Commentable},
+            standing::Standing,
+        },
+        finding::{Finding, Severity, Side},
+        id::FindingId,
+        receipt::Receipt,
+    },
+    github::{self, ErrorKind, NewReviewComment, Result},
+    render::comment::{Body, finding::Findings, review},
+};
+
+/// More than this in one review would help nobody. The summary lists the rest.
+const MAX_FINDINGS_PER_REVIEW: usize = 100;
+
+impl Job<'_> {
+    /// The findings that deserve a review and have had none, worst first.
+    pub(super) fn unsaid<'r>(
+        &self,
+        receipt: &'r Receipt,
+        before: Option<&Standing>,
+    ) -> Result<Vec<&'r Finding>> {
+        let mut findings = worth_saying(receipt);
+        if findings.is_empty() {
+            return Ok(findings);
+        }
+        let was_closed = |id: &FindingId| before.is_some_and(|before| before.closed.contains(id));
+        let mut said = HashSet::new();
+        for review in self.talk.reviews::<Said>()? {
+            let is_current = review.head == receipt.head;
+            said.extend(review.findings.into_iter().filter(|id| is_current || !was_closed(id)));
+        }
+        findings.retain(|finding| !said.contains(&finding.id));
+        Ok(findings)
+    }
+
+    /// Posts one review with `findings`.
+    pub(super) fn say(&self, receipt: &Receipt, findings: &[&Finding]) -> Result<()> {
+        if findings.is_empty() {
+            return Ok(());
+        }
+        let findings = &findings[..findings.len().min(MAX_FINDINGS_PER_REVIEW)];
+        let on_a_line = findings.iter().any(|finding| finding.line.is_some());
+        let diff = if on_a_line { self.commentable() } else { Commentable::default() };
+        let layout = Layout::of(findings, &diff, receipt.policy.review.max_comments);
+        let said = Said { head: receipt.head.clone(), findings: ids(findings) };
+        match self.post_layout(receipt, &said, &layout) {
+            // GitHub's diff has moved on, and it does not say which anchor it refuses.
+            Err(error) if error.kind == ErrorKind::Unprocessable && !layout.inline.is_empty() => {
+                let in_body = findings.to_vec();
+                self.post_layout(receipt, &said, &Layout { inline: Vec::new(), in_body })
+            }
+            posted => posted,
+        }
+    }
+
+    /// The lines of GitHub's diff. Without them, everything goes in the review's body.
+    pub(super) fn commentable(&self) -> Commentable {
+        let files = self.client.pull_files(self.pull.number).unwrap_or_else(|error| {
+            tracing::warn!("{error}");
+            Vec::new()
+        });
+        let patches =
+            files.iter().filter_map(|file| Some((file.path.as_str(), file.patch.as_deref()?)));
+        Commentable::from_patches(patches)
+    }
+
+    /// Resolves the threads whose last open finding this review closed.
+    pub(super) fn resolve_threads(&self, receipt: &Receipt, before: &Standing) -> Result<()> {
+        let fixed: HashSet<_> = receipt.fixed.iter().map(|closed| &closed.finding.id).collect();
+        let dismissed = receipt.dismissed.iter().map(|dismissal| &dismissal.finding.id);
+        let dismissed: HashSet<_> = dismissed.filter(|id| before.finding(id).is_some()).collect();
+        if fixed.is_empty() && dismissed.is_empty() {
+            return Ok(());
+        }
+        let open: HashSet<_> = receipt.findings.iter().map(|finding| &finding.id).collect();
+        let mut finished = self.talk.threads()?;
+        finished.retain(|(_, ids)| {
+            !ids.iter().any(|id| open.contains(id))
+                && ids.iter().any(|id| fixed.contains(id) || dismissed.contains(id))
+        });
+        if finished.is_empty() {
+            return Ok(());
+        }
+
+        let threads = self.client.threads(self.pull.number).unwrap_or_default();
+        for (first, ids) in finished {
+            let thread = threads.iter().find(|thread| thread.first_comment == first);
+            let resolved = thread.is_some_and(|thread| {
+                thread.resolved || self.client.resolve_thread(&thread.id).is_ok()
+            });
+            // A dismissal gets an answer of its own.
+            if !resolved && ids.iter().any(|id| fixed.contains(id)) {
+                let text = review::closing_reply(Findings { site: &self.site, receipt });
+                self.talk.answer(
+                    &Cause::of(&["resolved", &first.to_string()]),
+                    Some(first),
+                    text,
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    fn post_layout(&self, receipt: &Receipt, said: &Said, layout: &Layout<'_>) -> Result<()> {
+        let findings = Findings { site: &self.site, receipt };
+        let comments = layout.inline.iter().map(|comment| {
+            let thread = Thread { findings: ids(&comment.findings) };
+            on_lines(&comment.anchor, &Body::new(&thread, review::line_comment(findings, comment)))
+        });
+        let body = Body::new(said, review::body(findings, layout));
+        self.talk.post_review(&receipt.head, &body, comments.collect())
+    }
+}
+
+/// LOW findings are folded into the summary instead.
+pub(super) fn worth_saying(receipt: &Receipt) -> Vec<&Finding> {
+    receipt.findings.iter().filter(|finding| finding.severity > Severity::Low).collect()
+}
+
+pub(super) fn on_lines(anchor: &Anchor, body: &Body) -> NewReviewComment {
+    NewReviewComment {
+        path: anchor.path.clone(),
+        body: body.as_str().to_owned(),
+        side: match anchor.side {
+            Side::Old => github::Side::Left,
+            Side::New => github::Side::Right,
+        },
+        line: *anchor.lines.end(),
+        start_line: Some(*anchor.lines.start()),
+    }
+}
+
+fn ids(findings: &[&Finding]) -> Vec<FindingId> {
+    findings.iter().map(|finding| finding.id.clone()).collect()
+}

@@ -1,0 +1,182 @@
+//! What an event or a workflow's step asks for. Nothing here touches the network.
+
+use jiff::Timestamp;
+
+use crate::{
+    domain::{
+        conversation::{
+            address::Names,
+            command::Command,
+            marker::{self, Cause},
+        },
+        delivery::Work,
+        id::Sha,
+    },
+    github::{Actor, Event, EventKind, Number, PullAction, ReactionTarget, ReviewCommentId},
+};
+
+#[derive(Debug, Clone)]
+#[expect(clippy::large_enum_variant, reason = "there is one for each job")]
+pub enum Trigger {
+    Event(Event),
+    Step(Step),
+}
+
+/// A run that a workflow starts through the Action's inputs. Whoever can edit a workflow can write.
+#[derive(Debug, Clone)]
+pub struct Step {
+    pub command: StepCommand,
+    pub pull_request: Number,
+    /// The workflow run's id, which its later attempts share.
+    pub run: String,
+}
+
+#[derive(Debug, Clone)]
+pub enum StepCommand {
+    Review,
+    /// The request, with its fields still unread.
+    Atlas(String),
+}
+
+/// Nothing, for an event that we have no use for.
+pub fn classify(event: &Event, names: &Names) -> Option<Work> {
+    Some(match Task::of_event(event, names)?.intent {
+        Intent::Changed { .. } => Work::Review,
+        Intent::Closed => Work::Decision,
+        Intent::Rerun { .. } | Intent::Step(_) => Work::Request,
+        Intent::Order(order) => match order.command {
+            Command::Help | Command::Status | Command::NearMiss(_) => Work::Immediate,
+            Command::Approve { .. } | Command::Reject(_) | Command::Dismiss { .. } => {
+                Work::Decision
+            }
+            Command::Review { .. }
+            | Command::Atlas(_)
+            | Command::Fix(_)
+            | Command::Revise(_)
+            | Command::Explain { .. }
+            | Command::Question(_) => Work::Request,
+        },
+    })
+}
+
+#[derive(Debug)]
+pub(super) struct Task {
+    /// Absent for the re-run button of a fork's check suite.
+    pub number: Option<Number>,
+    pub cause: Cause,
+    pub intent: Intent,
+}
+
+#[derive(Debug)]
+pub(super) enum Intent {
+    /// The pull request was opened, pushed to or aimed elsewhere.
+    Changed {
+        sender: Option<Actor>,
+    },
+    Closed,
+    Rerun {
+        sender: Actor,
+        head: Sha,
+    },
+    Order(Order),
+    Step(StepCommand),
+}
+
+/// A command in a person's new comment. Their permission is still to be looked up.
+#[derive(Debug)]
+pub(super) struct Order {
+    pub command: Command,
+    pub author: Actor,
+    pub origin: Origin,
+}
+
+/// Where and when a comment was written.
+#[derive(Debug, Default)]
+pub(super) struct Origin {
+    pub written: Option<Timestamp>,
+    /// The pull request's head at the time, where the event says.
+    pub head: Option<Sha>,
+    pub thread: Option<ReviewCommentId>,
+    pub reaction: Option<ReactionTarget>,
+    pub on_issue: bool,
+}
+
+impl Task {
+    pub fn of(trigger: &Trigger, names: &Names) -> Option<Self> {
+        match trigger {
+            Trigger::Event(event) => Self::of_event(event, names),
+            Trigger::Step(step) => {
+                let request = match &step.command {
+                    StepCommand::Review => "",
+                    StepCommand::Atlas(request) => request,
+                };
+                Some(Self {
+                    number: Some(step.pull_request),
+                    cause: Cause::of(&["step", &step.run, request]),
+                    intent: Intent::Step(step.command.clone()),
+                })
+            }
+        }
+    }
+
+    pub fn of_event(event: &Event, names: &Names) -> Option<Self> {
+        let sender = event.sender.clone();
+        let (cause, intent) = match &event.kind {
+            EventKind::PullRequest { action: PullAction::Closed, .. } => {
+                (Cause::of(&["closed"]), Intent::Closed)
+            }
+            EventKind::PullRequest { head, .. } => {
+                let head = head.as_ref().map_or("", Sha::as_str);
+                (Cause::of(&["changed", head]), Intent::Changed { sender })
+            }
+            EventKind::Rerun { head, .. } => {
+                let cause = Cause::of(&["rerun", head.as_str()]);
+                (cause, Intent::Rerun { sender: sender?, head: head.clone() })
+            }
+            EventKind::Comment { issue, comment } => {
+                let origin = Origin {
+                    written: comment.created_at,
+                    reaction: Some(ReactionTarget::Comment(comment.id)),
+                    on_issue: !issue.is_pull_request(),
+                    ..Origin::default()
+                };
+                let cause = Cause::of(&["comment", &comment.id.to_string()]);
+                (cause, order(&comment.body, comment.author.as_ref(), origin, names)?)
+            }
+            EventKind::ReviewComment { head, comment, .. } => {
+                let origin = Origin {
+                    written: comment.created_at,
+                    head: head.clone(),
+                    thread: Some(comment.thread_start()),
+                    reaction: Some(ReactionTarget::ReviewComment(comment.id)),
+                    on_issue: false,
+                };
+                let cause = Cause::of(&["review comment", &comment.id.to_string()]);
+                (cause, order(&comment.body, comment.author.as_ref(), origin, names)?)
+            }
+            EventKind::Review { head, review, .. } => {
+                let origin = Origin {
+                    written: review.submitted_at,
+                    head: head.clone(),
+                    ..Origin::default()
+                };
+                let cause = Cause::of(&["review", &review.id.to_string()]);
+                (cause, order(&review.body, review.author.as_ref(), origin, names)?)
+            }
+        };
+        Some(Self { number: event.number(), cause, intent })
+    }
+
+    pub fn origin(&self) -> Option<&Origin> {
+        match &self.intent {
+            Intent::Order(order) => Some(&order.origin),
+            _ => None,
+        }
+    }
+}
+
+fn order(body: &str, author: Option<&Actor>, origin: Origin, names: &Names) -> Option<Intent> {
+    // Under a personal token our own comments have a person's name; their marker tells them apart.
+    let author = author.filter(|author| !author.is_bot() && !marker::is_marked(body))?.clone();
+    Some(Intent::Order(Order { command: Command::find(body, names)?, author, origin }))
+}
