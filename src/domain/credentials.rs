@@ -1,5 +1,6 @@
 //! Recognises credentials by their providers' formats, and removes them from text.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -43,6 +44,16 @@ pub fn scrub(text: &str) -> String {
     }
     scrubbed.push_str(&text[copied..]);
     scrubbed
+}
+
+/// Like [`scrub`], and also replaces our own `secrets`, whatever their format. A very short one is
+/// left alone: it would match ordinary words.
+pub fn scrub_with<'a>(text: &str, secrets: impl IntoIterator<Item = &'a str>) -> String {
+    const SHORTEST: usize = 8;
+    let mut secrets: Vec<_> = secrets.into_iter().filter(|it| it.len() >= SHORTEST).collect();
+    // The longest first, since one may hold another.
+    secrets.sort_by_key(|secret| Reverse(secret.len()));
+    scrub(&secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, REDACTED)))
 }
 
 /// One format. Its pattern is compiled only when a text holds one of its hints.
@@ -290,6 +301,12 @@ mod tests {
         );
         assert_eq!(scrub(&format!("eyJ{}.eyJ{}.{}", random(20), random(21), random(43))), REDACTED);
         assert_eq!(scrub("http://localhost:8080/@scope"), "http://localhost:8080/@scope");
+    }
+
+    #[test]
+    fn our_own_secrets_are_scrubbed_whole_unless_they_are_mere_words() {
+        let secrets = ["key", "open sesame", "open sesame twice"];
+        assert_eq!(scrub_with("key: open sesame twice", secrets), "key: [redacted]");
     }
 
     proptest! {
