@@ -35,6 +35,7 @@ pub fn ruleset(launch: &Launch, settings: &Settings) -> io::Result<RulesetCreate
     if settings.allow_shared_memory {
         grants.push(("/dev/shm".into(), SHARED_MEMORY));
     }
+    grants.extend(cargo_configs_above(&launch.cwd).map(|file| (file, rights(Access::Read))));
     let hidden: Vec<_> = paths_with(&launch.view, Access::Hidden).collect();
     for access in [Access::Read, Access::Write] {
         for path in paths_with(&launch.view, access) {
@@ -54,6 +55,21 @@ pub fn ruleset(launch: &Launch, settings: &Settings) -> io::Result<RulesetCreate
 pub fn abstract_sockets_only() -> io::Result<Option<RulesetCreated>> {
     let ruleset = Ruleset::default().scope(Scope::AbstractUnixSocket).and_then(Ruleset::create);
     ruleset.map(Some).map_err(io::Error::other)
+}
+
+/// Landlock refuses a file without hiding it, and Cargo stops at a configuration that it can see
+/// in a parent folder, such as the home, and cannot read. So those that hold no secret are lent.
+fn cargo_configs_above(cwd: &Path) -> impl Iterator<Item = PathBuf> {
+    const SIGNS_OF_SECRETS: [&str; 6] = ["@", "env", "key", "password", "secret", "token"];
+    let is_harmless = |text: String| {
+        let text = text.to_lowercase();
+        !SIGNS_OF_SECRETS.iter().any(|sign| text.contains(sign))
+    };
+    // A link could have been left there by an earlier job.
+    let is_plain =
+        |file: &PathBuf| fs::canonicalize(file).is_ok_and(|real| real == *file && real.is_file());
+    let files = cwd.ancestors().skip(1).map(|folder| folder.join(".cargo/config.toml"));
+    files.filter(is_plain).filter(move |file| fs::read_to_string(file).is_ok_and(is_harmless))
 }
 
 fn empty_ruleset() -> Result<RulesetCreated, RulesetError> {

@@ -12,6 +12,7 @@ fn this_machines_toolchains_build_and_run_programs() {
     for mode in CONFINING {
         let machine = Machine::new(mode);
         machine.write("tree/Cargo.toml", "[package]\nname = \"hello\"\nedition = \"2021\"");
+        machine.write(".cargo/config.toml", "[net]\nretry = 3");
         machine.write("tree/src/main.rs", "fn main() { println!(\"rust\"); }");
         machine.write(
             "tree/Hello.java",
@@ -105,6 +106,15 @@ fn path_lends_toolchains_and_nothing_around_them() {
 
         assert_eq!(machine.readable(&[&lent[..], &kept].concat()), lent, "{mode:?}");
         assert_eq!(machine.output(machine.job("cat ~/.cargo/registry/cache/crate")), "content");
+    }
+}
+
+#[test]
+fn a_cargo_configuration_with_a_token_is_never_lent() {
+    for mode in CONFINING {
+        let machine = Machine::new(mode);
+        machine.write(".cargo/config.toml", &format!("[registry]\ntoken = '{SECRET}'"));
+        assert!(machine.readable(&[".cargo/config.toml"]).is_empty());
     }
 }
 
