@@ -114,7 +114,7 @@ impl Standing {
                 self.open.iter_mut().for_each(economise);
             }
         }
-        while !self.fits() && !(self.open.is_empty() && self.dismissed.is_empty()) {
+        while !self.fits() && self.open.len() + self.dismissed.len() > 0 {
             (self.complete, self.read) = (false, false);
             if self.open.len() >= self.dismissed.len() {
                 self.open.truncate(self.open.len() * 3 / 4);

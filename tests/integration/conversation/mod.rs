@@ -1,1 +1,11 @@
-//! Conversations on a pull request.
+//! The conversation on a pull request, held through `atlasbot action` with a simulated GitHub.
+
+mod commands;
+mod faults;
+mod findings;
+mod forks;
+mod gate;
+mod history;
+mod repeats;
+pub mod scene;
+pub mod story;
