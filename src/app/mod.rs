@@ -1,8 +1,127 @@
 //! The three ways in: the command line, the Action and the server.
 
 mod action;
+mod audit;
+mod cli;
+mod console;
+mod context;
+mod demo;
+mod eval;
+#[cfg(test)]
+mod generated;
+mod local;
+mod logging;
 mod server;
+mod settings;
+mod signals;
 
-pub fn run() -> std::process::ExitCode {
-    std::process::ExitCode::FAILURE
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser};
+use tracing::Level;
+
+use self::{
+    cli::{Cli, Command},
+    context::Context,
+    local::Local,
+    settings::{Settings, Variables},
+    signals::Signals,
+};
+use crate::domain::verdict::Status;
+
+/// How a command that ran to its end came out.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Exit {
+    Success = 0,
+    /// UNVERIFIED, or refused.
+    Failure = 1,
+}
+
+/// The exit code when a command could not run as it was given.
+const MISUSE: u8 = 2;
+
+pub fn run() -> ExitCode {
+    let cli = Cli::parse();
+    let is_action = matches!(cli.command, Command::Action);
+    ExitCode::from(supervise(cli).unwrap_or_else(|error| {
+        console::complain(&error);
+        if is_action {
+            action::annotate_error(&error);
+            return Exit::Failure as u8;
+        }
+        MISUSE
+    }))
+}
+
+/// Runs the command with a runtime beside it, and stops it tidily on a signal.
+fn supervise(cli: Cli) -> Result<u8> {
+    let runtime = tokio::runtime::Runtime::new()?;
+    let signals = Signals::listen(runtime.handle())?;
+    let (settings, level) = (settings_for(&cli)?, log_level(&cli.command));
+    console::conceal(&settings.secrets);
+    logging::start(&settings, level)?;
+    let context = Context {
+        settings,
+        runtime: runtime.handle().clone(),
+        cancel: signals.cancel.clone(),
+        folder: cli.repo.unwrap_or_else(|| ".".into()),
+    };
+    let result = dispatch(cli.command, &context);
+    runtime.shutdown_background();
+    match (result, signals.exit_code()) {
+        (Err(_), Some(code)) => {
+            console::note("interrupted");
+            Ok(code)
+        }
+        (result, _) => result.map(|exit| exit as u8),
+    }
+}
+
+fn settings_for(cli: &Cli) -> Result<Settings> {
+    let variables = Variables::of_process();
+    let config = cli.config.as_deref();
+    Ok(match cli.command {
+        Command::Action => action::settings(config, variables)?,
+        Command::Completions { .. } => Settings::default(),
+        _ => Settings::load(config, &variables)?,
+    })
+}
+
+/// A person watches progress; a service has only its log.
+fn log_level(command: &Command) -> Level {
+    match command {
+        Command::Action => Level::INFO,
+        _ => Level::WARN,
+    }
+}
+
+fn dispatch(command: Command, context: &Context) -> Result<Exit> {
+    let local = || Local::open(context);
+    match command {
+        Command::Demo(args) => demo::run(&args, context),
+        Command::Review(args) => local()?.review(&args),
+        Command::Atlas(args) => local()?.atlas(&args),
+        Command::Approve(args) => local()?.approve(&args),
+        Command::Revise(args) => local()?.revise(&args),
+        Command::Reject(args) => local()?.reject(&args),
+        Command::Status(args) => local()?.status(&args),
+        Command::Audit(args) => audit::run(&args, context),
+        Command::Eval(args) => eval::run(&args, context),
+        Command::Action => action::run(context),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "atlasbot", &mut script);
+            console::print(&String::from_utf8(script)?).map(|()| Exit::Success)
+        }
+    }
+}
+
+impl From<Status> for Exit {
+    fn from(status: Status) -> Self {
+        match status {
+            Status::Verified => Self::Success,
+            Status::Unverified => Self::Failure,
+        }
+    }
 }

@@ -1,1 +1,192 @@
-//! Scores reviews against the findings that a case expects.
+//! Scores a model's reviews against labelled cases, by file and line alone.
+
+use std::ops::Add;
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    finding::{Finding, Severity, Source},
+    receipt::Receipt,
+};
+
+/// The version of a case's format, and of the results'.
+pub const SCHEMA: u32 = 1;
+
+/// How many lines outside an expected range a finding may point.
+const SLACK: u32 = 2;
+
+/// What is known about one change. With nothing expected, it is a clean one.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Case {
+    pub schema: u32,
+    /// Who decided what is expected, such as "model-labelled".
+    pub labels: String,
+    pub title: String,
+    #[serde(default)]
+    pub description: String,
+    /// The files of the base that the change deletes.
+    #[serde(default)]
+    pub removed: Vec<String>,
+    #[serde(default)]
+    pub expected: Vec<Expected>,
+}
+
+/// A fault that a review should report.
+#[derive(Debug, Clone, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Expected {
+    pub path: String,
+    /// The first and the last line, in the changed file.
+    pub lines: [u32; 2],
+    pub why: String,
+}
+
+/// Counts for one case, or summed over several.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+pub struct Score {
+    pub expected: usize,
+    /// Expected faults that some finding points at.
+    pub found: usize,
+    /// The critics' findings that stand, LOW ones aside.
+    pub reported: usize,
+    /// Reported findings that point at an expected fault.
+    pub correct: usize,
+    /// Reported findings that came with a failing test.
+    pub reproduced: usize,
+    /// Reviews with a gap. What they missed still counts as missed.
+    pub incomplete: usize,
+    pub tokens: u64,
+    pub dollars: f64,
+    pub seconds: f64,
+}
+
+impl Case {
+    pub fn score(&self, receipt: &Receipt) -> Score {
+        // The floor is the same for every model, and LOW findings are folded out of sight.
+        let counts =
+            |found: &&Finding| found.source == Source::Critic && found.severity > Severity::Low;
+        let reported = Vec::from_iter(receipt.findings.iter().filter(counts));
+        let is_found =
+            |fault: &&Expected| reported.iter().any(|finding| fault.is_named_by(finding));
+        let is_correct =
+            |finding: &&&Finding| self.expected.iter().any(|fault| fault.is_named_by(finding));
+        Score {
+            expected: self.expected.len(),
+            found: self.expected.iter().filter(is_found).count(),
+            reported: reported.len(),
+            correct: reported.iter().filter(is_correct).count(),
+            reproduced: reported.iter().filter(|finding| finding.proof.is_some()).count(),
+            incomplete: usize::from(!receipt.gaps.is_empty()),
+            tokens: receipt.spend.tokens(),
+            dollars: receipt.spend.dollars,
+            seconds: receipt.finished.duration_since(receipt.started).as_secs_f64(),
+        }
+    }
+}
+
+impl Expected {
+    /// One of the finding's ends must be near, so that a range over the whole file earns nothing.
+    fn is_named_by(&self, finding: &Finding) -> bool {
+        let [first, last] = self.lines;
+        let near = first.saturating_sub(SLACK)..=last.saturating_add(SLACK);
+        finding.path.as_ref() == Some(&self.path)
+            && [finding.line, finding.end_line].iter().flatten().any(|line| near.contains(line))
+    }
+}
+
+impl Score {
+    pub fn precision(&self) -> Option<f64> {
+        share(self.correct, self.reported)
+    }
+
+    pub fn recall(&self) -> Option<f64> {
+        share(self.found, self.expected)
+    }
+
+    pub fn share_reproduced(&self) -> Option<f64> {
+        share(self.reproduced, self.reported)
+    }
+}
+
+/// Nothing out of nothing is neither 0 nor 1.
+fn share(part: usize, whole: usize) -> Option<f64> {
+    (whole > 0).then(|| part as f64 / whole as f64)
+}
+
+impl Add for Score {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            expected: self.expected + other.expected,
+            found: self.found + other.found,
+            reported: self.reported + other.reported,
+            correct: self.correct + other.correct,
+            reproduced: self.reproduced + other.reproduced,
+            incomplete: self.incomplete + other.incomplete,
+            tokens: self.tokens.saturating_add(other.tokens),
+            dollars: self.dollars + other.dollars,
+            seconds: self.seconds + other.seconds,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{collection::vec, prelude::*};
+
+    use super::*;
+    use crate::domain::{
+        finding::Lens,
+        receipt::RunKind,
+        testing::{any_finding, receipt, seeded},
+    };
+
+    fn score(findings: Vec<Finding>) -> Score {
+        let case = "schema = 1\nlabels = 'model-labelled'\ntitle = ''\n\
+                    expected = [{ path = 'a', lines = [10, 12], why = '' }]";
+        let case: Case = toml::from_str(case).unwrap();
+        case.score(&Receipt { findings, ..receipt(RunKind::Review) })
+    }
+
+    fn critic(path: &str, line: u32, end_line: Option<u32>) -> Finding {
+        let finding = Finding::floor("correctness", Lens::Correctness, Severity::High, "");
+        Finding { source: Source::Critic, end_line, ..finding.at(path, Some(line)) }
+    }
+
+    #[test]
+    fn a_finding_counts_only_near_the_fault() {
+        for (path, line, end_line, found) in [
+            ("a", 8, None, 1),
+            ("a", 14, None, 1),
+            ("a", 2, Some(10), 1),
+            ("a", 7, None, 0),
+            ("a", 15, None, 0),
+            ("a", 1, Some(500), 0),
+            ("b", 11, None, 0),
+        ] {
+            assert_eq!(score(vec![critic(path, line, end_line)]).found, found, "{path}:{line}");
+        }
+    }
+
+    #[test]
+    fn the_floor_and_low_findings_are_not_the_models_score() {
+        let low = Finding { severity: Severity::Low, ..critic("a", 11, None) };
+        let floor = Finding { source: Source::Floor, ..critic("a", 11, None) };
+        let score = score(vec![low, floor]);
+        assert_eq!((score.precision(), score.recall()), (None, Some(0.0)));
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn shares_are_shares_in_any_order(findings in vec(any_finding(), 0..8)) {
+            let forwards = score(findings.clone());
+            prop_assert_eq!(forwards, score(findings.into_iter().rev().collect()));
+            let shares = [forwards.precision(), forwards.recall(), forwards.share_reproduced()];
+            prop_assert!(shares.iter().flatten().all(|share| (0.0..=1.0).contains(share)));
+        }
+    }
+}

@@ -1,5 +1,6 @@
 //! Turns values into what people and other programs read. Nothing here does I/O.
 
+pub mod annotation;
 pub mod comment;
 pub mod dashboard;
 pub mod evidence;

@@ -1,1 +1,11 @@
-//! What the command line prints.
+//! Text for a terminal or a log.
+
+pub mod eval;
+mod finding;
+mod ink;
+pub mod progress;
+pub mod proposal;
+mod report;
+
+pub use ink::{Ink, Tone, clean, inert_json, one_line};
+pub use report::{report, verdict};

@@ -1,0 +1,48 @@
+//! What a step tells the runner: outputs, the job summary and annotations.
+
+use std::{fs::File, io::Write, path::Path};
+
+use anyhow::{Context, Result};
+
+use crate::{
+    app::{console, settings::Variables},
+    bot::Handled,
+    domain::receipt::Receipt,
+    render::annotation,
+};
+
+pub fn set_outputs(variables: &Variables, handled: &Handled, receipt: Option<&Path>) -> Result<()> {
+    let outputs = [
+        ("status", handled.status.map(|status| status.to_string())),
+        ("blocking", Some(handled.blocking.to_string())),
+        ("proposal", handled.proposal.as_ref().map(ToString::to_string)),
+        ("receipt", receipt.map(|file| file.display().to_string())),
+    ];
+    // No value can end its own block, since none can know the delimiter.
+    let delimiter = format!("atlasbot_{:032x}", fastrand::u128(..));
+    let blocks = outputs.map(|(name, value)| {
+        format!("{name}<<{delimiter}\n{}\n{delimiter}\n", value.unwrap_or_default())
+    });
+    append(variables, "GITHUB_OUTPUT", &blocks.concat())
+}
+
+pub fn summarise(variables: &Variables, markdown: &str) -> Result<()> {
+    append(variables, "GITHUB_STEP_SUMMARY", &format!("{markdown}\n"))
+}
+
+pub fn annotate(receipt: &Receipt) -> Result<()> {
+    console::print(&annotation::of_receipt(receipt))
+}
+
+/// Puts the error on the run's page, where it is seen without opening the log.
+pub fn annotate_error(error: &anyhow::Error) {
+    // The error is in the log already, and one more could be told to nobody.
+    let _ = console::print(&annotation::error(&console::scrub(&format!("{error:#}"))));
+}
+
+fn append(variables: &Variables, name: &str, text: &str) -> Result<()> {
+    let Some(path) = variables.get(name) else { return Ok(()) };
+    let file = File::options().create(true).append(true).open(path);
+    file.and_then(|mut file| file.write_all(text.as_bytes()))
+        .with_context(|| format!("cannot write {name}, {path}"))
+}

@@ -1,0 +1,86 @@
+//! `atlasbot audit`: whether a receipt's verdict follows from its evidence.
+
+use std::{fs, path::Path};
+
+use anyhow::{Result, anyhow, ensure};
+use serde::Deserialize;
+
+use super::{Exit, cli::AuditArgs, console, context::Context, local::Local};
+use crate::{
+    domain::{
+        audit,
+        receipt::{Receipt, SCHEMA},
+    },
+    render::terminal::{self, Tone, one_line},
+};
+
+const FIX: &str = "pass a file that `--format json` wrote";
+
+pub fn run(args: &AuditArgs, context: &Context) -> Result<Exit> {
+    let receipt = read(&args.receipt)?;
+    let contradictions = audit::contradictions(&receipt);
+    if !contradictions.is_empty() {
+        return object("The receipt contradicts itself:", &contradictions);
+    }
+    let mut result =
+        "The receipt is consistent: its verdict follows from its evidence.\n".to_owned();
+    if args.rerun {
+        let differences = rerun(&receipt, context)?;
+        if !differences.is_empty() {
+            return object("The rerun disagrees with the receipt:", &differences);
+        }
+        result += "The floor ran again, and agrees.\n";
+    }
+    console::print(&format!("{result}{}\n", terminal::verdict(console::ink(), &receipt)))?;
+    Ok(receipt.status.into())
+}
+
+fn read(file: &Path) -> Result<Receipt> {
+    #[derive(Deserialize)]
+    struct Version {
+        schema: u32,
+    }
+
+    let name = file.display();
+    let text =
+        fs::read_to_string(file).map_err(|error| anyhow!("cannot read {name}: {error}; {FIX}"))?;
+    let json = text.trim_start_matches('\u{feff}');
+    let malformed = |error| anyhow!("{name} is not a receipt: {error}; {FIX}");
+    let Version { schema } = serde_json::from_str(json).map_err(malformed)?;
+    ensure!(
+        schema <= SCHEMA,
+        "{name} has schema {schema}, and this atlasbot reads {SCHEMA}; upgrade it"
+    );
+    serde_json::from_str(json).map_err(malformed)
+}
+
+fn rerun(receipt: &Receipt, context: &Context) -> Result<Vec<String>> {
+    let local = Local::open(context)?;
+    for commit in [&receipt.base, receipt.examined(), &receipt.policy_commit] {
+        ensure!(
+            local.repo.has(commit),
+            "this clone lacks a commit of the receipt; run `git fetch origin {commit}`"
+        );
+    }
+    let fresh = local.within_run(&receipt.policy_commit, |run| run.rerun(receipt))?;
+    Ok(audit::differences(receipt, &fresh.findings, &fresh.gaps))
+}
+
+fn object(heading: &str, reasons: &[String]) -> Result<Exit> {
+    let ink = console::ink();
+    let reasons = reasons.iter().map(|reason| ink.block("  - ", Tone::Normal, &one_line(reason)));
+    console::print(&(ink.block("", Tone::Bad, heading) + &String::from_iter(reasons)))?;
+    Ok(Exit::Failure)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::app::generated;
+
+    #[test]
+    fn the_published_schema_is_that_of_the_types() {
+        let schema = serde_json::to_string_pretty(&schemars::schema_for!(Receipt)).unwrap();
+        generated::assert_is("references/schemas/receipt.schema.json", &(schema + "\n"));
+    }
+}

@@ -1,0 +1,183 @@
+//! The command line's grammar. The doc comments here are its `--help`.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
+
+use super::demo::Language;
+use crate::domain::id::{InvalidId, ProposalId, Sha};
+
+const EPILOGUE: &str = "\
+Results go to stdout, progress to stderr.
+Exit codes: 0 VERIFIED, 1 UNVERIFIED, 2 a usage or configuration error.
+To use a model, set MOONSHOT_API_KEY, KIMI_API_KEY, OPENAI_API_KEY or ANTHROPIC_API_KEY.
+New here? Run `atlasbot demo`.";
+
+const REQUEST_FIELDS: &str = "\
+After its text, a request may have these fields:
+  verify_cmd:     the command that must pass
+  success:        criteria, separated by `;`
+  scope:          the files, folders or globs that may change
+  kind:           bugfix, feature, refactor, test, docs or change
+  rewrite_tests:  test files whose existing assertions may change
+
+Example:
+  atlasbot atlas \"fix the off-by-one in pagination  verify_cmd: pytest -q  scope: api tests\"";
+
+/// Reviews changes with evidence, implements requests, and changes no branch until you approve
+#[derive(Debug, Parser)]
+#[command(name = "atlasbot", version, max_term_width = 100, after_help = EPILOGUE)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Work on the repository around DIR, not the current folder
+    #[arg(long, global = true, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    #[arg(help_heading = "Global options")]
+    pub repo: Option<PathBuf>,
+    /// The operator's settings [default: $ATLASBOT_CONFIG, else ~/.config/atlasbot/config.toml]
+    #[arg(long, global = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    #[arg(help_heading = "Global options")]
+    pub config: Option<PathBuf>,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Watch a review, a rejected fix, a verified fix and its approval; needs no key or network
+    Demo(DemoArgs),
+    /// Review the commits on this branch: run the tests, the lenses and the critics
+    Review(ReviewArgs),
+    /// Implement a request, verify it, and leave it waiting for approval
+    #[command(after_help = REQUEST_FIELDS)]
+    Atlas(AtlasArgs),
+    /// Fast-forward the current branch to a proposal
+    Approve(ApproveArgs),
+    /// Withdraw a proposal, and make a new one from it
+    #[command(override_usage = "atlasbot revise [OPTIONS] [ID] <FEEDBACK>...")]
+    Revise(ReviseArgs),
+    /// Withdraw a proposal
+    Reject(RejectArgs),
+    /// List the proposals that wait, or show one
+    Status(StatusArgs),
+    /// Check that a receipt's verdict follows from its evidence
+    Audit(AuditArgs),
+    /// Score the configured model on a folder of labelled changes
+    Eval(EvalArgs),
+    /// Handle the event of a GitHub Actions job
+    Action,
+    /// Print a script that completes these commands in a shell
+    Completions {
+        /// The shell that will read it
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(Debug, Args)]
+pub struct DemoArgs {
+    /// The sample project's language [default: the first whose tools are installed]
+    #[arg(long)]
+    pub language: Option<Language>,
+}
+
+#[derive(Debug, Args)]
+pub struct ReviewArgs {
+    /// The branch that this one would merge into, which also supplies the settings
+    /// [default: the default branch, or on that branch the commit before HEAD]
+    #[arg(long, value_name = "REV")]
+    pub base: Option<String>,
+    /// The test command [default: `verify.command`, else discovered]
+    #[arg(long, value_name = "CMD")]
+    pub verify_cmd: Option<String>,
+    /// How to print the result
+    #[arg(long, default_value = "text")]
+    pub format: ReviewFormat,
+}
+
+#[derive(Debug, Args)]
+pub struct AtlasArgs {
+    /// What should change, or `-` to read that from stdin
+    #[arg(required = true)]
+    pub request: Vec<String>,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+#[derive(Debug, Args)]
+pub struct ApproveArgs {
+    /// The proposal. Without it, the line to copy is shown
+    #[arg(value_parser = proposal_id)]
+    pub id: Option<ProposalId>,
+    /// Take the proposal although it is UNVERIFIED
+    #[arg(long)]
+    pub unverified: bool,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+#[derive(Debug, Args)]
+pub struct ReviseArgs {
+    /// What should be different, after the proposal's ID if several wait
+    #[arg(required = true)]
+    pub feedback: Vec<String>,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+#[derive(Debug, Args)]
+pub struct RejectArgs {
+    /// The proposal [default: the only one that waits]
+    #[arg(value_parser = proposal_id)]
+    pub id: Option<ProposalId>,
+}
+
+#[derive(Debug, Args)]
+pub struct StatusArgs {
+    /// The proposal to show, with its diff and evidence
+    #[arg(value_parser = proposal_id)]
+    pub id: Option<ProposalId>,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+#[derive(Debug, Args)]
+pub struct AuditArgs {
+    /// A receipt, as `--format json` prints it
+    #[arg(value_name = "RECEIPT.json", value_hint = ValueHint::FilePath)]
+    pub receipt: PathBuf,
+    /// Gather the floor's evidence again, in a clone that has the receipt's commits
+    #[arg(long)]
+    pub rerun: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct EvalArgs {
+    /// A folder of cases, or one case
+    #[arg(value_hint = ValueHint::DirPath)]
+    pub dir: PathBuf,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+#[derive(Debug, Clone, Copy, Args)]
+pub struct Output {
+    /// How to print the result
+    #[arg(long, default_value = "text")]
+    pub format: Format,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum ReviewFormat {
+    Text,
+    Json,
+    Sarif,
+}
+
+/// A proposal's id, or the whole commit as a receipt gives it.
+pub fn proposal_id(text: &str) -> Result<ProposalId, InvalidId> {
+    text.parse::<Sha>().map(|candidate| ProposalId::of(&candidate)).or_else(|_| text.parse())
+}

@@ -1,0 +1,122 @@
+//! The two streams: results on stdout; progress, notes and logs on stderr.
+
+use std::{
+    env,
+    io::{self, IsTerminal, Write},
+    sync::{Arc, LazyLock, OnceLock},
+    time::Duration,
+};
+
+use anyhow::{Context, Result};
+use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
+use secrecy::{ExposeSecret, SecretString};
+use serde::Serialize;
+
+use crate::{
+    domain::{
+        credentials,
+        progress::{Progress, Watcher},
+    },
+    render::terminal::{Ink, Tone, clean, inert_json, one_line, progress},
+};
+
+/// Whatever writes to stderr first lifts the spinner out of the way.
+static SPINNERS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+
+static SECRETS: OnceLock<Vec<SecretString>> = OnceLock::new();
+
+/// Keeps `secrets` off stderr from now on, whatever their format.
+pub fn conceal(secrets: &[SecretString]) {
+    SECRETS.get_or_init(|| secrets.to_vec());
+}
+
+/// The ink for results.
+pub fn ink() -> Ink {
+    ink_for(&io::stdout())
+}
+
+/// Writes rendered text to stdout. A reader that has had enough, such as `head`, is no fault.
+pub fn print(text: &str) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    match SPINNERS.suspend(|| stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush())) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write to stdout"),
+    }
+}
+
+/// Writes one line of plain text to stdout.
+pub fn say(line: &str) -> Result<()> {
+    print(&format!("{}\n", clean(line)))
+}
+
+pub fn print_json(value: &impl Serialize) -> Result<()> {
+    print(&(inert_json(&serde_json::to_string_pretty(value)?) + "\n"))
+}
+
+/// Tells the user something that is not the result.
+pub fn note(text: &str) {
+    labelled(Tone::Wary, "note:", text);
+}
+
+/// Reports an error as one line, with its causes and without a backtrace.
+pub fn complain(error: &anyhow::Error) {
+    labelled(Tone::Bad, "error:", &format!("{error:#}"));
+}
+
+/// Writes text from elsewhere, such as a log record, to stderr.
+pub fn relay(text: &str) {
+    to_stderr(&clean(&scrub(text)));
+}
+
+/// Shows a run's progress until dropped: a live line on a terminal, else a line for each step.
+pub fn watcher() -> Watcher {
+    let ink = ink_for(&io::stderr());
+    let spinner = (!SPINNERS.is_hidden()).then(spinner);
+    Arc::new(move |event| match event {
+        Progress::Stage(stage) => {
+            if let Some(activity) = progress::activity(stage) {
+                to_stderr(&ink.block("", Tone::Normal, &format!("• {activity}")));
+                spinner.iter().for_each(|spinner| spinner.set_message(""));
+            }
+        }
+        Progress::Step(step) => {
+            let step = one_line(&clean(&scrub(&step)));
+            match &spinner {
+                Some(spinner) => spinner.set_message(step),
+                None => to_stderr(&ink.block("  ", Tone::Faint, &step)),
+            }
+        }
+        Progress::Judged { verdict, blocking } => {
+            to_stderr(&scrub(&progress::judgement(ink, verdict, &blocking)));
+        }
+    })
+}
+
+pub fn scrub(text: &str) -> String {
+    let secrets = SECRETS.get().into_iter().flatten().map(ExposeSecret::expose_secret);
+    credentials::scrub_with(text, secrets)
+}
+
+fn spinner() -> ProgressBar {
+    let style = ProgressStyle::with_template("  {spinner:.cyan} {elapsed:.dim} {wide_msg:.dim}");
+    let spinner = ProgressBar::new_spinner().with_style(style.expect("a valid template"));
+    let spinner = SPINNERS.add(spinner.with_finish(ProgressFinish::AndClear));
+    spinner.enable_steady_tick(Duration::from_millis(100));
+    spinner
+}
+
+fn labelled(tone: Tone, label: &str, text: &str) {
+    let label = ink_for(&io::stderr()).paint(tone, label);
+    to_stderr(&format!("{label} {}\n", clean(&one_line(&scrub(text)))));
+}
+
+/// With stderr closed there is nowhere left to report that.
+fn to_stderr(text: &str) {
+    let _ = SPINNERS.suspend(|| io::stderr().write_all(text.as_bytes()));
+}
+
+fn ink_for(stream: &impl IsTerminal) -> Ink {
+    let declined = env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty())
+        || env::var_os("TERM").is_some_and(|term| term == "dumb");
+    if stream.is_terminal() && !declined { Ink::Colour } else { Ink::Plain }
+}

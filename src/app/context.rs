@@ -1,0 +1,64 @@
+//! What every command is given.
+
+use std::{path::PathBuf, sync::Arc};
+
+use anyhow::{Result, bail, ensure};
+use tokio::runtime::Handle;
+use tokio_util::sync::CancellationToken;
+
+use super::settings::Settings;
+use crate::{
+    agent::{Agents, Availability},
+    pipeline::{Cancelled, Engine, Parts},
+    store::Store,
+};
+
+#[derive(Clone)]
+pub struct Context {
+    pub settings: Settings,
+    pub runtime: Handle,
+    /// Fires on Ctrl-C or SIGTERM.
+    pub cancel: CancellationToken,
+    /// `--repo`, else the current folder.
+    pub folder: PathBuf,
+}
+
+impl Context {
+    /// Opens the data folder and its database.
+    pub fn engine(&self) -> Result<Engine> {
+        let settings = &self.settings;
+        let (agents, data_dir, rules) =
+            (self.agents()?, settings.data_dir()?, settings.rules.clone());
+        let key_files = [&settings.file, &settings.github.private_key_file];
+        Ok(Engine::new(Parts {
+            store: Store::open(&data_dir, settings.database_url.as_ref(), self.runtime.clone())?,
+            data_dir,
+            agents,
+            sandbox: settings.sandbox.clone(),
+            private: key_files.into_iter().flatten().cloned().collect(),
+            secrets: settings.secrets.clone(),
+            policy: Arc::new(move |text| Ok(rules.policy(text)?)),
+        }))
+    }
+
+    pub fn agents(&self) -> Result<Availability> {
+        Agents::from_settings(&self.settings.model, &self.settings.agent, self.runtime.clone())
+    }
+
+    /// The agents that `command` cannot do without.
+    pub fn require_agents(&self, command: &str) -> Result<Agents> {
+        match self.agents()? {
+            Availability::Ready(agents) => Ok(agents),
+            Availability::NoKey(reason) => bail!(reason),
+            Availability::Off => bail!(
+                "`{command}` needs a model; set MOONSHOT_API_KEY, OPENAI_API_KEY, \
+                 ANTHROPIC_API_KEY or ATLASBOT_AGENT__COMMAND"
+            ),
+        }
+    }
+
+    pub fn check_interrupted(&self) -> Result<()> {
+        ensure!(!self.cancel.is_cancelled(), Cancelled);
+        Ok(())
+    }
+}

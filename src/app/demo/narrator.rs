@@ -1,0 +1,92 @@
+//! The demo's words and pace.
+
+use std::{
+    io::{self, IsTerminal},
+    thread,
+    time::Duration,
+};
+
+use anyhow::Result;
+
+use crate::{
+    app::{console, context::Context},
+    domain::diff::Diff,
+    render::terminal::{Ink, Tone, proposal},
+};
+
+const CHAPTERS: usize = 4;
+const WIDTH: usize = 80;
+
+/// Time to take in one screenful before the next.
+const PAUSE: Duration = Duration::from_millis(1500);
+
+const NEXT: [(&str, &str); 4] = [
+    ("atlasbot review", "the tests and the lenses; needs no key"),
+    ("export MOONSHOT_API_KEY=...", "or OPENAI_API_KEY, or ANTHROPIC_API_KEY"),
+    ("atlasbot atlas \"fix the ...\"", "a verified change that waits for you"),
+    ("atlasbot init", "the same on every pull request"),
+];
+
+pub struct Narrator<'a> {
+    context: &'a Context,
+    ink: Ink,
+    chapter: usize,
+}
+
+impl<'a> Narrator<'a> {
+    pub fn new(context: &'a Context) -> Self {
+        Self { context, ink: console::ink(), chapter: 0 }
+    }
+
+    pub fn open(&self) -> Result<()> {
+        console::print(&self.ink.block("", Tone::Strong, "atlasbot demo"))?;
+        self.tell(
+            "The agent here is SCRIPTED: a shell script plays the critics and the coder, and no\n\
+             model is called. The repository, the sandbox, the tests and the gate are real.",
+        )
+    }
+
+    pub fn chapter(&mut self, title: &str, text: &str) -> Result<()> {
+        self.chapter += 1;
+        self.heading(&format!("{}/{CHAPTERS} {title}", self.chapter))?;
+        self.tell(text)
+    }
+
+    pub fn tell(&self, text: &str) -> Result<()> {
+        console::print(&format!("\n{}", self.ink.block("", Tone::Normal, text)))
+    }
+
+    pub fn diff(&self, diff: &Diff) -> Result<()> {
+        console::print(&format!("\n{}", proposal::diff(self.ink, diff)))
+    }
+
+    pub fn command(&self, command: &str) -> Result<()> {
+        self.pause()?;
+        console::print(&format!("\n$ {}\n", self.ink.paint(Tone::Command, command)))
+    }
+
+    pub fn close(&self) -> Result<()> {
+        self.heading("Now on your own repository")?;
+        let steps = NEXT.map(|(command, effect)| {
+            let command = self.ink.paint(Tone::Command, format!("{command:30}"));
+            format!("  {command}{}\n", self.ink.paint(Tone::Faint, format!("# {effect}")))
+        });
+        console::print(&format!("\n{}", steps.concat()))?;
+        self.tell(
+            "If `atlasbot` is not on your PATH yet, run `cargo install --path .` in its checkout.",
+        )
+    }
+
+    fn heading(&self, title: &str) -> Result<()> {
+        self.pause()?;
+        let rule = self.ink.paint(Tone::Strong, format!("{:─<WIDTH$}", format!("── {title} ")));
+        console::print(&format!("\n{rule}\n"))
+    }
+
+    fn pause(&self) -> Result<()> {
+        if io::stdout().is_terminal() {
+            thread::sleep(PAUSE);
+        }
+        self.context.check_interrupted()
+    }
+}

@@ -1,0 +1,8 @@
+import unittest
+
+import paging
+
+
+class Paging(unittest.TestCase):
+    def test_second_page(self):
+        self.assertEqual(paging.page([1, 2, 3], 2, 2), [3])

@@ -1,0 +1,6 @@
+//! Splits a list into pages.
+
+/// The rows on page `number`, counted from 1.
+pub fn page<T>(rows: &[T], number: usize, size: usize) -> &[T] {
+    rows.chunks(size).nth(number - 1).unwrap_or_default()
+}

@@ -1,0 +1,52 @@
+//! The commands that work on the user's own repository.
+
+mod atlas;
+mod gate;
+mod review;
+
+use anyhow::Result;
+
+use super::{console, context::Context};
+use crate::{
+    domain::id::Sha,
+    git::Repo,
+    pipeline::{Run, Start, Trust},
+};
+
+pub struct Local<'a> {
+    context: &'a Context,
+    pub repo: Repo,
+}
+
+impl<'a> Local<'a> {
+    pub fn open(context: &'a Context) -> Result<Self> {
+        Ok(Self { context, repo: Repo::discover(&context.folder)? })
+    }
+
+    /// Does `work` in a new run. Its progress line and its worktrees are gone when this returns.
+    pub fn within_run<T>(
+        &self,
+        policy_commit: &Sha,
+        work: impl FnOnce(&Run) -> Result<T>,
+    ) -> Result<T> {
+        work(&self.context.engine()?.begin(Start {
+            repo: self.repo.clone(),
+            policy_commit: policy_commit.clone(),
+            subject: None,
+            trust: Trust::Own,
+            watcher: console::watcher(),
+            cancel: self.context.cancel.clone(),
+        })?)
+    }
+
+    fn head(&self) -> Result<Sha> {
+        self.repo.resolve("HEAD")
+    }
+
+    fn mention_uncommitted(&self) -> Result<()> {
+        if !self.repo.is_clean()? {
+            console::note("uncommitted changes are left out; commit them to include them");
+        }
+        Ok(())
+    }
+}

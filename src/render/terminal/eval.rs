@@ -1,0 +1,52 @@
+//! The results of `atlasbot eval`.
+
+use super::{
+    ink::{Ink, Tone},
+    report::{count, table},
+};
+use crate::domain::eval::Score;
+
+/// One case, with its name padded to `width`.
+pub fn case(ink: Ink, name: &str, width: usize, score: &Score) -> String {
+    let (missed, unexpected) = (score.expected - score.found, score.reported - score.correct);
+    let mut words = vec![match score.expected {
+        0 => "clean change".to_owned(),
+        expected => format!("found {} of {expected}", score.found),
+    }];
+    if unexpected > 0 {
+        words.push(count(unexpected, "unexpected finding"));
+    }
+    let (tone, mark) = if score.incomplete > 0 {
+        words.push("incomplete".to_owned());
+        (Tone::Wary, '?')
+    } else if missed + unexpected > 0 {
+        (Tone::Bad, '✘')
+    } else {
+        (Tone::Good, '✔')
+    };
+    let text = format!("{name:width$}  {}", words.join(", "));
+    format!("{} {}\n", ink.paint(tone, mark), ink.paint(Tone::Normal, text))
+}
+
+/// `labels` says who labelled the cases.
+pub fn totals(ink: Ink, score: &Score, cases: usize, labels: &str) -> String {
+    let share = |share: Option<f64>, part: usize, whole: usize, noun: &str| {
+        let percent = share.map_or("n/a".to_owned(), |share| format!("{:.0}%", share * 100.0));
+        format!("{percent} ({part} of {})", count(whole, noun))
+    };
+    let mut rows = vec![
+        ("Cases", format!("{cases} ({labels}), {} incomplete", score.incomplete)),
+        ("Precision", share(score.precision(), score.correct, score.reported, "finding")),
+        ("Recall", share(score.recall(), score.found, score.expected, "fault")),
+        (
+            "Reproduced",
+            share(score.share_reproduced(), score.reproduced, score.reported, "finding"),
+        ),
+        ("Tokens", score.tokens.to_string()),
+        ("Time", format!("{:.1} s", score.seconds)),
+    ];
+    if score.dollars > 0.0 {
+        rows.push(("Cost", format!("${:.2}", score.dollars)));
+    }
+    table(ink, &rows)
+}

@@ -1,0 +1,119 @@
+//! Colour, and the cleaning of text that someone else wrote.
+
+use std::{fmt::Display, sync::LazyLock};
+
+use regex::Regex;
+
+/// Whether text is coloured. Whatever it paints is cleaned first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Ink {
+    Plain,
+    Colour,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Tone {
+    Normal,
+    Strong,
+    Faint,
+    Good,
+    Bad,
+    Wary,
+    /// Something to type.
+    Command,
+}
+
+impl Ink {
+    pub fn paint(self, tone: Tone, text: impl Display) -> String {
+        let text = clean(&text.to_string());
+        let code = match (self, tone) {
+            (Self::Plain, _) | (_, Tone::Normal) => return text,
+            (_, Tone::Strong) => "1",
+            (_, Tone::Faint) => "2",
+            (_, Tone::Good) => "32",
+            (_, Tone::Bad) => "31",
+            (_, Tone::Wary) => "33",
+            (_, Tone::Command) => "36",
+        };
+        format!("\x1b[{code}m{text}\x1b[0m")
+    }
+
+    /// Paints each line of `text` after `margin`, and ends it.
+    pub fn block(self, margin: &str, tone: Tone, text: &str) -> String {
+        let lines =
+            text.trim_end().lines().map(|line| format!("{margin}{}", self.paint(tone, line)));
+        lines.map(|line| format!("{}\n", line.trim_end())).collect()
+    }
+}
+
+/// Leaves nothing that a terminal, or the log of a GitHub Actions job, would act on.
+pub fn clean(text: &str) -> String {
+    static COLOUR: LazyLock<Regex> = LazyLock::new(|| Regex::new("\x1b\\[[0-9;]*m").unwrap());
+    let uncoloured = if text.contains('\x1b') { COLOUR.replace_all(text, "") } else { text.into() };
+    let visible = uncoloured.replace("\r\n", "\n").replace(steers_terminal, "\u{fffd}");
+    // The runner obeys `::name::` at the start of a line, and `##[name]` anywhere in one.
+    let defuse = |line: &str| {
+        let opens_command = line.trim_start().starts_with("::");
+        if opens_command { line.replace("::", ": :") } else { line.to_owned() }
+    };
+    visible.split_inclusive('\n').map(defuse).collect::<String>().replace("##[", "## [")
+}
+
+/// `text` with each run of white space as one space.
+pub fn one_line(text: &str) -> String {
+    Vec::from_iter(text.split_whitespace()).join(" ")
+}
+
+/// The same JSON, with escapes for what [`clean`] would remove. That occurs only inside strings.
+pub fn inert_json(json: &str) -> String {
+    let mut inert = String::with_capacity(json.len());
+    for c in json.chars() {
+        if steers_terminal(c) {
+            inert.push_str(&format!("\\u{:04x}", u32::from(c)));
+        } else {
+            inert.push(c);
+        }
+    }
+    inert.replace("##[", "##\\u005b")
+}
+
+/// Control characters, and those that reorder the text around them.
+fn steers_terminal(c: char) -> bool {
+    (c.is_control() && c != '\n' && c != '\t')
+        || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::domain::testing::seeded;
+
+    fn hostile() -> impl Strategy<Value = String> {
+        "(\x1b|\\[|31m|\\]0;|\x07|\r|\n| |\u{a0}|:|::|#|\u{9b}|\u{202e}|\\\\|\"|error|é){0,16}"
+    }
+
+    #[test]
+    fn a_runners_colours_go_and_its_words_stay() {
+        assert_eq!(clean("\x1b[31mFAILED\x1b[0m a.py::test_b\r\n"), "FAILED a.py::test_b\n");
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn clean_text_is_inert(text in hostile()) {
+            let text = clean(&text);
+            prop_assert!(!text.contains(steers_terminal) && !text.contains("##["));
+            prop_assert!(text.lines().all(|line| !line.trim_start().starts_with("::")));
+        }
+
+        #[test]
+        fn inert_json_means_the_same(text in hostile()) {
+            let json = inert_json(&serde_json::to_string(&text).unwrap());
+            prop_assert!(!json.contains(steers_terminal) && !json.contains("##["));
+            prop_assert_eq!(serde_json::from_str::<String>(&json).unwrap(), text);
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! What is shown while a run is under way.
+
+use super::{
+    finding::headline,
+    ink::{Ink, Tone},
+};
+use crate::domain::{finding::Finding, stage::Stage, verdict::Verdict};
+
+/// What happens in `stage`. Nothing, for the stages that take no time.
+pub fn activity(stage: Stage) -> Option<&'static str> {
+    match stage {
+        Stage::Grounded => Some("The scout reads the repository"),
+        Stage::Coded => Some("The coder writes the change"),
+        Stage::Verified => Some("The floor and the critics check it"),
+        Stage::Init
+        | Stage::IntentCaptured
+        | Stage::Clarify
+        | Stage::Triaged
+        | Stage::Refine
+        | Stage::Output => None,
+    }
+}
+
+/// The result of one pass.
+pub fn judgement(ink: Ink, verdict: Verdict, blocking: &[Finding]) -> String {
+    let (tone, words) = match verdict {
+        Verdict::Clean => (Tone::Good, "✔ Nothing blocks"),
+        Verdict::Incomplete => (Tone::Wary, "? Evidence is missing"),
+        Verdict::Disputed => (Tone::Wary, "! A critic objects"),
+        Verdict::Blocked => (Tone::Bad, "✘ Rejected by the gate"),
+    };
+    let reasons = blocking.iter().map(|finding| format!("    {}\n", headline(ink, finding)));
+    format!("  {}\n{}", ink.paint(tone, words), String::from_iter(reasons))
+}

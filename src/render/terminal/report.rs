@@ -1,0 +1,98 @@
+//! A receipt as a person reads it: the verdict, what stands against it, then the evidence.
+
+use super::{
+    finding,
+    ink::{Ink, Tone, one_line},
+};
+use crate::{
+    domain::{receipt::Receipt, verdict::Verdict},
+    render::evidence,
+};
+
+const MARGIN: &str = "  ";
+
+/// The most skipped files that are named. The receipt has them all.
+const NAMED_FILES: usize = 5;
+
+pub fn report(ink: Ink, receipt: &Receipt) -> String {
+    let mut sections = vec![format!("{}\n", verdict(ink, receipt))];
+    sections.extend(receipt.findings.iter().map(|found| finding::in_full(ink, found)));
+    if !receipt.gaps.is_empty() {
+        let gaps = receipt.gaps.iter().map(|gap| ink.block(MARGIN, Tone::Normal, &gap.0));
+        sections.push(ink.block("", Tone::Wary, "Missing evidence") + &String::from_iter(gaps));
+    }
+    sections.push(table(ink, &facts(receipt)));
+    sections.join("\n")
+}
+
+/// One line, in which clean, blocked and incomplete look different even without colour.
+pub fn verdict(ink: Ink, receipt: &Receipt) -> String {
+    let blocking = count(receipt.blocking().count(), "blocking finding");
+    let (tone, mark, cause) = match receipt.verdict() {
+        Verdict::Clean => (Tone::Good, '✔', "nothing blocks".to_owned()),
+        Verdict::Incomplete => (Tone::Wary, '?', "some evidence is missing".to_owned()),
+        Verdict::Disputed => (Tone::Wary, '!', format!("{blocking}, on a critic's word alone")),
+        Verdict::Blocked => (Tone::Bad, '✘', blocking),
+    };
+    let mut line = format!("{}: {cause}.", ink.paint(tone, format!("{mark} {}", receipt.status)));
+    if !receipt.left_out.is_empty() {
+        let left_out = one_line(&receipt.left_out.join("; "));
+        line += &ink.paint(Tone::Normal, format!(" Left out: {}.", left_out.trim_end_matches('.')));
+    }
+    line
+}
+
+fn facts(receipt: &Receipt) -> Vec<(&'static str, String)> {
+    let (base, examined) = (receipt.base.short(), receipt.examined().short());
+    let size = format!("{}, {}", count(receipt.stats.files, "file"), receipt.stats);
+    let mut facts = vec![("Change", format!("{base}..{examined}: {size}"))];
+    facts.extend(receipt.summary.iter().map(|summary| ("The coder says", summary.clone())));
+    facts.extend(evidence::rows(receipt).into_iter().map(|row| (row.label, row.result)));
+    facts.extend(receipt.assumptions.iter().map(|assumption| ("Assumed", assumption.clone())));
+    if !receipt.refuted.is_empty() {
+        facts.push(("Refuted", count(receipt.refuted.len(), "finding")));
+    }
+    if !receipt.skipped.is_empty() {
+        facts.push(("Not read", skipped(receipt)));
+    }
+    facts.push(("Run", cost(receipt)));
+    facts
+}
+
+fn skipped(receipt: &Receipt) -> String {
+    let named = receipt.skipped.iter().take(NAMED_FILES);
+    let named = Vec::from_iter(named.map(|file| format!("{} ({})", file.path, file.reason)));
+    match receipt.skipped.len() - named.len() {
+        0 => named.join(", "),
+        more => format!("{} and {more} more", named.join(", ")),
+    }
+}
+
+fn cost(receipt: &Receipt) -> String {
+    let seconds = receipt.finished.duration_since(receipt.started).as_secs_f64();
+    let mut parts = vec![receipt.run.to_string(), format!("{seconds:.1} s")];
+    if receipt.passes > 0 {
+        parts.push(format!("{} to refine", count(receipt.passes as usize, "more attempt")));
+    }
+    if receipt.spend.tokens() > 0 {
+        parts.push(format!("{} tokens", receipt.spend.tokens()));
+    }
+    if receipt.spend.dollars > 0.0 {
+        parts.push(format!("${:.2}", receipt.spend.dollars));
+    }
+    parts.extend(receipt.sandbox.map(|sandbox| format!("sandbox: {sandbox}")));
+    parts.join(" · ")
+}
+
+pub(super) fn table(ink: Ink, rows: &[(&str, String)]) -> String {
+    let width = rows.iter().map(|(label, _)| label.chars().count()).max().unwrap_or(0);
+    let lines = rows.iter().map(|(label, value)| {
+        let label = ink.paint(Tone::Faint, format!("{label:width$}"));
+        format!("{MARGIN}{label}  {}\n", ink.paint(Tone::Normal, one_line(value)))
+    });
+    lines.collect()
+}
+
+pub(super) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

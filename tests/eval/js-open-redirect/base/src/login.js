@@ -1,0 +1,3 @@
+export function afterLogin() {
+  return { status: 302, location: "/dashboard" };
+}

@@ -1,0 +1,3 @@
+export function profileLoader(fetchProfile) {
+  return async (id) => fetchProfile(id);
+}

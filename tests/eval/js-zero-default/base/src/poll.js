@@ -1,0 +1,12 @@
+export async function poll(request) {
+  const retries = 3;
+  for (let attempt = 0; ; attempt += 1) {
+    try {
+      return await request();
+    } catch (error) {
+      if (attempt >= retries) {
+        throw error;
+      }
+    }
+  }
+}

@@ -1,0 +1,5 @@
+"""Push notifications."""
+
+
+def broadcast(provider, recipients, message):
+    provider.send(list(recipients), message)
