@@ -10,6 +10,10 @@ mod node;
 mod plan;
 mod python;
 mod recipe;
+#[cfg(test)]
+pub mod testing;
+#[cfg(test)]
+mod tests;
 mod transfer;
 
 use std::path::PathBuf;
@@ -81,18 +85,4 @@ pub(super) fn printed(outcome: &Outcome) -> String {
 fn on_host(program: &str) -> Option<PathBuf> {
     let path = std::env::var_os("PATH")?;
     std::env::split_paths(&path).map(|folder| folder.join(program)).find(|path| path.is_file())
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    proptest! {
-        #![proptest_config(crate::domain::testing::seeded())]
-
-        #[test]
-        fn a_quoted_name_is_one_word(name in "[^\0]{0,20}") {
-            prop_assert_eq!(shlex::split(&super::quote(&name)), Some(vec![name]));
-        }
-    }
 }

@@ -16,6 +16,8 @@ mod plant;
 mod python;
 mod recorder;
 mod tally;
+#[cfg(test)]
+mod tests;
 
 use std::path::Path;
 

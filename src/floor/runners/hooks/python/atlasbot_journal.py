@@ -55,6 +55,9 @@ class Journal:
         roots = [root for root in self.roots if root]
         if any(os.path.realpath(path).startswith(root + os.sep) for root in roots):
             return False
+        # A folder of scripts that happens to share a package's name is no twin of it.
+        top = [parts[0], "__init__.py"] if len(parts) > 1 else [f"{name}.py"]
+        roots = [root for root in roots if os.path.isfile(os.path.join(root, *top))]
         twins = (os.path.join(root, *parts) + ".py" for root in roots)
         return any(os.path.isfile(twin) and _read(twin) != _read(path) for twin in twins)
 

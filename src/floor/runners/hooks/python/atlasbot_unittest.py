@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from atlasbot_journal import Journal
 
 if TYPE_CHECKING:
-    from unittest import TestCase, TestResult, TestSuite, TextTestRunner
+    from unittest import TestCase, TestProgram, TestResult, TestSuite, TextTestRunner
 
 OUTCOMES = {
     "addSuccess": "passed",
@@ -25,8 +25,33 @@ OUTCOMES = {
 }
 
 
-def attach(runner_module: ModuleType) -> None:
-    run = runner_module.TextTestRunner.run
+def attach(main_module: ModuleType) -> None:
+    record_loading(main_module.TestProgram)
+    record_running(main_module.runner.TextTestRunner)
+
+
+def record_loading(program_class: type[TestProgram]) -> None:
+    """Test modules load as the arguments are parsed, and may exit or raise there."""
+    parse = program_class.parseArgs
+
+    def parse_recorded(program: TestProgram, arguments: list[str]) -> None:
+        journal = Journal.claim("unittest")
+        if journal is None:
+            parse(program, arguments)
+            return
+        try:
+            parse(program, arguments)
+        except Exception:
+            journal.write("load_error", message=traceback.format_exc())
+            journal.close()
+            raise
+        journal.close()
+
+    program_class.parseArgs = parse_recorded
+
+
+def record_running(runner_class: type[TextTestRunner]) -> None:
+    run = runner_class.run
 
     def run_recorded(runner: TextTestRunner, suite: TestSuite) -> TestResult:
         journal = Journal.claim("unittest")
@@ -40,7 +65,7 @@ def attach(runner_module: ModuleType) -> None:
         journal.close()
         return result
 
-    runner_module.TextTestRunner.run = run_recorded
+    runner_class.run = run_recorded
 
 
 class Recorder:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from importlib.machinery import ModuleSpec
     from types import ModuleType
 
-RECORDERS = {"_pytest.config": "atlasbot_pytest", "unittest.runner": "atlasbot_unittest"}
+RECORDERS = {"_pytest.config": "atlasbot_pytest", "unittest.main": "atlasbot_unittest"}
 
 
 class AttachOnImport:

@@ -18,7 +18,8 @@ head -n 1 "$binary.d" >"$record/sources"
 [ -z "${ATLASBOT_CONSOLE-}" ] || exec >&9 9>&-
 unset ATLASBOT_RESULTS ATLASBOT_CONSOLE
 
-if grep -q -F 'Write logs to the specified file' "$binary"; then
+# Other harnesses may not know these flags. This line of its help gives the standard one away.
+if grep -q -F 'Exclude tests marked as should_panic' "$binary"; then
     "$binary" --list "$@" >"$record/list" 2>/dev/null
     capture "$binary" --logfile "$record/log" "$@"
 else

@@ -1,0 +1,122 @@
+//! A real repository, sandbox and set-up, for the tests of projects and runners.
+
+use tokio_util::sync::CancellationToken;
+
+use super::{Environment, Environments, Folders, Lineage, Plan, SetupFailure, discover};
+use crate::domain::diff::Diff;
+use crate::domain::id::Sha;
+use crate::domain::policy::Policy;
+use crate::domain::request::Request;
+use crate::domain::suite::SuiteRun;
+use crate::floor::runners::Bench;
+use crate::git::Worktree;
+use crate::git::testing::Scratch;
+use crate::sandbox::{Sandbox, Settings};
+
+pub type Files<'a> = &'a [(&'a str, &'a str)];
+
+/// A repository whose first commit is the target branch's tip.
+pub struct Lab {
+    pub scratch: Scratch,
+    pub trunk: Sha,
+    pub policy: Policy,
+    pub sandbox: Sandbox,
+    cancel: CancellationToken,
+}
+
+/// An equipped checkout.
+pub struct Tree<'a> {
+    lab: &'a Lab,
+    pub worktree: Worktree,
+    pub environment: Environment,
+    pub plan: Plan,
+    _environments: Environments,
+}
+
+impl Lab {
+    pub fn new(files: Files) -> Self {
+        Self::with_settings(files, &Settings::default())
+    }
+
+    pub fn with_settings(files: Files, settings: &Settings) -> Self {
+        let scratch = Scratch::new();
+        Self {
+            trunk: scratch.commit(files),
+            policy: Policy::default(),
+            sandbox: Sandbox::probe(settings, &[]).unwrap(),
+            cancel: CancellationToken::new(),
+            scratch,
+        }
+    }
+
+    pub fn testing_with(mut self, command: &str) -> Self {
+        self.policy.verify.command = vec![command.to_owned()];
+        self
+    }
+
+    pub fn plan(&self, diff: &Diff) -> Plan {
+        let request = Request::describing("change");
+        discover(&self.scratch.repo, &self.trunk, diff, &self.policy, &request).unwrap()
+    }
+
+    pub fn base(&self) -> Tree<'_> {
+        self.prepare(&self.trunk, &self.trunk).unwrap()
+    }
+
+    /// Commits `files` on the latest commit, as a change to the first.
+    pub fn change(&self, files: Files) -> Tree<'_> {
+        self.prepare(&self.scratch.commit(files), &self.trunk).unwrap()
+    }
+
+    /// Equips `commit` in a run of its own.
+    pub fn prepare(&self, commit: &Sha, base: &Sha) -> Result<Tree<'_>, SetupFailure> {
+        let folders =
+            Folders { cache: self.scratch.beside("cache"), scratch: self.scratch.beside("a run") };
+        let (repo, trunk) = (self.scratch.repo.clone(), self.trunk.clone());
+        let environments =
+            Environments::new(self.sandbox.clone(), repo, trunk, folders, self.cancel.clone());
+        let (worktree, plan) = (self.scratch.checkout(commit), self.plan(&Diff::default()));
+        let environment =
+            environments.prepare(&worktree, &plan, Lineage { commit, base }).unwrap()?;
+        Ok(Tree { lab: self, worktree, environment, plan, _environments: environments })
+    }
+}
+
+impl Tree<'_> {
+    pub fn bench(&self) -> Bench<'_> {
+        Bench {
+            sandbox: &self.lab.sandbox,
+            worktree: &self.worktree,
+            environment: &self.environment,
+            reports: &self.lab.policy.verify.report,
+            timeout: None,
+            cancel: &self.lab.cancel,
+        }
+    }
+
+    /// Runs the plan's first command.
+    pub fn test(&self) -> SuiteRun {
+        self.run(&self.plan.commands[0])
+    }
+
+    pub fn run(&self, command: &str) -> SuiteRun {
+        self.bench().run(command).unwrap()
+    }
+}
+
+/// Asserts every result of a run, each written as `Outcome id`.
+#[track_caller]
+pub fn assert_results(run: &SuiteRun, expected: &[&str]) {
+    let results: Vec<_> =
+        run.tests.iter().map(|test| format!("{:?} {}", test.outcome, test.id)).collect();
+    assert_eq!(results, expected, "{run:#?}");
+}
+
+/// Asserts that tests ran, that none failed, and that nothing was amiss.
+#[track_caller]
+pub fn assert_green(run: &SuiteRun) {
+    assert!(
+        run.ending.succeeded() && !run.tests.is_empty() && run.anomalies.is_empty(),
+        "{run:#?}"
+    );
+}
