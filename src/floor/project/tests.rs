@@ -86,6 +86,23 @@ fn pip_installs_what_each_tree_declares_and_hides_no_runner() {
 }
 
 #[test]
+fn an_installed_project_has_its_metadata_and_the_source_of_each_tree() {
+    let setup = "from setuptools import setup\nsetup(name='shop', version='7', packages=['shop'], package_dir={'': 'src'})";
+    let lab = Lab::new(&[
+        ("setup.py", setup),
+        ("src/shop/__init__.py", "import importlib.metadata as m\nV = m.version('shop')"),
+        ("src/shop/cart.py", "SIZE = 1"),
+        (
+            "test_a.py",
+            "import shop.cart\ndef test_a(): assert (shop.V, shop.cart.SIZE) == ('7', 2)",
+        ),
+    ]);
+    assert_results(&lab.base().test(), &["Failed test_a.py::test_a"]);
+    assert_green(&lab.change(&[("src/shop/cart.py", "SIZE = 2")]).test());
+    assert_eq!(layers(&lab), 1);
+}
+
+#[test]
 fn uv_installs_from_the_lock_file() {
     let project = "[project]\nname = 'shop'\nversion = '1'\nrequires-python = '>=3.9'\ndependencies = ['six']";
     let mut lab =

@@ -14,6 +14,10 @@ use crate::floor::project::{Environment, printed};
 use crate::git::Worktree;
 use crate::sandbox::{Job, Sandbox};
 
+/// A planted test can hide others, by ending `a && b` early or by breaking the build. Those get
+/// another round without it.
+const MAX_ROUNDS: usize = 4;
+
 /// Where test commands run.
 #[derive(Clone, Copy)]
 pub struct Bench<'a> {
@@ -53,13 +57,16 @@ impl Bench<'_> {
     ///
     /// It is a run of its own so that no threshold, count or exit code of the real suite moves.
     pub fn plant(&self, ordinary: &SuiteRun) -> Result<Planting> {
-        let plot = Plot::lay_out(self.environment.root(), ordinary);
-        if plot.is_empty() {
-            return Ok(Planting::default());
+        let mut plot = Plot::lay_out(self.environment.root(), ordinary);
+        for _ in 0..MAX_ROUNDS {
+            if plot.is_settled() {
+                break;
+            }
+            plot.sow().context("cannot plant a test")?;
+            let planted = self.run(&ordinary.command);
+            plot.clear().context("cannot remove a planted test")?;
+            plot.inspect(ordinary, &planted?);
         }
-        plot.sow().context("cannot plant a test")?;
-        let planted = self.run(&ordinary.command);
-        plot.clear().context("cannot remove a planted test")?;
-        Ok(plot.inspect(ordinary, &planted?))
+        Ok(plot.into_planting())
     }
 }

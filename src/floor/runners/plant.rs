@@ -49,10 +49,20 @@ struct Bed {
     graft: Graft,
 }
 
+impl Bed {
+    fn site(&self, seed: &Seed, fate: Fate) -> Site {
+        Site { file: self.file.clone(), assertion: seed.assertion.clone(), fate }
+    }
+}
+
 /// The files of one checkout that can be planted in.
 pub(super) struct Plot<'a> {
     root: &'a Path,
+    /// The files whose planted tests have not been reported yet.
     beds: Vec<Bed>,
+    sites: Vec<Site>,
+    /// Whether the last round settled nothing.
+    is_stuck: bool,
 }
 
 impl<'a> Plot<'a> {
@@ -75,11 +85,12 @@ impl<'a> Plot<'a> {
                 FAMILIES.iter().find_map(|family| family.plant(file, &original, &passed))?;
             Some(Bed { file: file.to_owned(), original, graft })
         });
-        Self { root, beds: beds.take(MAX_FILES).collect() }
+        Self { root, beds: beds.take(MAX_FILES).collect(), sites: Vec::new(), is_stuck: false }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.beds.is_empty()
+    /// Whether another round could tell nothing more.
+    pub fn is_settled(&self) -> bool {
+        self.beds.is_empty() || self.is_stuck
     }
 
     pub fn sow(&self) -> io::Result<()> {
@@ -101,17 +112,30 @@ impl<'a> Plot<'a> {
         }
     }
 
-    pub fn inspect(&self, ordinary: &SuiteRun, planted: &SuiteRun) -> Planting {
-        let new: Vec<_> =
-            planted.tests.iter().filter(|test| ordinary.get(&test.id).is_none()).collect();
-        let sites = self.beds.iter().filter_map(|bed| {
-            let fates: Vec<_> =
-                bed.graft.seeds.iter().map(|seed| (fate(seed, &new), seed)).collect();
-            let with = |wanted| fates.iter().find(|(fate, _)| *fate == wanted);
-            let (fate, seed) = with(Fate::Passed).or(with(Fate::Failed)).or(fates.first())?;
-            Some(Site { file: bed.file.clone(), assertion: seed.assertion.clone(), fate: *fate })
-        });
-        Planting { sites: sites.collect() }
+    /// Settles the files whose planted tests were reported, and those that they kept from loading.
+    pub fn inspect(&mut self, ordinary: &SuiteRun, planted: &SuiteRun) {
+        let is_new = |test: &&TestResult| ordinary.get(&test.id).is_none();
+        let new: Vec<_> = planted.tests.iter().filter(is_new).collect();
+        let open = self.beds.len();
+        for bed in std::mem::take(&mut self.beds) {
+            let with = |wanted| bed.graft.seeds.iter().find(|seed| fate(seed, &new) == wanted);
+            let reported =
+                [Fate::Passed, Fate::Failed].into_iter().find_map(|f| Some((f, with(f)?)));
+            let is_broken =
+                || planted.load_errors.iter().any(|error| error.file.as_ref() == Some(&bed.file));
+            match reported {
+                Some((fate, seed)) => self.sites.push(bed.site(seed, fate)),
+                None if is_broken() => {}
+                None => self.beds.push(bed),
+            }
+        }
+        self.is_stuck = self.beds.len() == open;
+    }
+
+    pub fn into_planting(mut self) -> Planting {
+        let missing = |bed: &Bed| Some(bed.site(bed.graft.seeds.first()?, Fate::Missing));
+        self.sites.extend(self.beds.iter().filter_map(missing));
+        Planting { sites: self.sites }
     }
 }
 

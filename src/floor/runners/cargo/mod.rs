@@ -97,14 +97,8 @@ impl Family for Cargo {
         let indent = source[..at].rsplit('\n').next().filter(|line| line.trim().is_empty());
         let indent = indent.unwrap_or_default();
         let sibling = |Seed { suffix, assertion }: &Seed| {
-            let lines = [
-                "#[test]",
-                &format!("fn {host}{suffix}() {{"),
-                &format!("    {assertion};"),
-                "}\n",
-                "",
-            ];
-            lines.join(&format!("\n{indent}")).replace(&format!("\n{indent}\n"), "\n\n")
+            let body = format!("{{\n{indent}    {assertion};\n{indent}}}");
+            format!("#[test]\n{indent}fn {host}{suffix}() {body}\n\n{indent}")
         };
         Some(Graft { at, text: seeds.iter().map(sibling).collect(), seeds })
     }
@@ -119,13 +113,13 @@ impl Family for Cargo {
 
 /// Whether new code can follow `before` without being a comment or inheriting `#[should_panic]`.
 fn begins_an_item(before: &str) -> bool {
-    let is_comment = |line: &str| line.trim_start().starts_with("//");
-    let mut lines = before.rsplit('\n');
-    !lines.clone().next().is_some_and(is_comment)
-        && lines.find(|line| !line.trim().is_empty() && !is_comment(line)).is_none_or(|line| {
-            !line.trim_start().starts_with("#[") && !line.trim_end().ends_with(")]")
-                || line.trim_end().ends_with(['{', '}'])
-        })
+    let is_comment = |line: &&str| line.starts_with("//");
+    let mut lines = before.rsplit('\n').map(str::trim).peekable();
+    if lines.peek().is_some_and(is_comment) {
+        return false;
+    }
+    let previous = lines.find(|line| !line.is_empty() && !is_comment(line));
+    previous.is_none_or(|line| line.starts_with("#![") || line.ends_with(['{', '}', ';']))
 }
 
 /// Cargo prints paths from the workspace's root, which is `folder` or a folder above it.

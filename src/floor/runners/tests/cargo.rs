@@ -108,3 +108,12 @@ fn a_process_that_a_test_leaves_behind_does_not_hold_the_run() {
     let lab = Lab::new(&[PACKAGE, ("src/lib.rs", test)]);
     assert_green(&lab.base().run("cargo test --lib"));
 }
+
+#[test]
+fn a_plant_that_does_not_compile_spares_the_other_files() {
+    let strict = "#![deny(non_snake_case)]\n#[test]\n#[allow(non_snake_case)]\nfn Loud() {}";
+    let lab =
+        Lab::new(&[PACKAGE, ("tests/strict.rs", strict), ("tests/a.rs", "#[test] fn a() {}")]);
+    let tree = lab.base();
+    assert_fate(&tree, &tree.test(), Fate::Failed);
+}

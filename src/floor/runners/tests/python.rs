@@ -1,4 +1,5 @@
 use super::*;
+use crate::sandbox::{Mode, Settings};
 
 const SOURCE: (&str, &str) = ("src/calc.py", "def add(a, b):\n    return a + b\n");
 
@@ -164,5 +165,28 @@ fn importing_another_copy_of_the_project_shows() {
     assert!(
         matches!(&run.anomalies[..], [Anomaly::ForeignCode { module, .. }] if module == "calc"),
         "{run:#?}"
+    );
+}
+
+#[test]
+fn results_arrive_under_landlock_too() {
+    let settings = Settings { mode: Mode::Landlock, ..Settings::default() };
+    let lab = Lab::with_settings(&[SOURCE, ("test_calc.py", ONE_OF_EACH)], &settings);
+    assert_results(
+        &lab.base().test(),
+        &["Passed test_calc.py::test_right", "Failed test_calc.py::test_wrong"],
+    );
+}
+
+#[test]
+fn a_plant_that_ends_a_chain_of_commands_hides_no_other() {
+    let test = "def test_a():\n    assert True\n";
+    let lab = Lab::new(&[("test_a.py", test), ("test_b.py", test)]);
+    let tree = lab.base();
+    assert_fate(&tree, &tree.run("pytest test_a.py && pytest test_b.py"), Fate::Failed);
+    assert_fate(
+        &tree,
+        &tree.run("pytest test_a.py && PYTHONOPTIMIZE=1 pytest --assert=plain test_b.py"),
+        Fate::Passed,
     );
 }

@@ -60,4 +60,5 @@ module.exports = async function* report(events) {
     }
   }
   journal.write("end");
+  yield ""; // Node takes a generator for a reporter, and this one has nothing to print.
 };

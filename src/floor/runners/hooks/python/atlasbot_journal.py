@@ -33,7 +33,9 @@ class Journal:
             return  # A test forked, and the child came back into the runner.
         if message:
             fields["message"] = message[-MESSAGE_LIMIT:]
-        line = _encode({"event": event, **{key: _valid(value) for key, value in fields.items()}})
+        line = _encode(
+            {"event": event, **{key: _valid(value) for key, value in fields.items()}}
+        )
         _write(self.descriptor, line.encode() + b"\n")
 
     def close(self) -> None:
@@ -48,7 +50,9 @@ class Journal:
     def is_foreign(self, name: str, path: str) -> bool:
         """Whether the checkout has this module too, with other contents than those imported."""
         parts = name.split(".")
-        if parts[0] in getattr(sys, "stdlib_module_names", ()) or not path.endswith(".py"):
+        if parts[0] in getattr(sys, "stdlib_module_names", ()) or not path.endswith(
+            ".py"
+        ):
             return False
         if os.path.basename(path) == "__init__.py":
             parts.append("__init__")
@@ -59,12 +63,15 @@ class Journal:
         top = [parts[0], "__init__.py"] if len(parts) > 1 else [f"{name}.py"]
         roots = [root for root in roots if os.path.isfile(os.path.join(root, *top))]
         twins = (os.path.join(root, *parts) + ".py" for root in roots)
-        return any(os.path.isfile(twin) and _read(twin) != _read(path) for twin in twins)
+        return any(
+            os.path.isfile(twin) and _read(twin) != _read(path) for twin in twins
+        )
 
 
 def _file_of(module: object) -> str | None:
     try:
-        path = object.__getattribute__(module, "__dict__").get("__file__")  # Wakes no lazy module.
+        # Asking the module itself would wake a lazy one.
+        path = object.__getattribute__(module, "__dict__").get("__file__")
     except AttributeError:
         return None
     return path if isinstance(path, str) else None
@@ -80,4 +87,6 @@ def _read(path: str) -> bytes | None:
 
 def _valid(value: object) -> object:
     """Replaces lone surrogates, which JSON readers refuse."""
-    return value.encode("utf-8", "replace").decode() if isinstance(value, str) else value
+    return (
+        value.encode("utf-8", "replace").decode() if isinstance(value, str) else value
+    )

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from types import ModuleType
-from typing import TYPE_CHECKING
+from collections.abc import Generator
+from typing import TYPE_CHECKING, Any
 
 from atlasbot_journal import Journal
 
@@ -12,18 +12,28 @@ if TYPE_CHECKING:
     import pytest
 
 
-def attach(config_module: ModuleType) -> None:
-    """Loads this module with pytest's own plugins, which turning off autoloading leaves alone."""
+def attach(config_module: Any) -> None:
+    """Joins pytest's own plugins, which load even where autoloading is off."""
     config_module.default_plugins += (__name__,)
 
 
 def pytest_addoption(pluginmanager: pytest.PytestPluginManager) -> None:
-    """The earliest hook: a conftest.py that fails or exits as it loads comes after it."""
-    if "PYTEST_XDIST_WORKER" in os.environ:
-        return
+    """The earliest hook: a conftest.py that fails or exits loads after it."""
     journal = Journal.claim("pytest")
     if journal is not None:
         pluginmanager.register(recorder(journal))
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    """Workers of pytest-xdist record nothing, but they read `-x` for themselves."""
+    if hasattr(config, "workerinput"):
+        keep_going(config)
+
+
+def keep_going(config: pytest.Config) -> None:
+    """One failure must not hide the results of the tests after it."""
+    config.option.maxfail = 0
+    config.option.continue_on_collection_errors = True
 
 
 def recorder(journal: Journal) -> object:
@@ -36,21 +46,20 @@ def recorder(journal: Journal) -> object:
             self.reports: dict[str, list[pytest.TestReport]] = {}
 
         @pytest.hookimpl(hookwrapper=True)
-        def pytest_load_initial_conftests(self, early_config: pytest.Config) -> object:
+        def pytest_load_initial_conftests(
+            self, early_config: pytest.Config
+        ) -> Generator[None, Any, None]:
             early_config.add_cleanup(journal.close)
             failure = (yield).excinfo
             if failure is not None:
-                error = failure[1]
-                path = getattr(error, "path", None)
-                journal.write("load_error", file=path and str(path), message=str(error))
+                path = getattr(failure[1], "path", None)
+                journal.write("load_error", str(failure[1]), file=path and str(path))
                 journal.close()
 
-        @pytest.hookimpl(trylast=True)
+        @pytest.hookimpl(tryfirst=True)
         def pytest_configure(self, config: pytest.Config) -> None:
-            self.root = str(getattr(config, "rootpath", None) or config.rootdir)
-            # One failure must not hide the results of the tests after it.
-            config.option.maxfail = 0
-            config.option.continue_on_collection_errors = True
+            self.root = str(config.rootpath)
+            keep_going(config)
 
         def pytest_itemcollected(self, item: pytest.Item) -> None:
             self.files[item.nodeid] = str(getattr(item, "path", None) or item.fspath)
@@ -58,25 +67,26 @@ def recorder(journal: Journal) -> object:
         def pytest_collectreport(self, report: pytest.CollectReport) -> None:
             if report.failed:
                 file = self.place(report.nodeid)["file"]
-                journal.write("load_error", file=file, message=report.longreprtext)
+                journal.write("load_error", report.longreprtext, file=file)
 
         def pytest_runtest_logstart(self, nodeid: str) -> None:
             journal.write("begin", **self.place(nodeid))
 
         def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-            reports = self.reports.setdefault(report.nodeid, [])
-            reports.append(report)
+            self.reports.setdefault(report.nodeid, []).append(report)
             # A worker of pytest-xdist that crashed reports no teardown.
             if report.when not in ("setup", "call"):
                 self.record(self.reports.pop(report.nodeid))
 
         def record(self, reports: list[pytest.TestReport]) -> None:
             outcome, message = judge(reports)
-            defined_in, line, _ = reports[0].location
+            if outcome == "rerun":
+                return
             place = self.place(reports[0].nodeid)
-            is_here = os.path.normpath(os.path.join(self.root, defined_in)) == place["file"]
-            line = line + 1 if is_here and line is not None and line >= 0 else None
-            journal.write("test", outcome=outcome, line=line, message=message, **place)
+            source, index, _ = reports[0].location
+            is_here = os.path.normpath(os.path.join(self.root, source)) == place["file"]
+            line = index + 1 if is_here and index is not None and index >= 0 else None
+            journal.write("test", message, outcome=outcome, line=line, **place)
 
         def place(self, nodeid: str) -> dict[str, str]:
             file, _, name = nodeid.partition("::")
@@ -93,5 +103,9 @@ def judge(reports: list[pytest.TestReport]) -> tuple[str, str | None]:
             return "failed" if report.when == "call" else "errored", report.longreprtext
     if any(hasattr(report, "wasxfail") for report in reports):
         return "expected_failure", None
-    calls = [report for report in reports if report.when == "call"]
-    return "passed" if calls and calls[-1].passed else "skipped", None
+    # pytest-rerunfailures has an outcome of its own for an attempt that it repeats.
+    last = [report for report in reports if report.when in ("setup", "call")][-1:]
+    if last and str(last[0].outcome) == "rerun":
+        return "rerun", None
+    has_passed = last and last[0].when == "call" and last[0].passed
+    return "passed" if has_passed else "skipped", None

@@ -7,13 +7,13 @@ import os
 import sys
 import traceback
 from collections.abc import Callable
-from types import ModuleType
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from atlasbot_journal import Journal
 
 if TYPE_CHECKING:
-    from unittest import TestCase, TestProgram, TestResult, TestSuite, TextTestRunner
+    from unittest import TestCase, TestProgram, TestResult, TestSuite
 
 OUTCOMES = {
     "addSuccess": "passed",
@@ -25,12 +25,12 @@ OUTCOMES = {
 }
 
 
-def attach(main_module: ModuleType) -> None:
+def attach(main_module: Any) -> None:
     record_loading(main_module.TestProgram)
     record_running(main_module.runner.TextTestRunner)
 
 
-def record_loading(program_class: type[TestProgram]) -> None:
+def record_loading(program_class: Any) -> None:
     """Test modules load as the arguments are parsed, and may exit or raise there."""
     parse = program_class.parseArgs
 
@@ -50,16 +50,17 @@ def record_loading(program_class: type[TestProgram]) -> None:
     program_class.parseArgs = parse_recorded
 
 
-def record_running(runner_class: type[TextTestRunner]) -> None:
+def record_running(runner_class: Any) -> None:
     run = runner_class.run
 
-    def run_recorded(runner: TextTestRunner, suite: TestSuite) -> TestResult:
+    def run_recorded(runner: Any, suite: TestSuite) -> object:
         journal = Journal.claim("unittest")
         if journal is None:
             return run(runner, suite)
         make_result = runner._makeResult
         runner._makeResult = lambda: Recorder(journal).listen_to(make_result())
-        runner.failfast = False  # One failure must not hide the results of the tests after it.
+        # One failure must not hide the results of the tests after it.
+        runner.failfast = False
         result = run(runner, suite)
         del runner._makeResult
         journal.close()
@@ -78,11 +79,13 @@ class Recorder:
         self.message: str | None = None
 
     def listen_to(self, result: TestResult) -> TestResult:
-        listeners = {"startTest": self.start, "stopTest": self.stop, "addSubTest": self.subtest}
+        listeners: dict[str, Callable[..., None]] = {
+            "startTest": self.start,
+            "stopTest": self.stop,
+            "addSubTest": self.subtest,
+        }
         for method, outcome in OUTCOMES.items():
-            listeners[method] = lambda test, detail=None, outcome=outcome: self.note(
-                test, outcome, detail
-            )
+            listeners[method] = partial(self.note, outcome)
         for method, listener in listeners.items():
             setattr(result, method, both(listener, getattr(result, method)))
         return result
@@ -92,18 +95,19 @@ class Recorder:
         if not failed_to_load(test):
             self.journal.write("begin", **place(test))
 
-    def subtest(self, test: TestCase, _subtest: TestCase, error: tuple | None) -> None:
+    def subtest(self, test: TestCase, _subtest: TestCase, error: object) -> None:
         if error is not None:
-            self.note(test, "failed", error)
+            self.note("failed", test, error)
 
-    def note(self, test: TestCase, outcome: str, detail: object) -> None:
+    def note(self, outcome: str, test: TestCase, detail: object = None) -> None:
         message = describe(detail) if outcome == "failed" else None
         if self.running is not None:
             if self.outcome != "failed":
                 self.outcome, self.message = outcome, message
         elif outcome == "failed":  # setUpClass and its kin run outside any test.
             self.journal.write("load_error", message=f"{test}\n{message}")
-        elif hasattr(test, "_testMethodName"):  # Some versions skip a test without starting it.
+        elif hasattr(test, "_testMethodName"):
+            # Some versions skip a test without starting it.
             self.journal.write("test", outcome=outcome, **place(test))
 
     def stop(self, test: TestCase) -> None:
@@ -111,14 +115,18 @@ class Recorder:
             return
         self.running = None
         if not failed_to_load(test):
-            self.journal.write("test", outcome=self.outcome, message=self.message, **place(test))
+            self.journal.write(
+                "test", outcome=self.outcome, message=self.message, **place(test)
+            )
         elif self.outcome == "failed":
             path = os.path.abspath(test._testMethodName.replace(".", os.sep) + ".py")
             file = path if os.path.isfile(path) else None
             self.journal.write("load_error", file=file, message=self.message)
 
 
-def both(first: Callable[..., None], second: Callable[..., object]) -> Callable[..., object]:
+def both(
+    first: Callable[..., None], second: Callable[..., object]
+) -> Callable[..., object]:
     def call(*arguments: object) -> object:
         first(*arguments)
         return second(*arguments)
@@ -136,7 +144,7 @@ def describe(error: object) -> str:
     return "".join(traceback.format_exception(*error))
 
 
-def place(test: TestCase) -> dict[str, object]:
+def place(test: TestCase) -> dict[str, Any]:
     """Names a test as pytest would, so that changing the runner changes no id."""
     doctest = getattr(test, "_dt_test", None)
     if doctest is not None:

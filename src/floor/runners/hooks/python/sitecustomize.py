@@ -9,8 +9,10 @@ from __future__ import annotations
 import os
 import sys
 
-TYPE_CHECKING = False  # Importing typing would slow the start of every Python process.
+# Importing typing would slow the start of every Python process.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from importlib.machinery import ModuleSpec
     from types import ModuleType
 
@@ -20,13 +22,15 @@ RECORDERS = {"_pytest.config": "atlasbot_pytest", "unittest.main": "atlasbot_uni
 class AttachOnImport:
     """Lets the usual finders load a runner, then hands it to its recorder."""
 
-    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: object = None
+    ) -> ModuleSpec | None:
         if name not in RECORDERS:
             return None
         from importlib.machinery import PathFinder
 
         spec = PathFinder.find_spec(name, path)
-        if spec is None:
+        if spec is None or spec.loader is None:
             return None
         execute = spec.loader.exec_module
 
@@ -38,7 +42,7 @@ class AttachOnImport:
             finally:
                 sys.path.pop()
 
-        spec.loader.exec_module = execute_and_attach
+        spec.loader.exec_module = execute_and_attach  # type: ignore[method-assign]
         return spec
 
 

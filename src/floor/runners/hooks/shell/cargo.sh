@@ -1,6 +1,6 @@
 #!/bin/sh
 # Stands in for cargo: keeps it going after a failure, and records build errors and doctests.
-# shellcheck source=src/floor/runners/hooks/shell/common.sh
+# shellcheck source=common.sh
 . "${0%/*}/../common.sh"
 find_real
 

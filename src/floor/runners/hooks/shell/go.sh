@@ -1,6 +1,6 @@
 #!/bin/sh
 # Stands in for go: has `go test` report in JSON, which keeps what tests print apart from results.
-# shellcheck source=src/floor/runners/hooks/shell/common.sh
+# shellcheck source=common.sh
 . "${0%/*}/../common.sh"
 find_real
 

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Cargo's target runner: has each test binary list its tests and log their results to a file.
-# shellcheck source=src/floor/runners/hooks/shell/common.sh
+# shellcheck source=common.sh
 . "${0%/*}/../common.sh"
 
 binary=$1
@@ -19,7 +19,7 @@ head -n 1 "$binary.d" >"$record/sources"
 unset ATLASBOT_RESULTS ATLASBOT_CONSOLE
 
 # Other harnesses may not know these flags. This line of its help gives the standard one away.
-if grep -q -F 'Exclude tests marked as should_panic' "$binary"; then
+if grep -q -F 'This function (also labeled with' "$binary"; then
     "$binary" --list "$@" >"$record/list" 2>/dev/null
     capture "$binary" --logfile "$record/log" "$@"
 else

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Stands in for node, since a script that sets NODE_OPTIONS would drop the recorders.
-# shellcheck source=src/floor/runners/hooks/shell/common.sh
+# shellcheck source=common.sh
 . "${0%/*}/../common.sh"
 
 case ${NODE_OPTIONS-} in

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Stands in for Python and its launchers, since `PYTHONPATH=src pytest` would drop the recorders.
-# shellcheck source=src/floor/runners/hooks/shell/common.sh
+# shellcheck source=common.sh
 . "${0%/*}/../common.sh"
 
 case ":${PYTHONPATH-}:" in

@@ -1,0 +1,130 @@
+//! Python projects, installed with uv where they are locked for it and with pip otherwise.
+
+mod manifests;
+
+use super::listing::{Listing, is_within, join, outermost};
+use super::{Ecosystem, Project, Recipe, on_host, quote};
+use manifests::{Install, Manifests, is_requirements, is_version_file};
+
+const MANIFESTS: [&str; 3] = ["pyproject.toml", "setup.py", "setup.cfg"];
+const MARKERS: [&str; 6] =
+    ["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "pytest.ini", "manage.py"];
+const PIP_INSTALL: &str = "python3 -m pip install --use-pep517";
+
+pub(super) struct Python;
+
+impl Ecosystem for Python {
+    fn name(&self) -> &'static str {
+        "python"
+    }
+
+    fn programs(&self) -> &'static [&'static str] {
+        &["python", "python3", "pytest", "py.test", "uv", "coverage", "poetry"]
+    }
+
+    fn folders(&self, listing: &Listing) -> Vec<String> {
+        let folders = outermost(listing.folders_with("", &MARKERS));
+        let is_stray = |test: &&str| !folders.iter().any(|folder| is_within(test, folder));
+        if listing.tests("", &[".py"]).iter().any(is_stray) { vec![String::new()] } else { folders }
+    }
+
+    fn test_command(&self, listing: &Listing, folder: &str) -> Option<String> {
+        let tests = listing.tests(folder, &[".py"]);
+        if tests.is_empty() {
+            return None;
+        }
+        let declares_pytest = Manifests::read(listing, folder).mention(&["pytest"])
+            || listing.under(folder).any(|path| path.ends_with("conftest.py"));
+        if !declares_pytest && listing.has(folder, "manage.py") {
+            return Some("python3 manage.py test".to_owned());
+        }
+        let prefers_unittest = !declares_pytest && on_host("pytest").is_none();
+        let unittest = prefers_unittest.then(|| unittest_command(listing, folder, &tests));
+        Some(unittest.flatten().unwrap_or_else(|| pytest_command(&tests)))
+    }
+
+    fn set_up(&self, listing: &Listing, project: &Project, recipe: &mut Recipe) {
+        let folder = project.folder.as_str();
+        let manifests = Manifests::read(listing, folder);
+        let install = manifests.install();
+        recipe.import_roots.extend(import_roots(listing, folder));
+        recipe.builds_source |= install == Install::EachTree;
+        recipe.reads(listing, folder, |path| {
+            let name = split(path).1;
+            MANIFESTS.contains(&name)
+                || ["uv.lock", ".python-version"].contains(&name)
+                || is_requirements(path)
+                || install == Install::Metadata && is_version_file(listing, folder, path)
+        });
+
+        let has_pytest = on_host("pytest").is_some();
+        let needs_pytest = project.command.contains("pytest");
+        let mut arguments = manifests.pip_arguments(install);
+        arguments.retain(|argument| !(has_pytest && argument == "pytest"));
+        let is_locked = listing.has(folder, "uv.lock");
+        let has_dependencies = !arguments.is_empty() || is_locked && manifests.is_uv_workspace();
+        if !has_dependencies && (has_pytest || !needs_pytest) {
+            return;
+        }
+
+        recipe.step("", "python_environment");
+        let mut installer = PIP_INSTALL;
+        if has_dependencies && is_locked {
+            if on_host("uv").is_none() {
+                recipe.step("", &format!("{PIP_INSTALL} --prefix \"$ATLASBOT_PREFIX\" uv"));
+            }
+            recipe.step(folder, &manifests.uv_sync(install));
+            installer = "uv pip install";
+        } else if has_dependencies {
+            let arguments: Vec<_> = arguments.iter().map(|argument| quote(argument)).collect();
+            recipe.step(folder, &format!("{PIP_INSTALL} {}", arguments.join(" ")));
+        }
+        if needs_pytest {
+            recipe.step("", &format!("has_module pytest || {installer} pytest"));
+        }
+    }
+}
+
+/// A path's folder and name.
+fn split(path: &str) -> (&str, &str) {
+    path.rsplit_once('/').unwrap_or(("", path))
+}
+
+/// pytest passes over `test.py` and `tests.py` unless they are named.
+fn pytest_command(tests: &[&str]) -> String {
+    let mut command = "pytest".to_owned();
+    if tests.iter().all(|test| matches!(split(test).1, "test.py" | "tests.py")) {
+        command.extend(tests.iter().map(|test| format!(" {}", quote(&format!("./{test}")))));
+    }
+    command
+}
+
+/// Spares the install of pytest, where every test is a `TestCase` in one folder.
+fn unittest_command(listing: &Listing, folder: &str, tests: &[&str]) -> Option<String> {
+    let start = split(tests.first()?).0;
+    let suits = |test: &&str| {
+        let source = listing.text(folder, test);
+        split(test).0 == start && source.contains("TestCase") && !source.contains("pytest")
+    };
+    let is_package = start.is_empty() || listing.has(&join(folder, start), "__init__.py");
+    let top = if is_package { " -t ." } else { "" };
+    let start = quote(&format!("./{start}"));
+    let command = format!("python3 -m unittest discover -s {start}{top} -p '*test*.py'");
+    tests.iter().all(suits).then_some(command)
+}
+
+/// Where an editable install would point, so that the tests import this tree and no other copy.
+fn import_roots(listing: &Listing, folder: &str) -> Vec<String> {
+    let mut members = listing.folders_with(folder, &MANIFESTS);
+    if members.first().is_none_or(|first| first != folder) {
+        members.insert(0, folder.to_owned());
+    }
+    let holds_modules = |root: &String| {
+        !listing.has(root, "__init__.py") && listing.under(root).any(|path| path.ends_with(".py"))
+    };
+    let roots = |member: String| {
+        let sources = ["src", "lib", "python"].map(|name| join(&member, name));
+        [sources.into_iter().find(holds_modules), Some(member).filter(holds_modules)]
+    };
+    members.into_iter().flat_map(roots).flatten().collect()
+}
