@@ -148,7 +148,7 @@ fn a_refused_token_gets_the_cause_and_the_fix() {
     run_with(&pr.opened(), &pr.repo.token(&[]))
         .exits(1)
         .says("give the token `pull-requests: read`");
-    assert_eq!(github.calls().len(), 2, "a refusal was retried");
+    assert_eq!(github.calls_to("GET /pulls/1").len(), 2, "a refusal was retried");
 }
 
 #[test]
