@@ -6,6 +6,7 @@ mod host;
 mod job;
 mod launch;
 mod process;
+mod service;
 mod settings;
 mod view;
 
@@ -31,6 +32,7 @@ use host::{Host, Toolchains};
 pub use job::{Job, Network, Outcome};
 use launch::Launch;
 use process::Process;
+pub use service::{Pipes, Service};
 pub use settings::{Mode, Settings};
 
 /// A way to confine commands that has been seen to work on this machine.
@@ -106,8 +108,12 @@ impl Sandbox {
             return Ok(Outcome::without_output(Ending::Cancelled));
         }
         let input = std::mem::take(&mut job.stdin);
-        let limits = self.shared.settings.limits(job.timeout);
-        let launch = Launch::prepare(&self.shared, self.confinement, job)?;
-        Process::start(launch, &self.shared.settings)?.communicate(input, &limits, cancel)
+        self.start(job)?.communicate(input, cancel)
+    }
+
+    fn start(&self, job: Job) -> io::Result<Process> {
+        let settings = &self.shared.settings;
+        let limits = settings.limits(job.timeout);
+        Process::start(Launch::prepare(&self.shared, self.confinement, job)?, settings, limits)
     }
 }

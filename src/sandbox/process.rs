@@ -11,7 +11,7 @@ use super::capture::Capture;
 use super::launch::Launch;
 use super::platform::Tree;
 use super::settings::Limits;
-use super::{Outcome, Settings};
+use super::{Outcome, Pipes, Settings};
 use crate::domain::suite::Ending;
 
 /// Polling starts fast, so that a short command costs little, and slows to this.
@@ -25,27 +25,46 @@ pub struct Process {
     // Declared before `_launch`, so that the processes die before their folders are cleaned.
     tree: Tree,
     _launch: Launch,
+    limits: Limits,
     started: Instant,
 }
 
 impl Process {
-    pub fn start(launch: Launch, settings: &Settings) -> io::Result<Self> {
-        Ok(Self { tree: Tree::spawn(&launch, settings)?, _launch: launch, started: Instant::now() })
+    pub fn start(launch: Launch, settings: &Settings, limits: Limits) -> io::Result<Self> {
+        let tree = Tree::spawn(&launch, settings)?;
+        Ok(Self { tree, _launch: launch, limits, started: Instant::now() })
     }
 
     /// Feeds the job its input and collects its output until it ends.
     pub fn communicate(
         mut self,
         input: Vec<u8>,
-        limits: &Limits,
         cancel: &CancellationToken,
     ) -> io::Result<Outcome> {
         let (mut stdin, stdout, stderr) = self.take_pipes()?;
-        let (stdout, stderr) = (Capture::start(stdout)?, Capture::start(stderr)?);
         // A command need not read its input, so a broken pipe is no fault.
         std::thread::Builder::new().spawn(move || stdin.write_all(&input))?;
+        self.finish(Capture::start(stdout)?, Capture::start(stderr)?, cancel)
+    }
 
-        let ending = self.supervise(limits, cancel, || stdout.total() + stderr.total())?;
+    /// Hands over the job's input and output, and watches it until it ends.
+    pub fn serve(
+        mut self,
+        hand_over: impl FnOnce(Pipes),
+        cancel: &CancellationToken,
+    ) -> io::Result<Outcome> {
+        let (stdin, stdout, stderr) = self.take_pipes()?;
+        hand_over(Pipes { stdin, stdout });
+        self.finish(Capture::start(io::empty())?, Capture::start(stderr)?, cancel)
+    }
+
+    fn finish(
+        mut self,
+        stdout: Capture,
+        stderr: Capture,
+        cancel: &CancellationToken,
+    ) -> io::Result<Outcome> {
+        let ending = self.supervise(cancel, || stdout.total() + stderr.total())?;
         self.tree.kill();
         let (stdout, stderr) = (stdout.finish(), stderr.finish());
         if matches!(ending, Ending::Exited(1)) && self.tree.failed_to_start()? {
@@ -71,7 +90,6 @@ impl Process {
     /// Waits until the command exits, passes a limit or is cancelled.
     fn supervise(
         &mut self,
-        limits: &Limits,
         cancel: &CancellationToken,
         printed: impl Fn() -> u64,
     ) -> io::Result<Ending> {
@@ -84,14 +102,14 @@ impl Process {
             if cancel.is_cancelled() {
                 return Ok(Ending::Cancelled);
             }
-            if self.started.elapsed() >= limits.time {
+            if self.started.elapsed() >= self.limits.time {
                 return Ok(Ending::TimedOut);
             }
-            if printed() > limits.output_bytes {
+            if printed() > self.limits.output_bytes {
                 return Ok(Ending::TooMuchOutput);
             }
             if sampled.elapsed() >= SAMPLE_INTERVAL {
-                if let Some(excess) = self.tree.excess(limits) {
+                if let Some(excess) = self.tree.excess(&self.limits) {
                     return Ok(excess);
                 }
                 sampled = Instant::now();

@@ -1,6 +1,7 @@
 //! Jobs that hang, grow, fork, flood or try to outlive their end.
 
 use std::fs::File;
+use std::io::{BufRead, BufReader, Write};
 use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
@@ -101,5 +102,24 @@ fn a_flood_of_output_is_cut_and_then_stopped() {
 
         let outcome = machine.run(machine.job("head -c 99000000 /dev/zero >&2; sleep 300"));
         assert_eq!(outcome.ending, Ending::TooMuchOutput);
+    }
+}
+
+#[test]
+fn a_service_answers_while_it_runs_and_is_gone_when_stopped() {
+    for mode in EVERY_MODE {
+        let machine = Machine::new(mode);
+        let job = machine.job(&format!("{ESCAPE}; echo note >&2; cat"));
+        let spawn = || machine.sandbox().spawn(job, &CancellationToken::new()).unwrap();
+        // It must outlive the thread that asked for it.
+        let (service, mut pipes) = std::thread::scope(|scope| scope.spawn(spawn).join().unwrap());
+        let mut answers = BufReader::new(pipes.stdout).lines();
+        for question in ["one", "two"] {
+            writeln!(pipes.stdin, "{question}").unwrap();
+            assert_eq!(answers.next().unwrap().unwrap(), question);
+        }
+        let outcome = service.stop().unwrap();
+        assert_eq!((outcome.ending, &*outcome.stderr), (Ending::Cancelled, "note\n"));
+        assert!(escapee_is_gone(&machine) && answers.next().is_none(), "{mode:?}");
     }
 }
