@@ -68,7 +68,8 @@ impl Job<'_> {
 
         let is_wanted = match &occasion {
             Occasion::Changed(_) => {
-                before.is_some() || pushed.is_some() || !self.waits_to_be_asked(&policy)
+                let was_asked = before.as_ref().is_some_and(|before| !before.served.is_empty());
+                was_asked || pushed.is_some() || !self.waits_to_be_asked(&policy)
             }
             Occasion::Unfinished => current.is_some() || pushed.is_some(),
             _ => true,

@@ -101,9 +101,14 @@ pub fn code_block(language: &str, content: &str) -> String {
     let is_plain = language.len() <= 20
         && language.chars().all(|c| c.is_ascii_alphanumeric())
         && !ACTIVE_LANGUAGES.iter().any(|active| language.to_ascii_lowercase().contains(active));
-    let content =
-        content.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\r' | '\t'), "\u{fffd}");
+    let content = content.replace(misleads, "\u{fffd}");
     fenced(if is_plain { language } else { "" }, &content)
+}
+
+/// Control characters, and those that make code read in another order than it runs.
+fn misleads(c: char) -> bool {
+    let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    reorders || (c.is_control() && !matches!(c, '\n' | '\r' | '\t'))
 }
 
 /// A fence longer than any run of backticks inside it.
@@ -268,6 +273,7 @@ mod tests {
             "pixel `https://example.com/p.png`"
         );
         assert_eq!(prose("<img src=x>"), "&lt;img src=x>");
+        assert_eq!(code_block("", "a\u{202e}b"), "```\na\u{fffd}b\n```");
         assert_eq!(prose("/lgtm"), "\\/lgtm");
         assert_eq!(prose("```suggestion\nx\n```"), "```\nx\n```");
         assert_eq!(prose("call __init__"), "call \\_\\_init\\_\\_");

@@ -51,7 +51,7 @@ impl Gate<'_> {
         Markdown::blocks([
             opening,
             self.next_step(),
-            md!("Request: {}", Markdown::text(receipt.request.title())),
+            self.request(),
             short_list(blocking.into_iter(), 20),
             record::gaps(receipt),
             record::checks(receipt),
@@ -110,6 +110,15 @@ impl Gate<'_> {
                 )
             }
             Offer::NoChange => md!("To try again with more detail, comment {}.", again),
+        }
+    }
+
+    /// With a link to the commit, since a long diff is cut short here.
+    fn request(&self) -> Markdown {
+        let request = md!("Request: {}", Markdown::text(self.receipt.request.title()));
+        match self.offer {
+            Offer::Waiting { .. } => md!("{} · {}", request, self.site.commit(self.receipt.examined())),
+            _ => request,
         }
     }
 
