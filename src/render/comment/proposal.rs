@@ -117,7 +117,9 @@ impl Gate<'_> {
     fn request(&self) -> Markdown {
         let request = md!("Request: {}", Markdown::text(self.receipt.request.title()));
         match self.offer {
-            Offer::Waiting { .. } => md!("{} · {}", request, self.site.commit(self.receipt.examined())),
+            Offer::Waiting { .. } => {
+                md!("{} · {}", request, self.site.commit(self.receipt.examined()))
+            }
             _ => request,
         }
     }
