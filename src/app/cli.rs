@@ -4,7 +4,11 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 
-use super::demo::Language;
+use super::{
+    demo::Language,
+    init::InitArgs,
+    server::{QueueArgs, ServeArgs, WorkerArgs},
+};
 use crate::domain::id::{InvalidId, ProposalId, Sha};
 
 const EPILOGUE: &str = "\
@@ -64,6 +68,16 @@ pub enum Command {
     Eval(EvalArgs),
     /// Handle the event of a GitHub Actions job
     Action,
+    /// Receive a GitHub App's webhooks, and work through them
+    Serve(ServeArgs),
+    /// Work through the deliveries that `serve` has stored
+    Worker(WorkerArgs),
+    /// List the server's deliveries, or retry one that failed
+    Queue(QueueArgs),
+    /// Write this repository's workflow and settings, or create a GitHub App
+    Init(InitArgs),
+    /// Try the settings, database, sandbox, model, App and tests, and say how to mend each
+    Doctor,
     /// Print a script that completes these commands in a shell
     Completions {
         /// The shell that will read it

@@ -29,16 +29,26 @@ impl Context {
         let settings = &self.settings;
         let (agents, data_dir, rules) =
             (self.agents()?, settings.data_dir()?, settings.rules.clone());
-        let key_files = [&settings.file, &settings.github.private_key_file];
         Ok(Engine::new(Parts {
-            store: Store::open(&data_dir, settings.database_url.as_ref(), self.runtime.clone())?,
+            store: self.store()?,
             data_dir,
             agents,
             sandbox: settings.sandbox.clone(),
-            private: key_files.into_iter().flatten().cloned().collect(),
+            private: self.private_files(),
             secrets: settings.secrets.clone(),
             policy: Arc::new(move |text| Ok(rules.policy(text)?)),
         }))
+    }
+
+    pub fn store(&self) -> Result<Store> {
+        let settings = &self.settings;
+        Store::open(&settings.data_dir()?, settings.database_url.as_ref(), self.runtime.clone())
+    }
+
+    /// The files that may hold keys, which no sandboxed command may read.
+    pub fn private_files(&self) -> Vec<PathBuf> {
+        let files = [&self.settings.file, &self.settings.github.private_key_file];
+        files.into_iter().flatten().cloned().collect()
     }
 
     pub fn agents(&self) -> Result<Availability> {

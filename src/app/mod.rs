@@ -6,9 +6,11 @@ mod cli;
 mod console;
 mod context;
 mod demo;
+mod doctor;
 mod eval;
 #[cfg(test)]
 mod generated;
+mod init;
 mod local;
 mod logging;
 mod server;
@@ -91,7 +93,7 @@ fn settings_for(cli: &Cli) -> Result<Settings> {
 /// A person watches progress; a service has only its log.
 fn log_level(command: &Command) -> Level {
     match command {
-        Command::Action => Level::INFO,
+        Command::Action | Command::Serve(_) | Command::Worker(_) => Level::INFO,
         _ => Level::WARN,
     }
 }
@@ -109,6 +111,11 @@ fn dispatch(command: Command, context: &Context) -> Result<Exit> {
         Command::Audit(args) => audit::run(&args, context),
         Command::Eval(args) => eval::run(&args, context),
         Command::Action => action::run(context),
+        Command::Serve(args) => server::serve(&args, context),
+        Command::Worker(args) => server::worker(&args, context),
+        Command::Queue(args) => server::queue(&args, context),
+        Command::Init(args) => init::run(&args, context),
+        Command::Doctor => doctor::run(context),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "atlasbot", &mut script);

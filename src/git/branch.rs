@@ -1,5 +1,7 @@
 //! The user's own checkout, which only an approval may change.
 
+use std::path::PathBuf;
+
 use anyhow::{Context, Result, bail, ensure};
 use git2::{StatusOptions, build::CheckoutBuilder};
 
@@ -13,6 +15,11 @@ use super::{
 use crate::domain::{id::Sha, proposal::Approved};
 
 impl Repo {
+    /// The checkout's top folder. Nothing, for a bare repository.
+    pub fn work_dir(&self) -> Option<PathBuf> {
+        self.git().workdir().map(PathBuf::from)
+    }
+
     /// The branch that is checked out. Nothing, when HEAD is detached.
     pub fn current_branch(&self) -> Option<String> {
         let git = self.git();

@@ -12,7 +12,7 @@ use secrecy::{ExposeSecret, SecretString};
 use sqlx::migrate::{MigrateError, Migrator};
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
-use sqlx::{Connection, PgConnection, SqlitePool};
+use sqlx::{ConnectOptions, Connection, PgConnection, SqlitePool};
 
 use super::sql::Database;
 
@@ -35,8 +35,7 @@ pub(super) async fn open(data_dir: &Path, url: Option<&SecretString>) -> Result<
         return sqlite(SqliteConnectOptions::new().filename(data_dir.join(FILE_NAME))).await;
     };
     // The URL may hold a password, so no message repeats it.
-    let malformed =
-        "ATLASBOT_DATABASE_URL is malformed; write it as postgres://USER:PASSWORD@HOST/DATABASE";
+    let malformed = "ATLASBOT_DATABASE_URL is malformed; write it as postgres://USER@HOST:PORT/DATABASE, and percent-encode any password";
     match url.split_once(':') {
         Some(("postgres" | "postgresql", _)) => {
             postgres(PgConnectOptions::from_str(url).ok().context(malformed)?).await
@@ -67,12 +66,14 @@ async fn sqlite(options: SqliteConnectOptions) -> Result<Database> {
         .journal_mode(SqliteJournalMode::Wal)
         .synchronous(SqliteSynchronous::Full)
         .pragma("journal_size_limit", "16777216")
-        .busy_timeout(SQLITE_PATIENCE);
+        .busy_timeout(SQLITE_PATIENCE)
+        .disable_statement_logging();
     // With one connection, writers queue fairly in memory instead of sleeping on the file's lock.
     let pool = SqlitePoolOptions::new()
         .max_connections(1)
         .test_before_acquire(false)
         .acquire_timeout(SQLITE_PATIENCE)
+        .acquire_slow_threshold(SQLITE_PATIENCE)
         .connect_lazy_with(options);
     migrate_sqlite(&pool, ours(sqlx::migrate!("src/store/migrations/sqlite")))
         .await
@@ -88,7 +89,7 @@ async fn migrate_sqlite(pool: &SqlitePool, migrator: Migrator) -> Result<()> {
 }
 
 async fn postgres(options: PgConnectOptions) -> Result<Database> {
-    let options = options.application_name("atlasbot");
+    let options = options.application_name("atlasbot").disable_statement_logging();
     let unreachable = format!(
         "cannot reach PostgreSQL at {}:{}; check ATLASBOT_DATABASE_URL",
         options.get_host(),

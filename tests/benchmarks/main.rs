@@ -2,6 +2,7 @@
 //!
 //! `BENCH_BINARY` names another binary to measure, and `BENCH_RUNS` how often (3 by default).
 
+mod acknowledgement;
 mod meter;
 mod scenarios;
 #[path = "../integration/sim/mod.rs"]
@@ -50,7 +51,10 @@ fn main() -> ExitCode {
     println!("| Benchmark | Own CPU | Children's CPU | Wall | Peak memory | Target | Met |");
     println!("|---|---|---|---|---|---|---|");
     let chosen = BENCHMARKS.iter().filter(|benchmark| benchmark.name.contains(&filter));
-    let missed = chosen.filter(|benchmark| !benchmark.report(runs)).count();
+    let mut missed = chosen.filter(|benchmark| !benchmark.report(runs)).count();
+    if acknowledgement::NAME.contains(&filter) && !acknowledgement::report() {
+        missed += 1;
+    }
     // A debug build is run only to see that the benchmarks work.
     ExitCode::from(u8::from(missed > 0 && !cfg!(debug_assertions)))
 }

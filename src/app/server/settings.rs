@@ -64,7 +64,7 @@ impl Default for Settings {
 
 impl Settings {
     /// apalis counts heartbeats in whole seconds, so it would take a shorter lease for a death.
-    pub(super) fn lease(&self) -> Duration {
+    pub fn lease(&self) -> Duration {
         Duration::from_secs(self.lease_seconds.max(5).into())
     }
 

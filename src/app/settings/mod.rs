@@ -108,12 +108,13 @@ fn names_a_secret(variable: &str) -> bool {
 /// A file that was named must exist; the usual one need not.
 fn operator_file(config: Option<&Path>, variables: &Variables) -> Option<PathBuf> {
     let named = config.or_else(|| variables.get("ATLASBOT_CONFIG").map(Path::new));
-    let usual = || {
-        let file =
-            variables.base_folder("XDG_CONFIG_HOME", ".config")?.join("atlasbot/config.toml");
-        file.exists().then_some(file)
-    };
+    let usual = || usual_file(variables).filter(|file| file.exists());
     named.map(|file| path::absolute(file).unwrap_or_else(|_| file.into())).or_else(usual)
+}
+
+/// Where the operator's file is looked for when none is named.
+pub fn usual_file(variables: &Variables) -> Option<PathBuf> {
+    Some(variables.base_folder("XDG_CONFIG_HOME", ".config")?.join("atlasbot/config.toml"))
 }
 
 fn read(file: &Path) -> Result<Layer, BadSetting> {

@@ -12,6 +12,9 @@ use crate::domain::id::RunId;
 
 const ROOT: &str = "dashboard";
 
+/// A repository's bar: its segments and its caption.
+type Measure = fn(&Activity) -> (Vec<(Tone, u64)>, String);
+
 pub struct Overview {
     pub depth: Depth,
     pub today: Usage,
@@ -80,7 +83,7 @@ impl Overview {
         })
     }
 
-    fn chart(&self, title: &str, measure: fn(&Activity) -> (Vec<(Tone, u64)>, String)) -> Markup {
+    fn chart(&self, title: &str, measure: Measure) -> Markup {
         let bars = self.activity.iter().map(|(label, activity)| {
             let (segments, caption) = measure(activity);
             Bar { label, segments, caption }

@@ -1,1 +1,26 @@
-//! The webhook service.
+//! The self-hosted service, on SQLite and on PostgreSQL.
+
+/// Makes two tests of each function that takes a `Database`.
+macro_rules! on_both_databases {
+    ($($test:ident),* $(,)?) => {
+        mod sqlite {
+            $(#[test] fn $test() { super::$test(super::Database::Sqlite) })*
+        }
+        mod postgres {
+            $(#[test] fn $test() { super::$test(super::Database::Postgres) })*
+        }
+    };
+}
+
+mod conversation;
+mod dashboard;
+mod deployment;
+mod endpoint;
+mod migrations;
+mod postgres;
+mod process;
+mod recovery;
+mod scheduling;
+mod setup;
+mod soak;
+mod wait;

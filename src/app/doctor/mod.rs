@@ -1,0 +1,101 @@
+//! `atlasbot doctor`: tries each thing that a run depends on, and gives the fix for each failure.
+
+mod github;
+mod repository;
+
+use anyhow::{Result, anyhow, bail};
+
+use super::{Context, Exit, console};
+use crate::agent::Availability;
+use crate::domain::credentials::scrub;
+use crate::domain::receipt::Confinement;
+use crate::render::terminal::{Tone, one_line};
+use crate::sandbox::Sandbox;
+
+/// What a check found, when it is not a failure. An error's text gives the cause and the fix.
+enum Health {
+    Good(String),
+    /// It works, with a drawback.
+    Warning(String),
+    /// There is nothing here to check.
+    Skipped(String),
+}
+
+pub(super) fn run(context: &Context) -> Result<Exit> {
+    let mut private = context.private_files();
+    private.extend(context.settings.data_dir().ok());
+    let sandbox = Sandbox::probe(&context.settings.sandbox, &private);
+    let checks: [(&str, &dyn Fn() -> Result<Health>); 6] = [
+        ("settings", &|| Ok(settings(context))),
+        ("database", &|| database(context)),
+        ("sandbox", &|| Ok(confinement(sandbox.as_ref().map_err(Clone::clone)?))),
+        ("model", &|| model(context)),
+        ("GitHub App", &|| github::check(context)),
+        ("tests", &|| repository::check(context, sandbox.as_ref().ok())),
+    ];
+    let (ink, mut exit) = (console::ink(), Exit::Success);
+    for (name, check) in checks {
+        let (tone, mark, text) = match check() {
+            Ok(Health::Good(text)) => (Tone::Good, "ok", text),
+            Ok(Health::Warning(text)) => (Tone::Wary, "warning", text),
+            Ok(Health::Skipped(text)) => (Tone::Faint, "skipped", text),
+            Err(error) => {
+                exit = Exit::Failure;
+                (Tone::Bad, "FAILED", format!("{error:#}"))
+            }
+        };
+        let text = ink.paint(Tone::Normal, one_line(&scrub(&text)));
+        console::print(&format!(
+            "{}  {name:<10}  {text}\n",
+            ink.paint(tone, format!("{mark:<7}"))
+        ))?;
+    }
+    Ok(exit)
+}
+
+/// Settings that do not load have ended the command before this.
+fn settings(context: &Context) -> Health {
+    Health::Good(match &context.settings.file {
+        Some(file) => format!("read from {} and the environment", file.display()),
+        None => "read from the environment".to_owned(),
+    })
+}
+
+fn database(context: &Context) -> Result<Health> {
+    let queue = context.store()?.queue(context.settings.server.lease())?;
+    (context.runtime.block_on(queue.probe())).map_err(|error| {
+        anyhow!("it cannot be written: {error}; check its disk and its permissions")
+    })?;
+    Ok(match context.runtime.block_on(queue.depth())?.failed {
+        0 => Health::Good("it is up to date and can be written".to_owned()),
+        failed => {
+            Health::Warning(format!("failed deliveries: {failed}; `atlasbot queue` lists them"))
+        }
+    })
+}
+
+fn confinement(sandbox: &Sandbox) -> Health {
+    match sandbox.confinement() {
+        Confinement::None => Health::Warning(
+            "repositories' code runs unconfined and can read every secret here; unset sandbox.mode"
+                .to_owned(),
+        ),
+        confinement => Health::Good(format!("{confinement} confines a command")),
+    }
+}
+
+fn model(context: &Context) -> Result<Health> {
+    Ok(match context.agents()? {
+        Availability::Ready(agents) if agents.needs_sandbox() => {
+            Health::Skipped("an outside agent is set; try it with `atlasbot review`".to_owned())
+        }
+        Availability::Ready(agents) => {
+            agents.ping().map_err(|fault| anyhow!("{fault}; check the model's key, name and base_url"))?;
+            Health::Good(format!("{} answers", agents.name()))
+        }
+        Availability::NoKey(reason) => bail!(reason),
+        Availability::Off => Health::Warning(
+            "none is set, so only tests and lenses run; set MOONSHOT_API_KEY, OPENAI_API_KEY or ANTHROPIC_API_KEY".to_owned(),
+        ),
+    })
+}

@@ -1,0 +1,63 @@
+//! What the GitHub App is allowed and told, and the page that asks GitHub to register it.
+
+use maud::{DOCTYPE, html};
+use serde_json::{Value, json};
+use url::Url;
+
+/// Each permission, its level and what it is for.
+pub const PERMISSIONS: [(&str, &str, &str); 5] = [
+    ("checks", "write", "the verdict"),
+    ("contents", "write", "proposals, and the push after approval"),
+    ("issues", "write", "commands in comments"),
+    ("metadata", "read", "who may give commands"),
+    ("pull_requests", "write", "reviews and comments"),
+];
+
+/// `check_run` and `check_suite` come with the `checks` permission.
+pub const EVENTS: [&str; 4] =
+    ["issue_comment", "pull_request", "pull_request_review", "pull_request_review_comment"];
+
+pub struct Manifest<'a> {
+    pub name: &'a str,
+    pub webhook: &'a Url,
+    /// Where the browser goes once the App exists.
+    pub redirect: &'a str,
+    pub public: bool,
+}
+
+impl Manifest<'_> {
+    /// GitHub takes a manifest only as a form that a browser posts.
+    pub fn page(&self, registration: &Url) -> String {
+        let page = html! {
+            (DOCTYPE)
+            html lang="en" {
+                head { meta charset="utf-8"; title { "Create the GitHub App" } }
+                body {
+                    h1 { "Create the GitHub App" }
+                    p { "It will send events to " code { (self.webhook) } " and ask for:" }
+                    ul { @for (name, level, purpose) in PERMISSIONS { li { code { (name) ": " (level) } " for " (purpose) } } }
+                    form method="post" action=(registration) {
+                        input type="hidden" name="manifest" value=(self.to_json());
+                        button { "Continue on GitHub" }
+                    }
+                }
+            }
+        };
+        page.into_string()
+    }
+
+    fn to_json(&self) -> Value {
+        let permissions: Value =
+            PERMISSIONS.iter().map(|&(name, level, _)| (name, level)).collect();
+        json!({
+            "name": self.name,
+            "description": env!("CARGO_PKG_DESCRIPTION"),
+            "url": self.webhook.origin().ascii_serialization(),
+            "hook_attributes": { "url": self.webhook, "active": true },
+            "redirect_url": self.redirect,
+            "public": self.public,
+            "default_permissions": permissions,
+            "default_events": EVENTS,
+        })
+    }
+}

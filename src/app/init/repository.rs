@@ -1,0 +1,85 @@
+//! `atlasbot init`: writes a repository's workflow and settings from what it discovers.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::Path;
+
+use anyhow::{Context as _, Result};
+use clap::Args;
+
+use crate::app::{Context, console};
+use crate::domain::diff::Diff;
+use crate::domain::policy::{self, Policy};
+use crate::domain::request::Request;
+use crate::floor::project;
+use crate::git::Repo;
+
+const WORKFLOW_FILE: &str = ".github/workflows/atlasbot.yml";
+const WORKFLOW: &str = include_str!("../../../references/workflow.yml");
+/// Stands in the workflow for wherever the Action is published.
+const UNKNOWN_ACTION: &str = "OWNER/atlasbot";
+
+#[derive(Debug, Args)]
+pub struct Options {
+    /// The repository that the Action is published in
+    #[arg(long, value_name = "OWNER/NAME")]
+    action: Option<crate::github::RepoName>,
+    /// Write only the settings, for a repository that a server looks after
+    #[arg(long, conflicts_with = "action")]
+    no_workflow: bool,
+}
+
+pub fn prepare(options: &Options, context: &Context) -> Result<()> {
+    let repo = Repo::discover(&context.folder)?;
+    let root = repo.work_dir().context("this repository is bare; run this in a checkout")?;
+    let head = repo.resolve("HEAD")?;
+    let plan =
+        project::discover(&repo, &head, &Diff::default(), &Policy::default(), &Request::default())?;
+
+    if write_new(&root, policy::FILE, &settings(&plan.commands))? && plan.commands.is_empty() {
+        console::note(&format!(
+            "no test command was found; set `verify.command` in {}",
+            policy::FILE
+        ));
+    }
+    if !options.no_workflow {
+        let action = options.action.as_ref().map_or(UNKNOWN_ACTION.to_owned(), ToString::to_string);
+        let workflow = WORKFLOW.replace(UNKNOWN_ACTION, &action);
+        if write_new(&root, WORKFLOW_FILE, &workflow)? && workflow.contains(UNKNOWN_ACTION) {
+            console::note(&format!(
+                "in {WORKFLOW_FILE}, replace OWNER with the account that publishes the Action"
+            ));
+        }
+        console::say("Give it a model's key with `gh secret set ATLASBOT_API_KEY`.")?;
+    }
+    console::say("If you make `atlasbot` a required check, set `fail_closed = true`.")?;
+    console::say("Commit to the default branch, then run `atlasbot doctor` to try the tests.")
+}
+
+fn settings(commands: &[String]) -> String {
+    let command = match commands {
+        [] => "# command = \"make test\"".to_owned(),
+        [one] => format!("command = {}", toml::Value::from(one.as_str())),
+        // Naming them would run every project's tests for every change.
+        many => format!(
+            "# Left unset, only the projects that a change touches are tested. These were found:\n# command = {}",
+            serde_json::Value::from(many)
+        ),
+    };
+    format!("{}{command}\n", include_str!("settings.toml"))
+}
+
+/// Never overwrites. Returns whether it wrote.
+fn write_new(root: &Path, name: &str, text: &str) -> Result<bool> {
+    let path = root.join(name);
+    let written = fs::create_dir_all(path.parent().unwrap_or(root))
+        .and_then(|()| fs::File::create_new(&path))
+        .and_then(|mut file| file.write_all(text.as_bytes()));
+    match written {
+        Ok(()) => console::say(&format!("Wrote {name}.")).map(|()| true),
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists && path.is_file() => {
+            console::say(&format!("Kept {name}, which exists already.")).map(|()| false)
+        }
+        Err(error) => Err(error).with_context(|| format!("cannot write {}", path.display())),
+    }
+}

@@ -1,0 +1,64 @@
+//! Asks GitHub for the deliveries that did not reach us. It never retries one by itself.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use jiff::Timestamp;
+
+use super::Service;
+use crate::github::App;
+
+/// How long GitHub keeps a delivery.
+const RETENTION: Duration = Duration::from_hours(3 * 24);
+/// An attempt can show up in GitHub's log some time after it was made.
+const OVERLAP: Duration = Duration::from_hours(1);
+const PAUSE_AFTER_FAULT: Duration = Duration::from_secs(30);
+/// We refused these for what they are, and would again.
+const HOPELESS: [u16; 2] = [400, 413];
+
+/// Catches up now, and then whenever no other process has lately.
+pub async fn keep_up(service: Arc<Service>, app: App) {
+    let period = Duration::from_secs(service.settings.catch_up_seconds.into());
+    if period.is_zero() {
+        return;
+    }
+    // Further back than our own record, a duplicate could not be recognised.
+    let mut since = Timestamp::now() - RETENTION.min(service.settings.keep());
+    loop {
+        let began = Timestamp::now();
+        if let Err(error) = catch_up(&service, &app, since).await {
+            tracing::warn!("cannot catch up on missed deliveries: {error:#}");
+            tokio::time::sleep(period.min(PAUSE_AFTER_FAULT)).await;
+            continue;
+        }
+        since = began - OVERLAP;
+        loop {
+            tokio::time::sleep(period).await;
+            if service.queue.take_chore("catch-up", period).await.unwrap_or(false) {
+                break;
+            }
+        }
+    }
+}
+
+async fn catch_up(service: &Arc<Service>, app: &App, since: Timestamp) -> Result<()> {
+    let github = app.clone();
+    let missed = service.blocking(move |_| Ok(github.missed_deliveries(since)?)).await?;
+    for delivery in missed {
+        // One that we stored counts as failed on GitHub if our answer was lost.
+        if HOPELESS.contains(&delivery.status_code) || service.queue.knows(&delivery.guid).await? {
+            continue;
+        }
+        let github = app.clone();
+        match service.blocking(move |_| Ok(github.redeliver(delivery.id))).await? {
+            Ok(()) => {
+                tracing::info!(delivery = delivery.guid, "asked for a missed delivery");
+                service.metrics.count_redelivery();
+            }
+            Err(error) if error.is_transient() => return Err(error.into()),
+            Err(error) => tracing::warn!(delivery = delivery.guid, "{error}"),
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,45 @@
+//! From time to time, trims this machine's disk and the shared database.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use jiff::Timestamp;
+
+use super::Service;
+use super::disk::Disk;
+
+const PERIOD: Duration = Duration::from_mins(10);
+
+pub async fn keep_tidy(service: Arc<Service>, disk: Disk) {
+    loop {
+        // The disk first: a full one would fail the deletions.
+        for tidied in [trim_disk(&service, disk.clone()).await, trim_database(&service).await] {
+            if let Err(error) = tidied {
+                tracing::warn!("cannot tidy up: {error:#}");
+            }
+        }
+        tokio::time::sleep(PERIOD).await;
+    }
+}
+
+async fn trim_disk(service: &Arc<Service>, disk: Disk) -> Result<()> {
+    let budget = service.settings.disk_budget_mb.saturating_mul(1024 * 1024);
+    let used = service.blocking(move |_| disk.collect(budget)).await?;
+    service.metrics.set_disk(used);
+    if used > budget {
+        tracing::warn!(used, budget, "the repositories in use exceed server.disk_budget_mb");
+    }
+    Ok(())
+}
+
+async fn trim_database(service: &Arc<Service>) -> Result<()> {
+    if !service.queue.take_chore("tidy", PERIOD).await? {
+        return Ok(());
+    }
+    let cutoff = Timestamp::now() - service.settings.keep();
+    let deliveries = service.queue.forget_before(cutoff).await?;
+    let runs = service.blocking(move |service| service.store.forget_before(cutoff)).await?;
+    tracing::debug!(deliveries, runs, "forgot old records");
+    Ok(())
+}

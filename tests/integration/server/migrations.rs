@@ -1,0 +1,91 @@
+//! A database left by any earlier version, with rows in it, is upgraded and still reads.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use sqlx::migrate::Migrator;
+use sqlx::{Connection, PgConnection, SqliteConnection};
+
+use super::deployment::{Database, Deployment};
+use crate::support::Ran;
+
+const TOKEN: &str = "a-token-of-decent-length";
+
+on_both_databases!(
+    rows_of_every_version_survive_the_upgrade,
+    a_database_from_a_newer_version_is_refused,
+    many_processes_can_create_it_at_once,
+);
+
+fn source(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+fn names(folder: &str) -> Vec<String> {
+    let entries = fs::read_dir(source(folder)).unwrap();
+    let mut names: Vec<_> =
+        entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+    names.sort();
+    names
+}
+
+fn migrate_to(deployment: &Deployment, version: i64) {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    let migrated = runtime.block_on(async {
+        let dialect = if deployment.postgres.is_some() { "postgres" } else { "sqlite" };
+        let mut migrator = Migrator::new(source("src/store/migrations").join(dialect)).await?;
+        migrator.dangerous_set_table_name("atlasbot_migrations");
+        if let Some(postgres) = &deployment.postgres {
+            return migrator
+                .run_to(version, &mut PgConnection::connect(&postgres.url()).await?)
+                .await;
+        }
+        fs::create_dir_all(deployment.path("data")).unwrap();
+        let url = format!("sqlite:{}?mode=rwc", deployment.path("data/atlasbot.db").display());
+        migrator.run_to(version, &mut SqliteConnection::connect(&url).await?).await
+    });
+    migrated.unwrap();
+}
+
+fn rows_of_every_version_survive_the_upgrade(database: Database) {
+    let samples = names("tests/integration/server/samples");
+    assert_eq!(samples, names("src/store/migrations/sqlite"), "each migration needs sample rows");
+    assert_eq!(samples, names("src/store/migrations/postgres"));
+
+    for last in 1..=samples.len() {
+        let mut deployment = Deployment::new(database);
+        for (version, sample) in (1..).zip(&samples[..last]) {
+            migrate_to(&deployment, version);
+            let rows = fs::read_to_string(source("tests/integration/server/samples").join(sample))
+                .unwrap();
+            rows.split_terminator(";\n").for_each(|insert| drop(deployment.sql(insert)));
+        }
+
+        let server = deployment.set("SERVER__ADMIN_TOKEN", TOKEN).serve(&["--no-workers"]);
+        let get = |path| server.get(path, &[("authorization", &format!("Bearer {TOKEN}"))]).text;
+        let overview = get("/dashboard");
+        assert!(
+            overview.contains("3f9c2ab71e04") && overview.contains("1.2k tokens, $0.50"),
+            "{overview}"
+        );
+        assert_eq!(overview.contains("a sample fault"), last >= 2);
+        assert!(get("/dashboard/runs/6950000000000001").contains("INTENT_CAPTURED"));
+    }
+}
+
+fn a_database_from_a_newer_version_is_refused(database: Database) {
+    let deployment = Deployment::new(database);
+    Ran::of(&mut deployment.command(&["queue"])).exits(0);
+    deployment.sql("UPDATE atlasbot_migrations SET version = 999 WHERE version = 2");
+
+    Ran::of(&mut deployment.command(&["queue"])).exits(2).says("a newer atlasbot");
+}
+
+fn many_processes_can_create_it_at_once(database: Database) {
+    let deployment = Deployment::new(database);
+    std::thread::scope(|scope| {
+        for mut command in [(); 8].map(|()| deployment.command(&["queue"])) {
+            scope.spawn(move || Ran::of(&mut command).exits(0));
+        }
+    });
+}

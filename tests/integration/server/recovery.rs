@@ -1,0 +1,189 @@
+//! Deaths, shutdowns, failures and missed deliveries: nothing is lost, and nothing is doubled.
+
+use rustix::process::Signal;
+
+use super::deployment::{Database, Deployment, SLOW, conclusion, pull, queued, said};
+use super::wait::until;
+use crate::sim::github::Failure;
+use crate::support::Ran;
+
+on_both_databases!(
+    a_killed_servers_work_is_taken_up_again,
+    a_job_that_keeps_failing_is_reported_once_and_can_be_retried,
+    missed_deliveries_are_fetched_at_start_and_later,
+    a_run_that_outlasts_the_drain_is_handed_back,
+    a_frozen_worker_loses_its_lease_and_posts_nothing_twice,
+    old_records_and_leftovers_are_collected,
+);
+
+fn a_killed_servers_work_is_taken_up_again(database: Database) {
+    let mut deployment = Deployment::new(database);
+    let server = deployment.set("SERVER__LEASE_SECONDS", 8).serve(&[]);
+    let pull = pull(&deployment.repo("acme/shop"), SLOW);
+    let running = queued(pull.opened());
+    deployment.await_held(1);
+    let waiting = queued(pull.comment("writer", "@atlasbot reject"));
+
+    drop(server);
+    deployment.release();
+    let _server = deployment.serve(&[]);
+    deployment.settle();
+
+    assert_eq!([deployment.state(&running), deployment.state(&waiting)], ["done", "done"]);
+    assert_eq!(pull.checks().len(), 1);
+    assert_eq!(conclusion(&pull).as_deref(), Some("success"));
+    assert_eq!(pull.bot_comments().len(), 2, "the summary and the reply");
+}
+
+fn a_job_that_keeps_failing_is_reported_once_and_can_be_retried(database: Database) {
+    let mut deployment = Deployment::new(database);
+    let server = deployment.set("SERVER__ATTEMPTS", 3).serve(&[]);
+    let pull = pull(&deployment.repo("acme/shop"), "typo");
+    let opened = pull.opened();
+    deployment.github.fail_always("GET /pulls/*", Failure::Before(418));
+
+    deployment.play(&opened);
+    assert_eq!(server.metric(r#"atlasbot_jobs_total{work="review",outcome="retried"}"#), 2.0);
+    let listed = Ran::of(&mut deployment.command(&["queue"])).exits(0).says(&opened.guid);
+    assert!(listed.stdout.starts_with("failed"), "{listed}");
+    deployment.play(&opened);
+    assert_eq!(server.metric(r#"atlasbot_jobs_total{work="review",outcome="failed"}"#), 2.0);
+    assert_eq!(said(&pull, &opened.guid), 1);
+
+    deployment.github.heal();
+    let retry = || Ran::of(&mut deployment.command(&["queue", "retry", &opened.guid]));
+    retry().exits(0);
+    deployment.settle();
+    assert_eq!(conclusion(&pull).as_deref(), Some("success"));
+    retry().exits(2).says("no failed delivery");
+}
+
+fn missed_deliveries_are_fetched_at_start_and_later(database: Database) {
+    let mut deployment = Deployment::new(database);
+    let pull = pull(&deployment.repo("acme/shop"), "typo");
+    let before = pull.opened();
+    assert_eq!(before.deliver(), 0);
+
+    let server = deployment.set("SERVER__CATCH_UP_SECONDS", 1).serve(&[]);
+    deployment.await_state(&before, "done");
+
+    deployment.github.set_webhook(&server.url("/a-proxy-gone-wrong"));
+    let later = pull.comment("writer", "@atlasbot help");
+    assert_eq!(later.deliver(), 404);
+    deployment.github.set_webhook(&server.url("/webhook"));
+    deployment.await_state(&later, "done");
+    assert_eq!(pull.bot_comments().len(), 2, "the summary and the help");
+}
+
+fn a_run_that_outlasts_the_drain_is_handed_back(database: Database) {
+    let mut deployment = Deployment::new(database);
+    // Nothing here may depend on a lease running out.
+    deployment.set("SERVER__LEASE_SECONDS", 3600).set("SERVER__DRAIN_SECONDS", 0);
+    let mut server = deployment.serve(&[]);
+    let pull = pull(&deployment.repo("acme/shop"), SLOW);
+    let command = queued(pull.comment("writer", "@atlasbot review"));
+    deployment.await_held(1);
+
+    server.signal(Signal::TERM);
+    assert_eq!(server.exit_code(), Some(0));
+    assert_eq!(deployment.state(&command), "waiting");
+
+    deployment.release();
+    let _server = deployment.serve(&[]);
+    deployment.settle();
+    assert_eq!(conclusion(&pull).as_deref(), Some("success"));
+}
+
+fn a_frozen_worker_loses_its_lease_and_posts_nothing_twice(database: Database) {
+    let mut deployment = Deployment::new(database);
+    let _server = deployment.set("SERVER__LEASE_SECONDS", 8).serve(&["--no-workers"]);
+    let frozen = deployment.worker(1);
+    let pull = pull(&deployment.repo("acme/shop"), SLOW);
+    let opened = queued(pull.opened());
+    deployment.await_held(1);
+
+    deployment.freeze(&frozen);
+    let _successor = deployment.worker(2);
+    deployment.await_held(2);
+    frozen.signal(Signal::CONT);
+    until("the old holder gives up", || frozen.log().contains("handed_back"));
+    assert_eq!(deployment.state(&opened), "running");
+
+    deployment.release();
+    deployment.settle();
+    assert_eq!((pull.checks().len(), pull.bot_comments().len()), (1, 1));
+    assert_eq!(conclusion(&pull).as_deref(), Some("success"));
+}
+
+fn old_records_and_leftovers_are_collected(database: Database) {
+    let mut deployment = Deployment::new(database);
+    let server = deployment.serve(&[]);
+    let repo = deployment.repo("acme/shop");
+    let [old, recent] = ["old", "recent"].map(|name| pull(&repo, name).opened());
+    deployment.play(&old);
+    deployment.sql("UPDATE deliveries SET finished_at = 1");
+    deployment.sql("UPDATE runs SET started_at = 1");
+    deployment.play(&recent);
+    drop(server);
+    let folder = deployment.path("data/repos/acme/shop");
+    assert!(folder.join("mirror").is_dir());
+    std::fs::create_dir_all(folder.join("work/left-by-a-crash")).unwrap();
+
+    deployment.sql("DELETE FROM chores");
+    let _server = deployment.set("SERVER__DISK_BUDGET_MB", 0).serve(&[]);
+    until("the old run is gone", || deployment.sql("SELECT id FROM runs").len() == 1);
+
+    assert_eq!(deployment.sql("SELECT id FROM deliveries"), [recent.guid]);
+    assert_eq!(deployment.sql("SELECT DISTINCT run FROM ledger").len(), 1);
+    assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 1, "only the lock is left");
+    let next = pull(&repo, "next");
+    deployment.play(&next.opened());
+    assert_eq!(conclusion(&next).as_deref(), Some("success"));
+}
+
+#[test]
+fn sigterm_lets_a_run_finish_and_starts_no_other() {
+    let mut deployment = Deployment::new(Database::Sqlite);
+    let mut server =
+        deployment.set("SERVER__DRAIN_SECONDS", 600).set("SERVER__WORKERS", 1).serve(&[]);
+    let repo = deployment.repo("acme/shop");
+    let running = queued(pull(&repo, SLOW).opened());
+    deployment.await_held(1);
+    let waiting = queued(pull(&repo, "typo").opened());
+
+    server.signal(Signal::TERM);
+    until("it drains", || server.log().contains("draining"));
+    deployment.release();
+
+    assert_eq!(server.exit_code(), Some(0));
+    assert_eq!([deployment.state(&running), deployment.state(&waiting)], ["done", "waiting"]);
+}
+
+#[test]
+fn a_job_is_not_given_up_while_github_is_down() {
+    let mut deployment = Deployment::new(Database::Sqlite);
+    let server = deployment.set("SERVER__ATTEMPTS", 1).set("SERVER__RETRY_SECONDS", 1).serve(&[]);
+    let pull = pull(&deployment.repo("acme/shop"), "typo");
+    deployment.github.fail_always("POST /access_tokens", Failure::Before(418));
+
+    queued(pull.opened());
+    until("it backs off", || server.log().contains("retried"));
+    deployment.github.heal();
+    deployment.settle();
+
+    assert_eq!(conclusion(&pull).as_deref(), Some("success"));
+}
+
+#[test]
+fn a_job_that_kills_its_worker_every_time_is_given_up() {
+    let mut deployment = Deployment::new(Database::Sqlite);
+    let server = deployment.set("SERVER__ATTEMPTS", 1).set("SERVER__LEASE_SECONDS", 8).serve(&[]);
+    let pull = pull(&deployment.repo("acme/shop"), SLOW);
+    let opened = queued(pull.opened());
+    deployment.await_held(1);
+
+    drop(server);
+    let _server = deployment.serve(&[]);
+    deployment.await_state(&opened, "failed");
+    assert_eq!(said(&pull, "died"), 1);
+}

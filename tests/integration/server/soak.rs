@@ -1,0 +1,198 @@
+//! A seeded storm of events, duplicates, reordering, kills and GitHub failures.
+//!
+//! `SOAK=full` makes it 1,000 events over 50 pull requests, and `SOAK_SEED` varies it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use fastrand::Rng;
+
+use super::deployment::{Database, Deployment, conclusion, offered, pull};
+use super::process::Process;
+use super::wait::{until, until_some};
+use crate::sim::github::{Event, Pull};
+
+/// An event can be overtaken by about this many later ones.
+const WINDOW: usize = 4;
+
+on_both_databases!(nothing_is_lost_doubled_or_pushed_without_approval);
+
+struct Size {
+    events: usize,
+    pulls: usize,
+    events_per_kill: usize,
+}
+
+/// A pull request, and what people have done to it.
+struct Story {
+    pull: Pull,
+    commands: usize,
+    pushed: BTreeSet<String>,
+    approved: BTreeSet<String>,
+    /// The head that GitHub last sent an event for.
+    announced: String,
+}
+
+/// One server on SQLite; one server and three workers on PostgreSQL.
+struct Fleet<'a> {
+    deployment: &'a Deployment,
+    processes: Vec<Process>,
+}
+
+impl<'a> Fleet<'a> {
+    fn start(deployment: &'a Deployment) -> Self {
+        let count = if deployment.postgres.is_some() { 4 } else { 1 };
+        Self { deployment, processes: (0..count).map(|index| member(deployment, index)).collect() }
+    }
+
+    fn kill_one(&mut self, rng: &mut Rng) {
+        let index = rng.usize(..self.processes.len());
+        drop(self.processes.remove(index));
+        self.processes.insert(index, member(self.deployment, index));
+    }
+
+    fn resident_kib(&self) -> Vec<u64> {
+        self.processes.iter().map(|process| process.memory("VmRSS")).collect()
+    }
+}
+
+fn member(deployment: &Deployment, index: usize) -> Process {
+    match (index, &deployment.postgres) {
+        (0, None) => deployment.serve(&[]),
+        (0, Some(_)) => deployment.serve(&["--no-workers"]),
+        _ => deployment.worker(index),
+    }
+}
+
+impl Story {
+    fn new(pull: Pull) -> Self {
+        let head = pull.head();
+        Self {
+            pull,
+            commands: 0,
+            pushed: [head.clone()].into(),
+            approved: [].into(),
+            announced: head,
+        }
+    }
+
+    fn next(&mut self, rng: &mut Rng) -> Event {
+        // GitHub would have announced the bot's own push.
+        if let Some(event) = self.announce() {
+            return event;
+        }
+        let proposal = offered(&self.pull);
+        let approval =
+            format!("@atlasbot approve {}", proposal.as_deref().unwrap_or("0123456789ab"));
+        match (rng.u8(..10), proposal) {
+            (0..5, Some(id)) if self.approved.insert(id.clone()) => {
+                self.command("writer", &approval)
+            }
+            (0..3, _) => self.command("writer", "@atlasbot atlas add a note  kind: docs"),
+            (3..5, _) => self.command("outsider", &approval),
+            (5, _) => self.command("writer", "@atlasbot status"),
+            (6, _) => self.pull.comment("writer", &format!("> {approval}")),
+            _ => {
+                let event =
+                    self.pull.push(&[("change.md", &format!("Version {}.\n", rng.u64(..)))]);
+                self.announced =
+                    event.payload["pull_request"]["head"]["sha"].as_str().unwrap().to_owned();
+                self.pushed.insert(self.announced.clone());
+                event
+            }
+        }
+    }
+
+    fn command(&mut self, author: &str, text: &str) -> Event {
+        self.commands += 1;
+        self.pull.comment(author, text)
+    }
+
+    fn announce(&mut self) -> Option<Event> {
+        let head = self.pull.head();
+        let moved = std::mem::replace(&mut self.announced, head.clone()) != head;
+        moved.then(|| self.pull.event_from("atlas-test[bot]", "synchronize"))
+    }
+
+    /// Returns how many commits the bot pushed.
+    fn check(&self) -> usize {
+        let name = format!("{}#{}", self.pull.repo.name, self.pull.number);
+        let comments = self.pull.bot_comments();
+        let mut kinds = BTreeMap::<&str, BTreeSet<&str>>::new();
+        for marker in comments.iter().map(|comment| comment.body.lines().next().unwrap()) {
+            let is_new = kinds.entry(marker.split(' ').nth(1).unwrap()).or_default().insert(marker);
+            assert!(is_new, "{name} has a doubled comment: {comments:#?}");
+        }
+        let count = |kind| kinds.get(kind).map_or(0, BTreeSet::len);
+        assert_eq!(count("atlasbot:summary"), 1, "{name}: {comments:#?}");
+        assert_eq!(
+            count("atlasbot:reply"),
+            self.commands,
+            "{name}, one answer each: {comments:#?}"
+        );
+        assert_eq!(conclusion(&self.pull).as_deref(), Some("success"), "{name}");
+
+        let commits = self.pull.repo.git(&["rev-list", &format!("main..{}", self.pull.head())]);
+        let ours: Vec<&str> =
+            commits.lines().filter(|commit| !self.pushed.contains(*commit)).collect();
+        for commit in &ours {
+            assert!(self.approved.contains(&commit[..12]), "{name}: nobody approved {commit}");
+        }
+        ours.len()
+    }
+}
+
+fn nothing_is_lost_doubled_or_pushed_without_approval(database: Database) {
+    let size = match std::env::var("SOAK").as_deref() {
+        Ok("full") => Size { events: 1000, pulls: 50, events_per_kill: 50 },
+        _ => Size { events: 40, pulls: 4, events_per_kill: 15 },
+    };
+    let seed = std::env::var("SOAK_SEED").map_or(1, |seed| seed.parse().unwrap());
+    let mut rng = Rng::with_seed(seed);
+    let mut deployment = Deployment::new(database);
+    deployment.set("SERVER__LEASE_SECONDS", 8).set("SERVER__ATTEMPTS", 50);
+    let repos = ["acme/shop", "acme/site", "other/tool"].map(|name| deployment.repo(name));
+    let mut stories: Vec<Story> = (0..size.pulls)
+        .map(|index| Story::new(pull(&repos[index % repos.len()], &format!("topic-{index}"))))
+        .collect();
+    let mut fleet = Fleet::start(&deployment);
+    deployment.github.fail_at_random(10, seed);
+
+    let mut outbox: Vec<Event> = stories.iter().map(|story| story.pull.opened()).collect();
+    let mut acknowledged = BTreeSet::new();
+    let mut send = |event: &Event| {
+        let answer = || Some(event.deliver()).filter(|status| (200..300).contains(status));
+        if until_some("the delivery is acknowledged", answer) == 202 {
+            acknowledged.insert(event.guid.clone());
+        }
+    };
+    for count in size.pulls..size.events {
+        outbox.push(rng.choice(&mut stories).unwrap().next(&mut rng));
+        while outbox.len() > WINDOW {
+            let event = outbox.swap_remove(rng.usize(..outbox.len()));
+            send(&event);
+            if rng.u8(..5) == 0 {
+                outbox.push(event);
+            }
+        }
+        if count % size.events_per_kill == 0 {
+            println!("event {count}: {:?} KiB resident", fleet.resident_kib());
+            fleet.kill_one(&mut rng);
+        }
+        // People who never waited would have no proposal to approve.
+        until("the workers catch up", || deployment.unfinished() <= 2 * size.pulls);
+    }
+    outbox.iter().for_each(&mut send);
+    deployment.settle();
+    stories.iter_mut().filter_map(Story::announce).for_each(|event| send(&event));
+    deployment.settle();
+
+    let ended = deployment.sql("SELECT id FROM deliveries WHERE state IN ('done', 'superseded')");
+    let ended = BTreeSet::from_iter(ended);
+    assert_eq!(acknowledged.difference(&ended).collect::<Vec<_>>(), [""; 0]);
+    let pushes: usize = stories.iter().map(Story::check).sum();
+    println!(
+        "{} deliveries, {pushes} pushes, {:?} KiB resident",
+        acknowledged.len(),
+        fleet.resident_kib()
+    );
+}
