@@ -90,6 +90,11 @@ impl Sha {
 }
 
 impl ProposalId {
+    /// The id by which a run's plan is approved.
+    pub fn of_plan(run: &RunId) -> Self {
+        Self(digest(&[run.as_ref()])[..Self::DIGITS].to_owned())
+    }
+
     pub fn of(candidate: &Sha) -> Self {
         Self(candidate.short().to_owned())
     }
@@ -102,6 +107,11 @@ impl FindingId {
 }
 
 impl RunId {
+    /// The same for the same cause, such as one comment, so that a repeat resumes its run.
+    pub fn caused_by(cause: &[&str], at: Timestamp) -> Self {
+        Self(format!("{:08x}{}", at.as_second() as u32, &digest(cause)[..8]))
+    }
+
     pub fn new(began: Timestamp, random: u32) -> Self {
         Self(format!("{:08x}{random:08x}", began.as_second() as u32))
     }

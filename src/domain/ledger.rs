@@ -1,6 +1,6 @@
 //! The append-only record of a run, and what can be read from it.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -18,6 +18,15 @@ pub const FORMAT: u32 = 1;
 pub struct Entry {
     pub format: u32,
     pub at: Timestamp,
+    /// The attempt at a weave node that it belongs to. Each has a state machine of its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lane: Option<String>,
+    /// A finished step's result, which a resumed run takes instead of doing the step again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub result: Option<serde_json::Value>,
+    /// The name of that step.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub step: Option<String>,
     pub event: Event,
 }
 
@@ -41,6 +50,10 @@ pub enum Event {
         blocking: Vec<String>,
         gaps: usize,
     },
+    /// A step of the host's own is done.
+    Settled,
+    /// The run was taken up again, after an interruption or a wait.
+    Resumed,
     RollbackIntended {
         to: Sha,
     },
@@ -63,8 +76,23 @@ pub struct Ledger(Vec<Event>);
 
 impl Entry {
     pub fn new(at: Timestamp, event: Event) -> Self {
-        Self { format: FORMAT, at, event }
+        Self { format: FORMAT, at, lane: None, result: None, step: None, event }
     }
+}
+
+/// What all the tasks of a run have cost.
+pub fn spend(entries: &[Entry]) -> Spend {
+    let spends = entries.iter().filter_map(|entry| match entry.event {
+        Event::Dispatched { spend, .. } => Some(spend),
+        _ => None,
+    });
+    spends.sum()
+}
+
+/// How long a run has been at work, not counting the time until each resumption.
+pub fn time_worked(entries: &[Entry]) -> SignedDuration {
+    let working = entries.windows(2).filter(|pair| pair[1].event != Event::Resumed);
+    working.map(|pair| pair[1].at.duration_since(pair[0].at)).sum()
 }
 
 impl Ledger {
@@ -93,19 +121,11 @@ impl Ledger {
 
     /// Counted from the record, so that no rollback can lower it.
     pub fn refine_passes(&self) -> u32 {
-        self.stages().map(|stage| u32::from(stage == Stage::Refine)).sum()
+        self.stages().map(|stage| u32::from(matches!(stage, Stage::Refine | Stage::Repair))).sum()
     }
 
     pub fn can_refine(&self) -> bool {
         self.refine_passes() < MAX_REFINE_PASSES
-    }
-
-    pub fn spend(&self) -> Spend {
-        let spends = self.0.iter().filter_map(|event| match event {
-            Event::Dispatched { spend, .. } => Some(*spend),
-            _ => None,
-        });
-        spends.sum()
     }
 
     fn stages(&self) -> impl DoubleEndedIterator<Item = Stage> {
@@ -123,8 +143,23 @@ mod tests {
     use super::{Stage::*, *};
     use crate::domain::testing::seeded;
 
-    const STAGES: &[Stage] =
-        &[Init, IntentCaptured, Clarify, Triaged, Grounded, Coded, Verified, Refine, Output];
+    const STAGES: &[Stage] = &[
+        Init,
+        IntentCaptured,
+        Clarify,
+        Triaged,
+        Grounded,
+        Coded,
+        Verified,
+        Refine,
+        Decomposed,
+        Budgeted,
+        Schedule,
+        Integrate,
+        Repair,
+        Aggregate,
+        Output,
+    ];
 
     fn enter(ledger: &mut Ledger, stages: &[Stage]) -> Result<(), Illegal> {
         stages.iter().try_for_each(|&stage| ledger.append(Event::Entered { stage }))
@@ -143,12 +178,12 @@ mod tests {
         #![proptest_config(seeded())]
 
         #[test]
-        fn nothing_reaches_the_gate_unexamined(attempts in vec(select(STAGES), 0..200)) {
+        fn nothing_reaches_the_gate_unexamined(attempts in vec(select(STAGES), 0..400)) {
             let mut ledger = Ledger::default();
             for stage in attempts {
                 let before = ledger.stage();
                 match enter(&mut ledger, &[stage]) {
-                    Ok(()) if stage == Output => prop_assert_eq!(before, Verified),
+                    Ok(()) if stage == Output => prop_assert!(matches!(before, Verified | Aggregate)),
                     Ok(()) => prop_assert_ne!(before, Output),
                     Err(_) => prop_assert_eq!(ledger.stage(), before),
                 }

@@ -15,6 +15,7 @@ pub mod history;
 pub mod id;
 pub mod kind;
 pub mod ledger;
+pub mod outline;
 pub mod policy;
 pub mod progress;
 pub mod proposal;
@@ -27,4 +28,6 @@ pub mod stage;
 pub mod suite;
 #[cfg(test)]
 pub mod testing;
+pub mod triage;
 pub mod verdict;
+pub mod weave;

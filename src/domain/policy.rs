@@ -14,7 +14,25 @@ pub struct Policy {
     pub verify: Verify,
     pub review: Review,
     pub sast: Sast,
+    pub gates: Gates,
+    pub weave: Weave,
     pub limits: Limits,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Gates {
+    /// Show the plan, and wait for `approve`, before any code is written.
+    pub plan: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Weave {
+    /// Drafts of each node, up to 3, of which the best is kept.
+    pub drafts: u32,
+    /// Seconds that one attempt at a node may take.
+    pub lease_seconds: u32,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -83,6 +101,8 @@ pub struct Limits {
     pub dollars: Option<f64>,
     /// Minutes for one run.
     pub minutes: u64,
+    /// Nodes of a weave that run at once.
+    pub pool: usize,
 }
 
 impl Default for Verify {
@@ -116,9 +136,15 @@ impl Default for Sast {
     }
 }
 
+impl Default for Weave {
+    fn default() -> Self {
+        Self { drafts: 1, lease_seconds: 30 * 60 }
+    }
+}
+
 impl Default for Limits {
     fn default() -> Self {
-        Self { tokens: 4_000_000, dollars: None, minutes: 90 }
+        Self { tokens: 4_000_000, dollars: None, minutes: 90, pool: 3 }
     }
 }
 

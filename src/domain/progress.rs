@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{finding::Finding, stage::Stage, verdict::Verdict};
+use super::{finding::Finding, stage::Stage, verdict::Verdict, weave::outcome::NodeReport};
 
 #[derive(Debug, Clone)]
 pub enum Progress {
@@ -10,6 +10,8 @@ pub enum Progress {
     Stage(Stage),
     /// What is happening now, such as "running `pytest` at base". May quote untrusted text.
     Step(String),
+    /// A weave's nodes, whenever one of them changes its state.
+    Nodes(Vec<NodeReport>),
     /// One pass was judged. `blocking` is what stands against it.
     Judged { verdict: Verdict, blocking: Vec<Finding> },
 }

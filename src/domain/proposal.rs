@@ -118,6 +118,16 @@ impl Proposal {
     }
 }
 
+impl Target {
+    /// Its folder among the stored records.
+    pub fn key(&self) -> String {
+        match self {
+            Self::PullRequest { number, .. } => number.to_string(),
+            Self::Local => "local".to_owned(),
+        }
+    }
+}
+
 impl Approved {
     pub fn head(&self) -> &Sha {
         &self.head

@@ -14,7 +14,9 @@ use super::{
     policy::Policy,
     request::Request,
     spend::Spend,
+    triage::Triage,
     verdict::{Status, Verdict},
+    weave::outcome::NodeReport,
 };
 
 /// The version of the receipt's format.
@@ -35,6 +37,8 @@ pub struct Receipt {
     pub candidate: Option<Sha>,
     /// Refine passes made, after the first attempt.
     pub passes: u32,
+    /// The parts of a weave. Empty when one coder did it all.
+    pub nodes: Vec<NodeReport>,
     pub gaps: Vec<Gap>,
     /// The findings that stand, worst first.
     pub findings: Vec<Finding>,
@@ -61,6 +65,7 @@ pub struct Receipt {
     /// The coder's own account of its change. Not evidence.
     pub summary: Option<String>,
     pub stats: Stats,
+    pub triage: Triage,
     pub evidence: Evidence,
     pub policy: Policy,
     /// The commit that settings and instructions were read from.
@@ -82,6 +87,7 @@ pub struct Receipt {
 pub enum RunKind {
     Review,
     Atlas,
+    Weave,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -123,6 +129,7 @@ impl Receipt {
             head,
             candidate: None,
             passes: 0,
+            nodes: Vec::new(),
             gaps: Vec::new(),
             findings: Vec::new(),
             refuted: Vec::new(),
@@ -138,6 +145,7 @@ impl Receipt {
             assumptions: Vec::new(),
             summary: None,
             stats: Stats::default(),
+            triage: Triage::default(),
             evidence: Evidence::default(),
             policy: Policy::default(),
             sandbox: None,
@@ -181,6 +189,7 @@ impl fmt::Display for RunKind {
         f.pad(match self {
             Self::Review => "review",
             Self::Atlas => "atlas",
+            Self::Weave => "weave",
         })
     }
 }

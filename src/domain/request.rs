@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     kind::{Kind, UnknownKind},
-    scope::{BadPath, Paths},
+    scope::{BadPath, Paths, normalise},
 };
 
 /// The longest request, which is also the longest comment that GitHub takes.
@@ -26,6 +26,8 @@ pub struct Request {
     pub kind: Kind,
     /// Test files whose existing assertions may change.
     pub rewrite_tests: Paths,
+    /// A file in the repository that holds a checklist to work through.
+    pub tasks: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -47,13 +49,16 @@ pub enum BadRequest {
 /// A field's label, or code, which is matched only so that no label is found inside it.
 static LABEL_OR_CODE: LazyLock<Regex> = LazyLock::new(|| {
     let code = r"(?s:```.*?```)|`[^`\n]*`";
-    let name = "verify[_-]cmd|success|scope|kind|rewrite[_-]tests";
+    let name = "verify[_-]cmd|success|scope|kind|rewrite[_-]tests|tasks";
     Regex::new(&format!(r"(?im){code}|(?:^[ \t]*[-*] +|^|\s)\**(?<name>{name})\** ?:(?:\*\*\s)?"))
         .expect("a valid pattern")
 });
 
 static LIST_ITEM: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^\s*(?:[-*+•]|\d+[.)])\s+(?:\[[ xX]\]\s+)?").expect("valid"));
+
+static FILE_NAME: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^[ \t]*`?[^\s`]{1,400}\.[A-Za-z]").expect("a valid pattern"));
 
 /// One path: quoted, or up to a space or a comma that is not inside braces.
 static PATH: LazyLock<Regex> = LazyLock::new(|| {
@@ -96,6 +101,7 @@ impl FromStr for Request {
                 _ if unquote(value).is_empty() => return Err(BadRequest::NoValue(name.clone())),
                 "verify_cmd" => request.verify_cmd = Some(unquote(value).to_owned()),
                 "success" => request.criteria = criteria(value),
+                "tasks" => request.tasks = Some(normalise(unquote(value))?),
                 "scope" => request.scope = paths(value)?,
                 "rewrite_tests" => request.rewrite_tests = paths(value)?,
                 _ => kind = Some(unquote(value).parse()?),
@@ -105,7 +111,8 @@ impl FromStr for Request {
         let prose = prose.into_iter().map(str::trim).filter(|part| !part.is_empty());
         request.text = prose.collect::<Vec<_>>().join("\n\n");
         if request.text.is_empty() {
-            return Err(BadRequest::Empty);
+            let file = request.tasks.as_ref().ok_or(BadRequest::Empty)?;
+            request.text = format!("Carry out the tasks in {file}");
         }
         if request.criteria.is_empty() {
             request.criteria.push(request.text.clone());
@@ -119,7 +126,9 @@ impl FromStr for Request {
 fn labels(raw: &str) -> Vec<(String, Range<usize>)> {
     let labels = LABEL_OR_CODE.captures_iter(raw).filter_map(|found| {
         let name = found.name("name")?.as_str().to_lowercase().replace('-', "_");
-        Some((name, found.get_match().range()))
+        let label = found.get_match().range();
+        // "Do these tasks:" opens a list, and names no file.
+        (name != "tasks" || FILE_NAME.is_match(&raw[label.end..])).then_some((name, label))
     });
     labels.collect()
 }
@@ -199,7 +208,7 @@ mod tests {
             criteria: vec!["page 2 returns rows 11-20".into(), "page 0 is refused".into()],
             scope: Paths::new(["api", "tests"]).unwrap(),
             kind: Kind::Bugfix,
-            rewrite_tests: Paths::default(),
+            ..Request::default()
         }
     }
 
@@ -219,6 +228,13 @@ mod tests {
         let request: Request = "fix it\nverify_cmd: make test\nThanks!".parse().unwrap();
         assert_eq!(request.verify_cmd.as_deref(), Some("make test"));
         assert_eq!(request.text, "fix it\n\nThanks!");
+    }
+
+    #[test]
+    fn tasks_is_a_field_only_before_a_file() {
+        let tasks = |text: &str| text.parse::<Request>().unwrap().tasks;
+        assert_eq!(tasks("tasks: `./docs/plan.md`").as_deref(), Some("docs/plan.md"));
+        assert_eq!(tasks("do these tasks:\n- [ ] edit a.py"), None);
     }
 
     #[test]

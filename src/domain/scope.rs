@@ -72,6 +72,33 @@ impl Paths {
         let mut matching = self.globs.matches(path).into_iter();
         matching.any(|index| is_protected(&self.patterns[index / FORMS]))
     }
+
+    /// Whether some path could be in both. In doubt, as between two globs, it could.
+    pub fn may_overlap(&self, other: &Self) -> bool {
+        let theirs: Vec<_> = other.patterns.iter().map(|pattern| stem(pattern)).collect();
+        let mut ours = self.patterns.iter().map(|pattern| stem(pattern));
+        ours.any(|a| theirs.iter().any(|b| a.starts_with(b) || b.starts_with(&a)))
+    }
+
+    /// Whether this scope allows all that `inner` does. In doubt, it does not.
+    pub fn encloses(&self, inner: &Self) -> bool {
+        inner.patterns.iter().all(|pattern| {
+            let stem = stem(pattern);
+            let fixed = stem.rsplit_once('/').map(|(fixed, _)| fixed);
+            self.patterns.contains(pattern)
+                || self.allows(fixed.unwrap_or("."))
+                    && (!is_protected(pattern) || self.names_protected(pattern))
+        })
+    }
+}
+
+/// What every path that a pattern matches starts with, once a slash is put after the path.
+fn stem(pattern: &str) -> String {
+    match pattern.find(WILDCARDS) {
+        None if pattern != "." => format!("{pattern}/"),
+        Some(end) if pattern.contains('/') => pattern[..end].to_owned(),
+        _ => String::new(),
+    }
 }
 
 pub fn is_protected(path: &str) -> bool {

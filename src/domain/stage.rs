@@ -21,6 +21,12 @@ pub enum Stage {
     /// The floor and the critics have looked. It says nothing of what they found.
     Verified,
     Refine,
+    Decomposed,
+    Budgeted,
+    Schedule,
+    Integrate,
+    Repair,
+    Aggregate,
     Output,
 }
 
@@ -37,6 +43,14 @@ impl Stage {
                 | (Grounded | Refine, Coded)
                 | (Coded, Verified)
                 | (Verified, Refine | Output)
+                | (Triaged, Decomposed)
+                // A plan that is refused becomes one atlas run.
+                | (Decomposed, Budgeted | Grounded)
+                | (Budgeted, Schedule | Aggregate)
+                | (Schedule, Integrate)
+                | (Integrate, Repair | Aggregate)
+                | (Repair, Aggregate)
+                | (Aggregate, Output)
         )
     }
 }
@@ -52,6 +66,12 @@ impl fmt::Display for Stage {
             Self::Coded => "CODED",
             Self::Verified => "VERIFIED",
             Self::Refine => "REFINE",
+            Self::Decomposed => "DECOMPOSED",
+            Self::Budgeted => "BUDGETED",
+            Self::Schedule => "SCHEDULE",
+            Self::Integrate => "INTEGRATE",
+            Self::Repair => "REPAIR",
+            Self::Aggregate => "AGGREGATE",
             Self::Output => "OUTPUT",
         })
     }

@@ -99,10 +99,7 @@ impl Records<'_> {
 }
 
 fn folder(target: &Target) -> String {
-    match target {
-        Target::PullRequest { number, .. } => format!("proposals/{number}"),
-        Target::Local => "proposals/local".to_owned(),
-    }
+    format!("proposals/{}", target.key())
 }
 
 fn name(proposal: &Proposal) -> String {

@@ -1,94 +1,78 @@
-//! One verified change: scout, coder, floor, critics, and at most two refine passes.
+//! From a request to OUTPUT: the stages that atlas and weave share, and the way of one coder.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::{
-    Note, Run,
-    coder::{Coder, Draft},
-    examine::{History, Since},
-    run::NoModel,
+    AtlasOrder, Coders, Outcome, Run, Wait,
+    coder::Coder,
+    examine::History,
+    order::{Frozen, INTENT},
+    refine::proven,
+    tasks::NoModel,
 };
 use crate::{
+    agent::{Agents, Digest},
     domain::{
-        finding::{Finding, Gap, Lens, Severity},
-        id::Sha,
-        kind::Kind,
-        receipt::{Receipt, RunKind},
-        request::Request,
-        stage::Stage,
+        finding::Gap, id::Sha, kind::Kind, outline::Outline, receipt::Receipt, stage::Stage,
+        triage::Triage, weave::outcome,
     },
     git::Conflict,
 };
 
-pub struct AtlasOrder {
-    /// The head of the branch.
-    pub base: Sha,
-    pub request: Request,
-    /// Text that explains the request, such as the pull request's description.
-    pub background: Vec<Note>,
-    /// The findings to fix.
-    pub targets: Vec<Finding>,
-    pub revising: Option<Revision>,
-}
+/// Past this many files, more lines cannot raise the score.
+const FILES_MEASURED: usize = 200;
 
-/// A withdrawn proposal, and what a maintainer wants changed in it.
-pub struct Revision {
-    pub head: Sha,
-    pub candidate: Sha,
-    pub feedback: String,
-}
-
-pub enum Outcome {
-    Finished(Box<Receipt>),
-    /// No test command could be found. Nothing was spent.
-    NeedsCommand,
-    /// There is no coder, for this reason. Nothing was spent.
-    NeedsModel(String),
-}
-
-impl AtlasOrder {
-    pub fn new(base: Sha, request: Request) -> Self {
-        Self { base, request, background: Vec::new(), targets: Vec::new(), revising: None }
-    }
-
-    /// The order behind `receipt` again, on `base`, starting from its candidate.
-    pub fn revising(receipt: &Receipt, base: Sha, feedback: &str) -> Self {
-        let (head, candidate) = (receipt.head.clone(), receipt.examined().clone());
-        Self {
-            targets: receipt.targets.clone(),
-            revising: Some(Revision { head, candidate, feedback: feedback.to_owned() }),
-            ..Self::new(base, receipt.request.clone())
-        }
-    }
-
-    /// What the critics should know beyond the request.
-    fn context(&self) -> Vec<Note> {
-        let feedback =
-            self.revising.iter().map(|old| Note::new("a maintainer's feedback", &old.feedback));
-        self.background.iter().cloned().chain(feedback).collect()
-    }
+/// An order, with what it was found to need.
+#[derive(Clone, Copy)]
+pub(super) struct Job<'a> {
+    pub order: &'a AtlasOrder,
+    pub agents: &'a Agents,
+    pub test_commands: &'a [String],
 }
 
 impl Run {
+    /// Carries out an order. A run that was begun before goes on with the order that it froze.
     pub fn atlas(&self, order: &AtlasOrder) -> Result<Outcome> {
-        self.enter(Stage::IntentCaptured)?;
+        if let Some(receipt) = self.engine.store().receipt(self.id())? {
+            return Ok(Outcome::Finished(receipt.into()));
+        }
         let agents = match (self.agents(), self.lacks_sandbox()) {
             (Err(NoModel::LeftOff(reason)), _) => return Ok(Outcome::NeedsModel(reason.into())),
             (_, Some(gap)) => return self.without_coding(order, gap),
             (Err(NoModel::Missing(gap)), _) => return Ok(Outcome::NeedsModel(gap.0)),
             (Ok(agents), _) => agents,
         };
+        let order = &self.freeze(order)?;
         if order.request.verify_cmd.is_none() {
             self.enter(Stage::Clarify)?;
         }
-        let plan = self.floor.plan(&order.base, &order.request)?;
-        if plan.commands.is_empty() && order.request.kind != Kind::Docs {
-            return Ok(Outcome::NeedsCommand);
+        let test_commands = &self.floor.plan(&order.base, &order.request)?.commands;
+        if test_commands.is_empty() && order.request.kind != Kind::Docs {
+            return self.pause(order, Wait::Command);
         }
-        self.enter(Stage::Triaged)?;
+        self.triage(self.size_up(order)?)?;
+        let job = Job { order, agents, test_commands };
+        match order.coders {
+            Coders::One => self.alone(job, Vec::new()),
+            Coders::Several => self.weave(job),
+        }
+    }
+
+    /// From GROUNDED on, with one coder. `remarks` go into the receipt's assumptions.
+    pub(super) fn alone(&self, job: Job, remarks: Vec<String>) -> Result<Outcome> {
         self.enter(Stage::Grounded)?;
-        let coder = Coder::ground(self, agents, order, plan.commands)?;
-        let best = self.refine(&coder, order)?;
+        let coder = Coder::new(self, job)?.grounded()?;
+        if self.plan_needs_approval() {
+            let files = coder.digest().into_iter().flat_map(Digest::files).map(str::to_owned);
+            let commands = job.test_commands.to_vec();
+            let outline = Outline { commands, files: files.collect(), nodes: Vec::new() };
+            return self.pause(job.order, Wait::Approval(outline));
+        }
+        let mut best = self.refine(&coder, job.order)?;
+        best.assumptions.extend(remarks);
+        if job.order.coders == Coders::One && best.triage.suggests_weave() {
+            best.assumptions.push("This is much for one coder; `weave` would split it.".to_owned());
+        }
         Ok(Outcome::Finished(self.finish(best)?.into()))
     }
 
@@ -99,104 +83,77 @@ impl Run {
             Ok(candidate) => candidate,
             Err(conflict) => return Ok(Err(conflict)),
         };
-        self.enter(Stage::Triaged)?;
+        self.triage(old.triage.clone())?;
         self.enter(Stage::Verified)?;
         let has_edits = self.repo().tree_of(&candidate)? != self.repo().tree_of(head)?;
-        let draft = Receipt {
+        let mut draft = Receipt {
             candidate: has_edits.then_some(candidate),
             summary: old.summary.clone(),
             targets: old.targets.clone(),
-            ..self.draft(RunKind::Atlas, [head, head], &old.request)
+            nodes: old.nodes.clone(),
+            // What was left undone then is still undone.
+            gaps: outcome::aggregate(&old.nodes, &old.request.criteria),
+            ..self.draft(old.kind, [head, head], &old.request)
         };
+        draft.nodes.iter_mut().for_each(|node| node.commit = None);
         let open = proven(old.findings.iter().chain(&old.targets));
         let receipt = self.examine(draft, &History { open: &open, ..History::default() })?;
         self.finish(receipt).map(Ok)
     }
 
-    /// Codes and examines until nothing calls for another pass. Returns the best pass.
-    fn refine(&self, coder: &Coder, order: &AtlasOrder) -> Result<Receipt> {
-        let mut best: Option<Receipt> = None;
-        let mut work = Vec::new();
-        loop {
-            self.enter(Stage::Coded)?;
-            let draft = coder.code(&work)?;
-            let has_finished = draft.account.is_ok();
-            self.enter(Stage::Verified)?;
-            let latest = self.judge(draft, order, best.as_ref())?;
-            let kept = match best.take() {
-                Some(earlier) if badness(&earlier) < badness(&latest) => {
-                    coder.roll_back(earlier.examined())?;
-                    earlier
-                }
-                _ => latest,
-            };
-
-            let ledger = self.journal.ledger();
-            work = work_left(&kept, ledger.refine_passes());
-            if work.is_empty() || !has_finished || !ledger.can_refine() {
-                return Ok(kept);
-            }
-            drop(ledger);
-            best = Some(kept);
-            self.enter(Stage::Refine)?;
-        }
+    /// INTENT_CAPTURED. No secret that was pasted into a request is stored with it.
+    fn freeze(&self, order: &AtlasOrder) -> Result<AtlasOrder> {
+        let frozen = self.journal.once(INTENT, || {
+            let order =
+                serde_json::from_value(self.engine.scrub_json(serde_json::to_value(order)?))?;
+            let local_repository =
+                self.start.subject.is_none().then(|| self.repo().dir().to_owned());
+            Ok(Frozen { order, policy_commit: self.start.policy_commit.clone(), local_repository })
+        })?;
+        let base = &frozen.order.base;
+        ensure!(
+            self.repo().has(base),
+            "the run began at {}, which is gone; ask again",
+            base.short()
+        );
+        self.enter(Stage::IntentCaptured)?;
+        Ok(frozen.order)
     }
 
-    fn judge(&self, draft: Draft, order: &AtlasOrder, last: Option<&Receipt>) -> Result<Receipt> {
-        let (repo, base) = (self.repo(), &order.base);
-        let moves = |from| repo.diff(from, draft.commit.as_ref().unwrap_or(base));
-        let commit = last.map_or(base, Receipt::examined);
-        let since = Since { commit: commit.clone(), moves: moves(commit)?, news: None };
-        // The same files get the same verdict: critics are not asked until they agree.
-        if let Some(last) = last.filter(|_| since.moves.is_empty()) {
-            self.record_verdict(last)?;
-            let mut again = last.clone();
-            again.gaps.extend(draft.account.err().filter(|_| last.blocking().next().is_some()));
-            return Ok(again);
+    /// Scores the files that the request's scope, its text or its findings name.
+    pub(super) fn size_up(&self, order: &AtlasOrder) -> Result<Triage> {
+        let AtlasOrder { base, request, targets, .. } = order;
+        let words: Vec<_> =
+            request.text.split(|c: char| c.is_whitespace() || "`'\",:()".contains(c)).collect();
+        let named = words.iter().map(|word| word.trim_end_matches('.'));
+        let named: std::collections::HashSet<_> =
+            named.chain(targets.iter().filter_map(|finding| finding.path.as_deref())).collect();
+        let files = self.repo().files(base)?;
+        let files = files.iter().map(String::as_str);
+        let paths: Vec<_> =
+            files.filter(|path| request.scope.contains(path) || named.contains(path)).collect();
+        if paths.is_empty() {
+            return Ok(Triage::without_files(request.criteria.len()));
         }
-
-        let receipt = Receipt {
-            candidate: draft.commit,
-            summary: draft.account.clone().ok().filter(|summary| !summary.is_empty()),
-            gaps: draft.account.err().into_iter().collect(),
-            targets: order.targets.clone(),
-            ..self.draft(RunKind::Atlas, [base, base], &order.request)
-        };
-        // Each pass gets fresh opinions, but what was proven stands until its test passes.
-        let open = proven(last.iter().flat_map(|last| &last.findings).chain(&order.targets));
-        let background = order.context();
-        let history =
-            History { background: &background, open: &open, dismissed: &[], since: Some(since) };
-        self.examine(receipt, &history)
+        let mut lines = 0;
+        for path in paths.iter().take(FILES_MEASURED) {
+            lines += self.repo().read_text(base, path)?.map_or(0, |text| text.lines().count());
+        }
+        Ok(Triage::of(&paths, lines, request.criteria.len()))
     }
 
     /// Ends a run whose result could never be verified, before a token is spent.
     fn without_coding(&self, order: &AtlasOrder, gap: Gap) -> Result<Outcome> {
+        self.enter(Stage::IntentCaptured)?;
         self.enter(Stage::Triaged)?;
         self.enter(Stage::Verified)?;
-        let draft = self.draft(RunKind::Atlas, [&order.base, &order.base], &order.request);
-        Ok(Outcome::Finished(self.finish(Receipt { gaps: vec![gap], ..draft })?.into()))
+        Ok(Outcome::Finished(
+            self.finish(Receipt { gaps: vec![gap], ..self.draft_for(order) })?.into(),
+        ))
     }
-}
 
-fn proven<'a>(findings: impl Iterator<Item = &'a Finding>) -> Vec<Finding> {
-    let mut proven: Vec<Finding> = findings.filter(|f| f.proof.is_some()).cloned().collect();
-    proven.sort_by(|a, b| a.id.cmp(&b.id));
-    proven.dedup_by(|a, b| a.id == b.id);
-    proven
-}
-
-/// The findings that call for another pass. A gap is our own fault, and never the coder's work.
-fn work_left(receipt: &Receipt, passes_made: u32) -> Vec<Finding> {
-    let calls_for_a_pass = |finding: &&Finding| {
-        finding.blocks()
-            || passes_made == 0 && matches!(finding.lens, Lens::Correctness | Lens::Security)
-    };
-    receipt.findings.iter().filter(calls_for_a_pass).cloned().collect()
-}
-
-/// Orders passes from best to worst. Gaps are left out, so that a later pass can say why it ended.
-fn badness(receipt: &Receipt) -> impl Ord + use<> {
-    let critical = receipt.blocking().filter(|finding| finding.severity == Severity::Critical);
-    (receipt.candidate.is_none(), receipt.verdict(), critical.count(), receipt.blocking().count())
+    pub(super) fn draft_for(&self, order: &AtlasOrder) -> Receipt {
+        let draft = self.draft(order.kind(), [&order.base, &order.base], &order.request);
+        Receipt { targets: order.targets.clone(), ..draft }
+    }
 }

@@ -1,13 +1,12 @@
 //! The coder's worktree, from the first pass to the last. The coder edits; the host commits.
 
 use anyhow::Result;
+use serde::{Deserialize, Serialize};
 
-use super::{AtlasOrder, Note, Run};
+use super::{AtlasOrder, Note, Run, atlas::Job};
 use crate::{
-    agent::{Agents, CoderBrief, Digest, Dispatch, Intent, Survey, Work},
+    agent::{Agents, Answered, CoderBrief, Digest, Dispatch, Intent, Survey, Work},
     domain::{
-        context_graph::ContextGraph,
-        credentials::scrub,
         finding::{Finding, Gap},
         id::Sha,
         ledger::Event,
@@ -26,16 +25,16 @@ pub(super) struct Coder<'a> {
     run: &'a Run,
     agents: &'a Agents,
     order: &'a AtlasOrder,
-    test_commands: Vec<String>,
+    test_commands: &'a [String],
     worktree: Worktree,
     environment: Option<Environment>,
     /// The tests that prove the findings to be fixed. They stay, as the critics wrote them.
     regression_tests: Vec<Edit>,
     digest: Option<Digest>,
-    instructions: Vec<Note>,
 }
 
 /// What one pass of the coder left behind.
+#[derive(Serialize, Deserialize)]
 pub(super) struct Draft {
     /// Nothing, if it edited nothing.
     pub commit: Option<Sha>,
@@ -44,61 +43,76 @@ pub(super) struct Draft {
 }
 
 impl<'a> Coder<'a> {
-    /// Sets the project up, then has the scout look around.
-    pub fn ground(
-        run: &'a Run,
-        agents: &'a Agents,
-        order: &'a AtlasOrder,
-        test_commands: Vec<String>,
-    ) -> Result<Self> {
+    /// Sets the project up in a worktree of its own.
+    pub fn new(run: &'a Run, job: Job<'a>) -> Result<Self> {
+        let Job { order, agents, test_commands } = job;
         let worktree = run.checkout(&order.base)?;
-        let environment = run.floor.equip(&order.base, &worktree, &order.request)?;
-        let mut coder = Self {
+        let coder = Self {
             run,
             agents,
             order,
             test_commands,
+            environment: run.floor.equip(&order.base, &worktree, &order.request)?,
             worktree,
-            environment,
             regression_tests: regression_tests(run, order)?,
             digest: None,
-            instructions: Vec::new(),
         };
         coder.worktree.reset(&coder.starting_point()?)?;
-
-        let mut paths: Vec<&str> = order.targets.iter().filter_map(|f| f.path.as_deref()).collect();
-        let scope: Vec<_> =
-            order.request.scope.patterns().iter().map(|p| format!("{p}/")).collect();
-        paths.extend(scope.iter().map(String::as_str));
-        let digest = coder.scout(&run.instructions(&paths)?)?;
-        paths.extend(digest.iter().flat_map(Digest::files));
-        coder.instructions = run.instructions(&paths)?;
-        coder.digest = digest;
         Ok(coder)
+    }
+
+    /// Has the scout look around. If its one retry fails too, the coder goes on without.
+    pub fn grounded(self) -> Result<Self> {
+        self.run.step("the scout is reading");
+        let brief = Survey { intent: self.intent(), instructions: &self.instructions()? };
+        let scout = |dispatch: &Dispatch| self.agents.scout(dispatch, &brief);
+        let digest = self.run.ask(Role::Scout, "digest", &self.worktree, scout)?.ok();
+        Ok(Self { digest, ..self })
+    }
+
+    pub fn digest(&self) -> Option<&Digest> {
+        self.digest.as_ref()
     }
 
     /// One pass. `findings` are what stands against the last one.
     pub fn code(&self, findings: &[Finding]) -> Result<Draft> {
-        let graph = ContextGraph(self.run.journal.ledger().events()).to_string();
+        let pass = format!("pass {}", self.run.journal.ledger().refine_passes());
+        let draft = match self.run.ask_then(Role::Coder, &pass, || self.work(findings))? {
+            Ok(draft) => draft,
+            Err(fault) => Draft {
+                commit: self.run.journal.once(&format!("leavings of {pass}"), || self.commit())?,
+                account: Err(Gap(format!("The coder did not finish: {fault}"))),
+            },
+        };
+        // On resuming, the draft comes from the ledger and the files have yet to catch up.
+        self.worktree.reset(&draft.commit.clone().map_or_else(|| self.untouched(), Ok)?)?;
+        Ok(draft)
+    }
+
+    fn work(&self, findings: &[Finding]) -> Result<Answered<Draft>> {
         let brief = CoderBrief {
             intent: self.intent(),
-            instructions: &self.instructions,
-            test_commands: &self.test_commands,
+            instructions: &self.instructions()?,
+            test_commands: self.test_commands,
             digest: self.digest.as_ref(),
             findings,
             feedback: self.order.revising.as_ref().map(|revision| revision.feedback.as_str()),
-            context_graph: Some(&graph),
+            context_graph: Some(&self.run.journal.context_graph()),
             notes: &[],
         };
         let environment = self.environment.as_ref();
-        let dispatch = Dispatch { environment, ..self.run.dispatch(&self.worktree) };
+        let dispatch = Dispatch { environment, ..self.run.dispatch(Role::Coder, &self.worktree) };
         self.run.step("the coder is working");
-        let account = match self.run.ask(Role::Coder, || self.agents.code(&dispatch, &brief))? {
-            Ok(Work::Done { summary }) => Ok(summary),
-            Ok(Work::GaveUp { reason }) => Err(Gap(format!("The coder gave up: {reason}"))),
-            Err(fault) => Err(Gap(format!("The coder did not finish: {fault}"))),
+        let Answered { result, spend, tools } = self.agents.code(&dispatch, &brief);
+        let account = result.map(|work| match work {
+            Work::Done { summary } => Ok(summary),
+            Work::GaveUp { reason } => Err(Gap(format!("The coder gave up: {reason}"))),
+        });
+        let result = match account {
+            Ok(account) => Ok(Draft { commit: self.commit()?, account }),
+            Err(fault) => Err(fault),
         };
-        Ok(Draft { commit: self.commit()?, account })
+        Ok(Answered { result, spend, tools })
     }
 
     /// Logged as intent, then done, then logged as done. It touches only this worktree.
@@ -125,25 +139,30 @@ impl<'a> Coder<'a> {
         repo.compose(start.as_ref().unwrap_or(base), &self.regression_tests)
     }
 
-    /// The back end has made its one retry by the time that this gives nothing.
-    fn scout(&self, instructions: &[Note]) -> Result<Option<Digest>> {
-        self.run.step("the scout is reading");
-        let brief = Survey { intent: self.intent(), instructions };
-        let dispatch = self.run.dispatch(&self.worktree);
-        Ok(self.run.ask(Role::Scout, || self.agents.scout(&dispatch, &brief))?.ok())
+    /// The base, with only what the host added.
+    fn untouched(&self) -> Result<Sha> {
+        self.run.repo().compose(&self.order.base, &self.regression_tests)
+    }
+
+    /// For the files that the findings, the scope and the scout point to.
+    fn instructions(&self) -> Result<Vec<Note>> {
+        let scope = self.order.request.scope.patterns().iter().map(|pattern| format!("{pattern}/"));
+        let scope: Vec<_> = scope.collect();
+        let targets = self.order.targets.iter().filter_map(|finding| finding.path.as_deref());
+        let scouted = self.digest.iter().flat_map(Digest::files);
+        let paths = targets.chain(scope.iter().map(String::as_str)).chain(scouted);
+        self.run.instructions(&paths.collect::<Vec<_>>())
     }
 
     /// All the work so far, as one commit on the base.
     fn commit(&self) -> Result<Option<Sha>> {
         let (repo, base) = (self.run.repo(), &self.order.base);
         let edited = repo.compose(&self.worktree.commit(base, "Edits")?, &self.regression_tests)?;
-        let untouched = repo.compose(base, &self.regression_tests)?;
-        if repo.tree_of(&edited)? == repo.tree_of(&untouched)? {
+        if repo.tree_of(&edited)? == repo.tree_of(&self.untouched()?)? {
             return Ok(None);
         }
-        let message = message(&self.order.request, &self.order.targets);
-        repo.recommit(&edited, base, &format!("{message}\n\nAtlasbot-Run: {}", self.run.id()))
-            .map(Some)
+        let message = self.run.commit_message(&self.order.request, &self.order.targets);
+        repo.recommit(&edited, base, &message).map(Some)
     }
 }
 
@@ -161,19 +180,21 @@ fn regression_tests(run: &Run, order: &AtlasOrder) -> Result<Vec<Edit>> {
     Ok(tests)
 }
 
-/// Made of the maintainer's words and of places, so that no model's text enters the history.
-fn message(request: &Request, targets: &[Finding]) -> String {
-    let text = scrub(&request.text);
-    let (title, rest) = text.split_once('\n').unwrap_or((&text, ""));
-    let mut letters = title.trim().chars();
-    let capital = letters.next().into_iter().flat_map(char::to_uppercase);
-    let mut subject: String = capital.chain(letters).collect();
-    let mut body = rest.trim().to_owned();
-    if subject.chars().count() > SUBJECT_CHARS {
-        subject = subject.chars().take(SUBJECT_CHARS - 1).chain(['…']).collect();
-        body.clone_from(&text);
+impl Run {
+    /// The request's words and the places of the findings. It ends in a trailer that names the run.
+    pub(super) fn commit_message(&self, request: &Request, targets: &[Finding]) -> String {
+        let text = self.engine.scrub(&request.text);
+        let (title, rest) = text.split_once('\n').unwrap_or((&text, ""));
+        let mut letters = title.trim().chars();
+        let capital = letters.next().into_iter().flat_map(char::to_uppercase);
+        let mut subject: String = capital.chain(letters).collect();
+        let mut body = rest.trim();
+        if subject.chars().count() > SUBJECT_CHARS {
+            subject = subject.chars().take(SUBJECT_CHARS - 1).chain(['…']).collect();
+            body = &text;
+        }
+        let places = targets.iter().filter_map(Finding::location);
+        let places: String = places.map(|place| format!("- {place}\n")).collect();
+        format!("{subject}\n\n{body}\n\n{places}\nAtlasbot-Run: {}", self.id())
     }
-    let places: Vec<_> = targets.iter().filter_map(Finding::location).collect();
-    let places: String = places.iter().map(|place| format!("- {place}\n")).collect();
-    format!("{subject}\n\n{body}\n\n{places}")
 }

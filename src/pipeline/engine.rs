@@ -6,7 +6,9 @@ use std::{
 };
 
 use anyhow::{Context, Result};
+use jiff::Timestamp;
 use secrecy::{ExposeSecret, SecretString};
+use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use super::Run;
@@ -14,7 +16,7 @@ use crate::{
     agent::Availability,
     domain::{
         credentials,
-        id::{Sha, digest},
+        id::{RunId, Sha, digest},
         policy::{self, Policy},
         progress::Watcher,
         scope::{self, Paths},
@@ -49,6 +51,7 @@ pub struct Engine {
 }
 
 /// Where a run takes place, and who follows it.
+#[derive(Clone)]
 pub struct Start {
     pub repo: Repo,
     /// The tip of the target branch.
@@ -77,7 +80,12 @@ impl Engine {
     }
 
     pub fn begin(&self, start: Start) -> Result<Run> {
-        Run::new(self.clone(), start)
+        self.begin_as(RunId::new(Timestamp::now(), fastrand::u32(..)), start)
+    }
+
+    /// Begins the run `id`, or takes it up again if the ledger knows it.
+    pub fn begin_as(&self, id: RunId, start: Start) -> Result<Run> {
+        Run::open(self.clone(), id, start)
     }
 
     pub fn store(&self) -> &Store {
@@ -103,6 +111,18 @@ impl Engine {
         let secrets = self.parts.secrets.iter().map(ExposeSecret::expose_secret);
         let secrets = secrets.filter(|secret| secret.len() >= SHORTEST_SECRET);
         secrets.fold(credentials::scrub(text), |text, secret| text.replace(secret, "[redacted]"))
+    }
+
+    /// Scrubs every string in a value that is about to be stored.
+    pub(super) fn scrub_json(&self, value: Value) -> Value {
+        match value {
+            Value::String(text) => self.scrub(&text).into(),
+            Value::Array(items) => items.into_iter().map(|item| self.scrub_json(item)).collect(),
+            Value::Object(fields) => {
+                fields.into_iter().map(|(key, field)| (key, self.scrub_json(field))).collect()
+            }
+            other => other,
+        }
     }
 
     /// The sandbox, or why there is none. It is probed on first use.

@@ -2,13 +2,13 @@
 
 use anyhow::Result;
 
-use super::{Note, Run, Trust, run::NoModel};
+use super::{Note, Run, Trust, tasks::NoModel};
 use crate::{
     agent::Intent,
     domain::{
         change::{Change, Subject},
         diff::Diff,
-        evidence::Evidence,
+        evidence::{Evidence, RedAtBase},
         finding::{Closed, Dismissal, Finding, Source},
         id::Sha,
         ledger::Event,
@@ -50,21 +50,31 @@ impl Run {
     /// Fills a draft receipt with the evidence about its commit.
     pub(super) fn examine(&self, draft: Receipt, history: &History) -> Result<Receipt> {
         let diff = self.repo().diff(&draft.base, draft.examined())?;
-        let mut receipt = self.with_floor(draft, &diff)?;
+        self.examine_diff(draft, &diff, history)
+    }
+
+    /// The same, where the diff is at hand.
+    pub(super) fn examine_diff(
+        &self,
+        draft: Receipt,
+        diff: &Diff,
+        history: &History,
+    ) -> Result<Receipt> {
+        let mut receipt = self.with_floor(draft, diff)?;
         settle_floor_findings(&mut receipt, history);
 
-        let mut claims = self.carry_over(&mut receipt, &diff, history)?;
+        let mut claims = self.carry_over(&mut receipt, diff, history)?;
         match self.agents() {
             Ok(agents) => {
                 receipt.models = vec![agents.name().to_owned()];
-                let reports = self.convene(agents, &mut receipt, &diff, history, &claims)?;
-                self.add_reports(&mut claims, reports, &mut receipt, &diff)?;
+                let reports = self.convene(agents, &mut receipt, diff, history, &claims)?;
+                self.add_reports(&mut claims, reports, &mut receipt, diff)?;
             }
             Err(NoModel::LeftOff(reason)) => receipt.left_out.push(format!("critics ({reason})")),
             Err(NoModel::Missing(gap)) if receipt.gaps.contains(&gap) => {}
             Err(NoModel::Missing(gap)) => receipt.gaps.push(gap),
         }
-        self.prove(claims, &mut receipt, &diff, history)?;
+        self.prove(claims, &mut receipt, diff, history)?;
 
         let receipt = receipt.conclude();
         self.record_verdict(&receipt)?;
@@ -72,7 +82,9 @@ impl Run {
     }
 
     pub(super) fn with_floor(&self, mut receipt: Receipt, diff: &Diff) -> Result<Receipt> {
-        let floor = self.floor.examine(&change(&receipt, diff));
+        // A test that is red where a node starts may be another node's to mend.
+        let red = if self.node.is_some() { RedAtBase::Deferred } else { RedAtBase::Counts };
+        let floor = self.floor.examine_with(&change(&receipt, diff), red);
         self.go_on()?;
         let floor = floor?;
         receipt.stats = diff.stats();
@@ -107,7 +119,7 @@ pub(super) fn change<'a>(receipt: &'a Receipt, diff: &'a Diff) -> Change<'a> {
     Change {
         subject: match receipt.kind {
             RunKind::Review => Subject::PullRequest,
-            RunKind::Atlas => Subject::Candidate,
+            RunKind::Atlas | RunKind::Weave => Subject::Candidate,
         },
         base: &receipt.base,
         head: receipt.examined(),

@@ -1,4 +1,4 @@
-//! Review and atlas, from commits to a receipt. Knows nothing of GitHub.
+//! Review, atlas and weave, from commits to a receipt. Knows nothing of GitHub.
 //!
 //! An [`Engine`] lasts as long as the process and begins each [`Run`]. Whatever a run is asked to
 //! do ends in the same examination: the floor, then the critics, then proof for what they claim.
@@ -9,17 +9,25 @@ mod coder;
 mod engine;
 mod examine;
 mod instructions;
+mod integrate;
 mod journal;
+mod nodes;
+mod order;
 mod panel;
 mod proof;
 mod question;
+mod refine;
+mod resume;
 mod review;
 mod run;
+mod tasks;
+mod weave;
 
 pub use self::{
-    atlas::{AtlasOrder, Outcome, Revision},
     engine::{Engine, Parts, PolicySource, Start, Trust},
+    order::{AtlasOrder, Coders, Outcome},
     question::Question,
+    resume::{Paused, Unfinished, Wait},
     review::{Earlier, ReviewOrder},
     run::{Cancelled, Run},
 };

@@ -1,10 +1,10 @@
-//! Has the three critics read a change, side by side, one batch at a time.
+//! Has the critics read a change, side by side, one batch at a time.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
-use super::{Note, Run, claims::Claim, examine::History, run::side_by_side};
+use super::{Note, Run, claims::Claim, examine::History, tasks::side_by_side};
 use crate::{
     agent::{Agents, CriticBrief, Fault, RawFinding, listed_bytes},
     domain::{
@@ -39,13 +39,15 @@ impl Run {
     ) -> Result<Vec<(Critic, RawFinding)>> {
         let files = self.reading_list(receipt, diff, history)?;
         let (batches, unreadable) = reading::batches(files, agents.batch_bytes(), listed_bytes);
+        let has_seams = receipt.nodes.len() > 1;
+        let panel: Vec<_> =
+            Critic::PANEL.into_iter().chain(has_seams.then_some(Critic::Integration)).collect();
         let mut unread = Unread::default();
-        unread.add(Critic::PANEL, unreadable, "too large, or not text");
+        unread.add(panel.iter().copied(), unreadable, "too large, or not text");
 
         let mut reports = Vec::new();
         if !batches.is_empty() {
             let worktree = self.checkout(receipt.examined())?;
-            let dispatch = self.dispatch(&worktree);
             let open: Vec<Finding> = claims.iter().filter_map(Claim::standing).cloned().collect();
             let rows = render::evidence::rows(receipt).into_iter();
             let tests: String =
@@ -55,7 +57,7 @@ impl Run {
             for (number, batch) in (1..).zip(&batches) {
                 let paths: Vec<&str> = batch.iter().map(|file| file.path.as_str()).collect();
                 if let Some(fault) = &lasting {
-                    unread.add(Critic::PANEL, paths, &fault.to_string());
+                    unread.add(panel.iter().copied(), paths, &fault.to_string());
                     continue;
                 }
                 self.step(match batches.len() {
@@ -74,10 +76,13 @@ impl Run {
                     open: &open,
                     dismissed: &receipt.dismissed,
                 };
-                let answers = side_by_side(Critic::PANEL, |critic| {
-                    self.ask(Role::Critic(critic), || agents.criticise(&dispatch, critic, &brief))
+                let about = format!("batch {number} of {}", receipt.examined());
+                let answers = side_by_side(panel.iter().copied(), |critic| {
+                    self.ask(Role::Critic(critic), &about, &worktree, |dispatch| {
+                        agents.criticise(dispatch, critic, &brief)
+                    })
                 });
-                for (critic, answer) in Critic::PANEL.into_iter().zip(answers) {
+                for (critic, answer) in panel.iter().copied().zip(answers) {
                     match answer? {
                         Ok(found) => reports.extend(found.into_iter().map(|raw| (critic, raw))),
                         Err(fault) => {
@@ -108,7 +113,10 @@ impl Run {
             let reason = match (exclusions.reason(file), receipt.kind) {
                 (None, RunKind::Review) => self.generated(receipt, file)?,
                 // Whatever its folder or its header says, our own coder wrote it.
-                (Some(SkipReason::Vendored | SkipReason::Generated), RunKind::Atlas) => None,
+                (
+                    Some(SkipReason::Vendored | SkipReason::Generated),
+                    RunKind::Atlas | RunKind::Weave,
+                ) => None,
                 (reason, _) => reason,
             };
             match reason {

@@ -8,7 +8,7 @@ use super::{
     Run,
     claims::{Age, Claim},
     examine::{History, change},
-    run::side_by_side,
+    tasks::side_by_side,
 };
 use crate::{
     agent::VerifierBrief,
@@ -100,12 +100,14 @@ impl Run {
         if let Some(agents) = self.agents().ok().filter(|_| !claims.is_empty()) {
             self.step("the verifier is checking the critics' claims");
             let worktree = self.checkout(receipt.examined())?;
-            let dispatch = self.dispatch(&worktree);
             for group in claims.chunks(VERIFIERS_AT_ONCE) {
                 let answers = side_by_side(group, |Claim { finding, .. }| {
                     let file = finding.path.as_deref().and_then(|path| diff.file(path));
                     let brief = VerifierBrief { intent: history.intent(receipt), finding, file };
-                    self.ask(Role::Verifier, || agents.verify(&dispatch, &brief))
+                    let about = format!("{} at {}", finding.id, receipt.examined());
+                    self.ask(Role::Verifier, &about, &worktree, |dispatch| {
+                        agents.verify(dispatch, &brief)
+                    })
                 });
                 let answers = answers.into_iter().collect::<Result<Vec<_>>>()?;
                 let is_over =

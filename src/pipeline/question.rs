@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Note, Run, run::NoModel};
+use super::{Note, Run, tasks::NoModel};
 use crate::{
     agent::{self, Intent, listed_bytes},
     domain::{critique::reading, finding::Finding, id::Sha, request::Request, role::Role},
@@ -46,8 +46,8 @@ impl Run {
             text: question.text,
         };
         let worktree = self.checkout(question.head)?;
-        let answer =
-            self.ask(Role::Explainer, || agents.explain(&self.dispatch(&worktree), &brief));
+        let answer = self
+            .ask(Role::Explainer, "answer", &worktree, |dispatch| agents.explain(dispatch, &brief));
         Ok(answer?.map_err(|fault| fault.to_string()))
     }
 }

@@ -13,6 +13,7 @@ use crate::domain::{
     receipt::{Receipt, RunKind},
     request::Request,
     stage::Stage,
+    triage::Triage,
 };
 
 pub struct ReviewOrder {
@@ -46,7 +47,9 @@ impl ReviewOrder {
 impl Run {
     pub fn review(&self, order: &ReviewOrder) -> Result<Receipt> {
         self.enter(Stage::IntentCaptured)?;
-        self.enter(Stage::Triaged)?;
+        let diff = self.repo().diff(&order.base, &order.head)?;
+        let (paths, size) = (diff.paths().collect::<Vec<_>>(), diff.stats());
+        self.triage(Triage::of(&paths, size.added + size.removed, 0))?;
         let earlier = order.earlier.as_ref();
         let history = History {
             background: &order.background,
@@ -56,7 +59,7 @@ impl Run {
         };
         let draft = self.draft(RunKind::Review, [&order.base, &order.head], &order.request);
         self.enter(Stage::Verified)?;
-        self.finish(self.examine(draft, &history)?)
+        self.finish(self.examine_diff(draft, &diff, &history)?)
     }
 
     /// Gathers the floor's evidence for a receipt's commits again. No model is asked.

@@ -1,42 +1,66 @@
 //! One run: its frozen policy, its budget, its ledger and its folder.
 
-use std::{fs, panic::resume_unwind, thread};
+use std::{
+    fs::{self, File},
+    path::PathBuf,
+    sync::{Arc, OnceLock},
+};
 
 use anyhow::{Context, Result};
 use jiff::Timestamp;
-use tempfile::TempDir;
+use tokio_util::sync::CancellationToken;
 
-use super::{Engine, Start, Trust, journal::Journal};
+use super::{
+    Engine, Start, Trust,
+    journal::Journal,
+    order::{Frozen, INTENT},
+};
 use crate::{
-    agent::{Agents, Answered, Availability, Budget, Dispatch, Fault, Fence},
+    agent::{Budget, Fence},
     domain::{
         finding::{Finding, Gap},
         id::{RunId, Sha},
-        ledger::Event,
-        policy::Policy,
+        ledger::{self, Event},
+        policy::{Limits, Policy},
         progress::Progress,
         receipt::{Receipt, RunKind},
         request::Request,
-        role::{Role, Tier},
+        spend::Spend,
         stage::Stage,
+        triage::Triage,
     },
     floor::{self, Floor},
     git::{Repo, Worktree},
     sandbox::Sandbox,
 };
 
-/// Good for one review, one atlas, one replay or one question.
+/// Good for one review, one order, one replay or one question.
 pub struct Run {
-    engine: Engine,
+    pub(super) engine: Engine,
     pub(super) start: Start,
     pub(super) policy: Policy,
     pub(super) journal: Journal,
     pub(super) floor: Floor,
-    sandbox: Option<Sandbox>,
-    budget: Budget,
-    fence: Fence,
+    /// The weave node that this part of the run works on.
+    pub(super) node: Option<String>,
+    pub(super) triage: OnceLock<Triage>,
+    pub(super) shared: Arc<Shared>,
+}
+
+/// What the nodes of a weave have in common.
+pub(super) struct Shared {
+    pub sandbox: Option<Sandbox>,
+    pub budget: Budget,
+    pub fence: Fence,
     began: Timestamp,
-    scratch: TempDir,
+    cache: PathBuf,
+    scratch: Scratch,
+}
+
+/// A run's folder, which is locked while the run goes on and removed when it ends.
+struct Scratch {
+    path: PathBuf,
+    _lock: File,
 }
 
 /// The error that a cancelled run ends with.
@@ -44,40 +68,68 @@ pub struct Run {
 #[error("the run was cancelled")]
 pub struct Cancelled;
 
-/// Why a run has no model to ask.
-pub(super) enum NoModel {
-    /// The settings leave it off, which is no gap.
-    LeftOff(&'static str),
-    Missing(Gap),
-}
-
 impl Run {
-    pub(super) fn new(engine: Engine, start: Start) -> Result<Self> {
-        let began = Timestamp::now();
+    pub(super) fn open(engine: Engine, id: RunId, mut start: Start) -> Result<Self> {
+        let journal = Journal::open(engine.store(), id.clone())?;
+        if let Some(Frozen { policy_commit, .. }) = journal.recall(INTENT)
+            && start.repo.has(&policy_commit)
+        {
+            start.policy_commit = policy_commit;
+        }
         let policy = engine.policy(&start.repo, &start.policy_commit)?;
         let home = engine.home_of(&start)?;
-        let work = home.join("work");
-        fs::create_dir_all(&work).with_context(|| format!("cannot make {}", work.display()))?;
-        let scratch = TempDir::with_prefix_in("r", work)?;
+        let scratch = Scratch::claim(home.join("work").join(id.as_ref()), &id)?;
+        engine.store().open_run(&id, start.subject.as_ref())?;
+
+        // What was spent before an interruption still counts.
+        let past = journal.entries().first().map(|first| first.at);
+        let worked = ledger::time_worked(&journal.entries()).as_mins().unsigned_abs();
+        let minutes = policy.limits.minutes.saturating_sub(worked);
+        let budget = Budget::new(Limits { minutes, ..policy.limits });
+        budget.record(ledger::spend(&journal.entries()));
+        if past.is_some() {
+            journal.append(Event::Resumed, None)?;
+        }
 
         let sandbox = match start.trust {
             Trust::Unvetted => None,
             _ => engine.sandbox().inspect_err(|why| tracing::warn!("{why}")).ok().cloned(),
         };
-        let floor = Floor::new(floor::Inputs {
-            repo: start.repo.clone(),
-            sandbox: sandbox.clone(),
-            policy: policy.clone(),
-            policy_commit: start.policy_commit.clone(),
-            cache: home.join("cache"),
-            scratch: scratch.path().to_owned(),
-            cancel: start.cancel.clone(),
-            progress: start.watcher.clone(),
+        let (began, cache) = (past.unwrap_or_else(Timestamp::now), home.join("cache"));
+        let shared =
+            Arc::new(Shared { sandbox, budget, fence: Fence::random(), began, cache, scratch });
+        let floor = shared.floor(&start, &policy);
+        Ok(Self {
+            engine,
+            start,
+            policy,
+            journal,
+            floor,
+            node: None,
+            triage: OnceLock::new(),
+            shared,
+        })
+    }
+
+    /// The part of this run that makes one attempt at a node, in a lane of the ledger.
+    pub(super) fn for_node(&self, node: &str, lane: String, cancel: CancellationToken) -> Self {
+        let (outer, id) = (self.start.watcher.clone(), node.to_owned());
+        let watcher = Arc::new(move |progress| {
+            if let Progress::Step(text) = progress {
+                outer(Progress::Step(format!("{id}: {text}")));
+            }
         });
-        let id = RunId::new(began, fastrand::u32(..));
-        let journal = Journal::open(engine.store(), id, start.subject.as_ref())?;
-        let (budget, fence) = (Budget::new(policy.limits), Fence::random());
-        Ok(Self { engine, start, policy, journal, floor, sandbox, budget, fence, began, scratch })
+        let start = Start { watcher, cancel, ..self.start.clone() };
+        Self {
+            engine: self.engine.clone(),
+            floor: self.shared.floor(&start, &self.policy),
+            start,
+            policy: self.policy.clone(),
+            journal: self.journal.lane(lane),
+            node: Some(node.to_owned()),
+            triage: OnceLock::new(),
+            shared: self.shared.clone(),
+        }
     }
 
     pub fn id(&self) -> &RunId {
@@ -93,7 +145,11 @@ impl Run {
     }
 
     pub(super) fn checkout(&self, commit: &Sha) -> Result<Worktree> {
-        self.repo().checkout(commit, self.scratch.path())
+        self.repo().checkout(commit, &self.shared.scratch.path)
+    }
+
+    pub(super) fn spend(&self) -> Spend {
+        ledger::spend(&self.journal.entries())
     }
 
     pub(super) fn enter(&self, stage: Stage) -> Result<()> {
@@ -101,6 +157,11 @@ impl Run {
         self.journal.record(Event::Entered { stage })?;
         self.report(Progress::Stage(stage));
         Ok(())
+    }
+
+    pub(super) fn triage(&self, triage: Triage) -> Result<()> {
+        self.triage.get_or_init(|| triage);
+        self.enter(Stage::Triaged)
     }
 
     pub(super) fn go_on(&self) -> Result<(), Cancelled> {
@@ -126,73 +187,62 @@ impl Run {
         self.engine.sandbox().err().map(Gap::new)
     }
 
-    pub(super) fn agents(&self) -> Result<&Agents, NoModel> {
-        let agents = match self.engine.agents() {
-            Availability::Ready(agents) => agents,
-            Availability::Off => return Err(NoModel::LeftOff("no model is set")),
-            Availability::NoKey(reason) => return Err(NoModel::Missing(Gap::new(reason))),
-        };
-        let is_unvetted = self.start.trust == Trust::Unvetted;
-        match self.lacks_sandbox() {
-            Some(gap) if is_unvetted || agents.needs_sandbox() => Err(NoModel::Missing(gap)),
-            _ if self.start.trust == Trust::Fork && !agents.serves_forks() => {
-                Err(NoModel::LeftOff("the outside agent is off for forks"))
-            }
-            _ => Ok(agents),
-        }
-    }
-
-    pub(super) fn dispatch<'a>(&'a self, worktree: &'a Worktree) -> Dispatch<'a> {
-        Dispatch {
-            worktree,
-            sandbox: self.sandbox.as_ref(),
-            environment: None,
-            budget: &self.budget,
-            fence: &self.fence,
-            cancel: &self.start.cancel,
-            tier: Tier::Standard,
-            language: self.policy.review.language.as_deref(),
-            node: None,
-        }
-    }
-
-    /// Has a role do one task, and enters it in the ledger. The outer error is a fault of ours.
-    pub(super) fn ask<T>(
-        &self,
-        role: Role,
-        task: impl FnOnce() -> Answered<T>,
-    ) -> Result<Result<T, Fault>> {
-        let Answered { result, spend, tools } = task();
-        let fault = result.as_ref().err().map(|fault| self.engine.scrub(&fault.to_string()));
-        let tools = tools.iter().map(|call| self.engine.scrub(call)).collect();
-        self.journal.record(Event::Dispatched { role, spend, tools, fault })?;
-        self.go_on()?;
-        Ok(result)
-    }
-
     /// A receipt with what is known before any evidence.
     pub(super) fn draft(&self, kind: RunKind, commits: [&Sha; 2], request: &Request) -> Receipt {
         Receipt {
             request: request.clone(),
+            triage: self.triage.get().cloned().unwrap_or_default(),
             policy: self.policy.clone(),
             policy_commit: self.start.policy_commit.clone(),
-            sandbox: self.sandbox.as_ref().map(Sandbox::confinement),
-            ..Receipt::blank(self.id().clone(), kind, commits.map(Sha::clone), self.began)
+            sandbox: self.shared.sandbox.as_ref().map(Sandbox::confinement),
+            ..Receipt::blank(self.id().clone(), kind, commits.map(Sha::clone), self.shared.began)
         }
     }
 
     /// Reaches OUTPUT, and stores the receipt.
     pub(super) fn finish(&self, mut receipt: Receipt) -> Result<Receipt> {
         self.enter(Stage::Output)?;
-        let ledger = self.journal.ledger();
-        (receipt.passes, receipt.spend) = (ledger.refine_passes(), ledger.spend());
-        receipt.finished = Timestamp::now();
+        receipt.passes = self.journal.ledger().refine_passes();
+        (receipt.spend, receipt.finished) = (self.spend(), Timestamp::now());
         for text in prose(&mut receipt) {
             *text = self.engine.scrub(text);
         }
         let receipt = receipt.conclude();
         self.engine.store().save_receipt(&receipt)?;
         Ok(receipt)
+    }
+}
+
+impl Shared {
+    fn floor(&self, start: &Start, policy: &Policy) -> Floor {
+        Floor::new(floor::Inputs {
+            repo: start.repo.clone(),
+            sandbox: self.sandbox.clone(),
+            policy: policy.clone(),
+            policy_commit: start.policy_commit.clone(),
+            cache: self.cache.clone(),
+            scratch: self.scratch.path.clone(),
+            cancel: start.cancel.clone(),
+            progress: start.watcher.clone(),
+        })
+    }
+}
+
+impl Scratch {
+    /// A resumed run finds the folder that its killed process left, and so gets to remove it.
+    fn claim(path: PathBuf, run: &RunId) -> Result<Self> {
+        fs::create_dir_all(&path).with_context(|| format!("cannot make {}", path.display()))?;
+        let lock = File::open(&path)?;
+        lock.try_lock()
+            .ok()
+            .with_context(|| format!("run {run} is still going; wait, or stop it"))?;
+        Ok(Self { path, _lock: lock })
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        _ = fs::remove_dir_all(&self.path);
     }
 }
 
@@ -213,20 +263,4 @@ fn prose(receipt: &mut Receipt) -> impl Iterator<Item = &mut String> {
         .chain(&mut receipt.summary)
         .chain(&mut receipt.request.criteria)
         .chain([&mut receipt.request.text])
-}
-
-/// Does `work` on all the items at once. The results keep their order.
-pub(super) fn side_by_side<T: Send, U: Send>(
-    items: impl IntoIterator<Item = T>,
-    work: impl Fn(T) -> U + Sync,
-) -> Vec<U> {
-    let span = tracing::Span::current();
-    thread::scope(|scope| {
-        let spawn = |item| scope.spawn(|| span.in_scope(|| work(item)));
-        let threads: Vec<_> = items.into_iter().map(spawn).collect();
-        threads
-            .into_iter()
-            .map(|thread| thread.join().unwrap_or_else(|e| resume_unwind(e)))
-            .collect()
-    })
 }

@@ -1,0 +1,113 @@
+//! How hard a change looks. It picks model tiers and budgets, and never a verdict.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    critique::reading::is_risky,
+    finding::some_of,
+    role::{Critic, Role, Tier},
+};
+
+/// From these scores on, work goes to the standard and to the large model.
+const STANDARD_FROM: u32 = 2;
+const LARGE_FROM: u32 = 6;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Triage {
+    /// From 0 to 11.
+    pub score: u32,
+    /// What the score is made of.
+    pub reasons: Vec<String>,
+    /// The tier of the coder's first pass, and of the critics that can block on behaviour.
+    pub tier: Tier,
+}
+
+impl Triage {
+    /// Scores the files in play, their lines, and the number of criteria.
+    pub fn of(paths: &[&str], lines: usize, criteria: usize) -> Self {
+        let risky: Vec<_> = paths.iter().filter(|path| is_risky(path)).collect();
+        let past = |count: usize, steps: [usize; 3]| {
+            steps.map(|step| u32::from(count >= step)).iter().sum()
+        };
+        let parts: [(u32, String); 4] = [
+            (past(paths.len(), [3, 8, 20]), format!("{} files", paths.len())),
+            (past(lines, [100, 500, 2000]), format!("{lines} lines")),
+            (past(criteria, [2, 4, 7]), format!("{criteria} criteria")),
+            (if risky.is_empty() { 0 } else { 2 }, format!("risky paths: {}", some_of(&risky))),
+        ];
+        let score = parts.iter().map(|(points, _)| points).sum();
+        let counted = parts.into_iter().filter(|(points, _)| *points > 0);
+        let tier = match score {
+            LARGE_FROM.. => Tier::Large,
+            STANDARD_FROM.. => Tier::Standard,
+            _ => Tier::Small,
+        };
+        Self {
+            score,
+            reasons: counted.map(|(points, why)| format!("+{points} for {why}")).collect(),
+            tier,
+        }
+    }
+
+    /// For a request that names no file, so that its size is not known.
+    pub fn without_files(criteria: usize) -> Self {
+        let mut triage = Self::of(&[], 0, criteria);
+        triage.score += STANDARD_FROM;
+        triage.reasons.push(format!("+{STANDARD_FROM} since the request names no file"));
+        Self { tier: Tier::Standard, ..triage }
+    }
+
+    /// A coder whose pass was not good enough moves up a tier.
+    pub fn tier_of(&self, role: Role, refine_passes: u32) -> Tier {
+        match role {
+            Role::Coder if refine_passes > 0 && self.tier == Tier::Small => Tier::Standard,
+            Role::Coder if refine_passes > 0 => Tier::Large,
+            Role::Scout => Tier::Small,
+            Role::Critic(Critic::CodeQuality) => self.tier.min(Tier::Standard),
+            // One splits the work for all the others, and one can drop a finding.
+            Role::Planner | Role::Verifier => self.tier.max(Tier::Standard),
+            Role::Coder | Role::Critic(_) | Role::Explainer => self.tier,
+        }
+    }
+
+    /// The most that one task of `role` may use of a run's `tokens`.
+    pub fn allowance(&self, role: Role, tokens: u64) -> u64 {
+        let percent = match (role, self.tier) {
+            (Role::Coder, Tier::Small) => 30,
+            (Role::Coder, Tier::Standard) => 50,
+            (Role::Coder, Tier::Large) => 70,
+            (_, Tier::Small | Tier::Standard) => 20,
+            (_, Tier::Large) => 30,
+        };
+        tokens / 100 * percent
+    }
+
+    /// Whether several coders would probably do better than one.
+    pub fn suggests_weave(&self) -> bool {
+        self.score >= LARGE_FROM
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn size_and_risk_raise_the_tier_and_say_why() {
+        let small = Triage::of(&["paging.py"], 12, 1);
+        assert_eq!((small.tier, small.tier_of(Role::Coder, 1)), (Tier::Small, Tier::Standard));
+
+        let large = Triage::of(&["auth/login.py", "a.py", "b.py"], 600, 2);
+        assert!(large.tier == Tier::Large && large.suggests_weave());
+        assert_eq!(
+            large.reasons,
+            [
+                "+1 for 3 files",
+                "+2 for 600 lines",
+                "+1 for 2 criteria",
+                "+2 for risky paths: `auth/login.py`"
+            ]
+        );
+    }
+}

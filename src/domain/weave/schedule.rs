@@ -1,0 +1,179 @@
+//! Decides which node runs next. It halts because every attempt burns gas, and none is refunded.
+
+use super::{
+    outcome::State,
+    plan::{MAX_NODES, Plan},
+};
+
+const ATTEMPTS_PER_NODE: u32 = 2;
+const GAS_PER_NODE: u32 = 3;
+pub const MAX_DRAFTS: u32 = 3;
+
+/// About the least that one coder's pass and three critics can be done for.
+pub const FLOOR_TOKENS: u64 = 20_000;
+
+/// What a further draft must be able to afford, with its refine passes.
+const DRAFT_TOKENS: u64 = 10 * FLOOR_TOKENS;
+
+#[derive(Debug, Clone)]
+pub struct Schedule {
+    nodes: Vec<Slot>,
+    pool: usize,
+    drafts: u32,
+    gas: u32,
+}
+
+#[derive(Debug, Clone)]
+struct Slot {
+    ancestors: Vec<usize>,
+    state: State,
+    attempts: u32,
+}
+
+/// Leave to work on one node.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Attempt {
+    pub node: usize,
+    /// Counted from 1.
+    pub number: u32,
+    /// How many drafts to make, of which the best is kept.
+    pub drafts: u32,
+}
+
+/// How many drafts each node gets, once every node's floor and the final examination are paid for.
+/// Nothing, if even those cannot be.
+pub fn fund(nodes: usize, tokens: u64, wanted_drafts: u32) -> Option<u32> {
+    let count = nodes.max(1) as u64;
+    let spare = tokens.checked_sub((count + 1) * FLOOR_TOKENS)?;
+    let by_tokens = 1 + spare / (count * DRAFT_TOKENS);
+    // Gas for every node's second attempt is set aside too.
+    let by_gas = u64::from(gas_for(nodes)) / count - u64::from(ATTEMPTS_PER_NODE - 1);
+    let affordable = u32::try_from(by_tokens.min(by_gas)).unwrap_or(MAX_DRAFTS);
+    Some(wanted_drafts.clamp(1, MAX_DRAFTS).min(affordable))
+}
+
+/// A task list may be longer than a planner's plan.
+fn gas_for(nodes: usize) -> u32 {
+    GAS_PER_NODE * nodes.max(MAX_NODES) as u32
+}
+
+impl Schedule {
+    pub fn new(plan: &Plan, pool: usize, drafts: u32) -> Self {
+        let count = plan.nodes().len();
+        let slot =
+            |node| Slot { ancestors: plan.ancestors(node), state: State::Waiting, attempts: 0 };
+        Self { nodes: (0..count).map(slot).collect(), pool, drafts, gas: gas_for(count) }
+    }
+
+    /// Starts a node, if one is ready. `room` is how many at once the memory allows; whatever it
+    /// and the pool say, one always proceeds.
+    pub fn start(&mut self, room: usize) -> Option<Attempt> {
+        if self.running() >= self.pool.min(room).max(1) {
+            return None;
+        }
+        let is_verified = |&node: &usize| self.nodes[node].state == State::Verified;
+        let is_ready =
+            |slot: &Slot| slot.state == State::Waiting && slot.ancestors.iter().all(is_verified);
+        let node = self.nodes.iter().position(is_ready)?;
+
+        let slot = &mut self.nodes[node];
+        let drafts = if slot.attempts == 0 { self.drafts } else { 1 };
+        self.gas = self.gas.checked_sub(drafts)?;
+        (slot.state, slot.attempts) = (State::Running, slot.attempts + 1);
+        Some(Attempt { node, number: slot.attempts, drafts })
+    }
+
+    pub fn succeed(&mut self, node: usize) {
+        self.nodes[node].state = State::Verified;
+    }
+
+    /// The node is tried again, or else blocked, and with it all that depends on it.
+    pub fn fail(&mut self, node: usize) {
+        if self.nodes[node].attempts < ATTEMPTS_PER_NODE {
+            self.nodes[node].state = State::Waiting;
+            return;
+        }
+        self.nodes[node].state = State::Blocked;
+        let dependents = self.nodes.iter_mut().filter(|slot| slot.ancestors.contains(&node));
+        dependents.for_each(|slot| slot.state = State::Skipped);
+    }
+
+    pub fn running(&self) -> usize {
+        self.nodes.iter().filter(|slot| slot.state == State::Running).count()
+    }
+
+    /// A node's state, and the attempts that it has had.
+    pub fn standing(&self, node: usize) -> (State, u32) {
+        (self.nodes[node].state, self.nodes[node].attempts)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{collection::vec, prelude::*, sample::Index};
+
+    use super::*;
+    use crate::domain::{testing::seeded, weave::plan::Node};
+
+    /// Each node depends on the earlier ones whose bit it has.
+    fn plan(edges: &[u16]) -> Plan {
+        let nodes = edges.iter().enumerate().rev().map(|(index, bits)| Node {
+            id: index.to_string(),
+            intent: "work".into(),
+            scope: vec![format!("part{index}")],
+            criteria: vec![0],
+            deps: (0..index)
+                .filter(|dep| bits >> dep & 1 == 1)
+                .map(|dep| dep.to_string())
+                .collect(),
+        });
+        Plan::check(nodes.collect(), &"do it".parse().unwrap()).unwrap()
+    }
+
+    #[test]
+    fn floors_are_funded_before_drafts() {
+        assert_eq!(fund(3, 4 * FLOOR_TOKENS - 1, 1), None);
+        assert_eq!(fund(3, 4 * FLOOR_TOKENS, 3), Some(1));
+        assert_eq!(fund(3, u64::MAX, 9), Some(3));
+        assert_eq!(fund(12, u64::MAX, 3), Some(2));
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn it_halts_within_pool_and_gas_and_after_dependencies(
+            edges in vec((any::<u16>(), any::<u16>()).prop_map(|(a, b)| a & b), 2..=MAX_NODES),
+            pool in 0..5usize,
+            wanted in 0..5u32,
+            turns in vec((0..5usize, any::<Index>(), any::<bool>()), 2 * MAX_NODES + 1),
+        ) {
+            let plan = plan(&edges);
+            let mut schedule = Schedule::new(&plan, pool, fund(edges.len(), u64::MAX, wanted).unwrap());
+            let (mut running, mut verified, mut burnt) = (Vec::new(), Vec::new(), 0);
+            for (room, pick, succeeds) in turns {
+                while let Some(attempt) = schedule.start(room) {
+                    let deps = &plan.nodes()[attempt.node].deps;
+                    prop_assert!(deps.iter().all(|id| verified.contains(&id)));
+                    prop_assert!(attempt.number <= 2 && !running.contains(&attempt.node));
+                    running.push(attempt.node);
+                    burnt += attempt.drafts;
+                    prop_assert!(running.len() <= pool.min(room).max(1) && burnt <= 36);
+                }
+                if running.is_empty() {
+                    break;
+                }
+                let node = running.swap_remove(pick.index(running.len()));
+                if succeeds {
+                    schedule.succeed(node);
+                    verified.push(&plan.nodes()[node].id);
+                } else {
+                    schedule.fail(node);
+                }
+            }
+            for node in 0..edges.len() {
+                prop_assert!(!matches!(schedule.standing(node).0, State::Waiting | State::Running));
+            }
+        }
+    }
+}
