@@ -27,6 +27,8 @@ pub struct Dispatch<'a> {
     pub fence: &'a Fence,
     pub cancel: &'a CancellationToken,
     pub tier: Tier,
+    /// The tokens after which the built-in agent has to conclude, if fewer than the operator allows.
+    pub allowance: Option<u64>,
     /// The language of the prose in the answer.
     pub language: Option<&'a str>,
     /// The id of the weave node that the task belongs to.

@@ -55,7 +55,17 @@ impl BuiltIn {
             Role::Coder => self.settings.coder_steps,
             _ => self.settings.reader_steps,
         };
-        Conversation { agent: self, dispatch, packet, toolbox, transcript, steps, measured: 0 }
+        let tokens = self.settings.task_tokens.min(dispatch.allowance.unwrap_or(u64::MAX));
+        Conversation {
+            agent: self,
+            dispatch,
+            packet,
+            toolbox,
+            transcript,
+            steps,
+            tokens,
+            measured: 0,
+        }
     }
 }
 
@@ -67,6 +77,7 @@ struct Conversation<'a> {
     /// Only ever appended to, until a hand-off, so that each request begins with the last one.
     transcript: ChatRequest,
     steps: u32,
+    tokens: u64,
     /// The size of the transcript in tokens, as the provider last counted it.
     measured: u64,
 }
@@ -145,15 +156,14 @@ impl Conversation<'_> {
             Reply::Unfinished(why) => Err(Fault::unusable(format!("it was cut off ({why})"))),
             Reply::Calls { .. } | Reply::BrokenCalls => Err(Fault::Failed(format!(
                 "the model still called tools at the limit of its task: {} steps or {} tokens",
-                self.steps, self.agent.settings.task_tokens
+                self.steps, self.tokens
             ))),
         }
     }
 
     /// The last step is kept for the conclusion.
     fn has_steps_left(&self, tally: &Tally) -> bool {
-        tally.spend.calls + 1 < u64::from(self.steps)
-            && tally.spend.tokens() < self.agent.settings.task_tokens
+        tally.spend.calls + 1 < u64::from(self.steps) && tally.spend.tokens() < self.tokens
     }
 
     fn is_nearly_full(&self) -> bool {
