@@ -1,5 +1,7 @@
 //! What each role is told. A role cannot see what its brief has no field for.
 
+use serde::{Deserialize, Serialize};
+
 use super::{
     Digest, listing,
     packet::{Draft, Packet},
@@ -13,7 +15,7 @@ use crate::domain::{
 };
 
 /// A piece of text, and what it is or where it comes from: `AGENTS.md`, `issue #12`, `api.py:40`.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Note {
     pub label: String,
     pub text: String,

@@ -21,7 +21,7 @@ use anyhow::Result;
 use tokio::runtime::Handle;
 
 pub use self::{
-    answer::{Digest, Judgement, PlannedNode, RawFinding, Work},
+    answer::{Digest, Judgement, RawFinding, Work},
     brief::{CoderBrief, CriticBrief, Intent, Note, Question, Survey, VerifierBrief},
     budget::Budget,
     dispatch::{Answered, Dispatch, Fault},
@@ -37,6 +37,7 @@ use self::{
     settings::given,
 };
 use crate::domain::role::{Critic, Role};
+use crate::domain::weave::plan::Node;
 
 /// Code takes about three bytes a token.
 const BYTES_PER_TOKEN: u64 = 3;
@@ -134,7 +135,7 @@ impl Agents {
         self.consult(dispatch, packet, answer::digest)
     }
 
-    pub fn plan(&self, dispatch: &Dispatch, brief: &Survey) -> Answered<Vec<PlannedNode>> {
+    pub fn plan(&self, dispatch: &Dispatch, brief: &Survey) -> Answered<Vec<Node>> {
         let packet = brief.packet(self.draft(dispatch, Role::Planner));
         self.consult(dispatch, packet, answer::plan)
     }

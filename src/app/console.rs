@@ -86,6 +86,7 @@ pub fn watcher() -> Watcher {
                 None => to_stderr(&ink.block("  ", Tone::Faint, &step)),
             }
         }
+        Progress::Nodes(_) => {}
         Progress::Judged { verdict, blocking } => {
             to_stderr(&scrub(&progress::judgement(ink, verdict, &blocking)));
         }

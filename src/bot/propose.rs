@@ -77,7 +77,8 @@ impl Job<'_> {
     fn implement(&self, run: &Run, order: AtlasOrder) -> Flow {
         match named(run, run.atlas(&AtlasOrder { background: self.background(), ..order }))? {
             Outcome::Finished(receipt) => self.offer(*receipt, None),
-            Outcome::NeedsCommand => Err(Refusal::NeedsTestCommand.into()),
+            Outcome::Refused(reason) => Err(Refusal::BadRequest(reason).into()),
+            Outcome::Paused(_) => Err(Refusal::NeedsTestCommand.into()),
             Outcome::NeedsModel(reason) => Err(Refusal::NoModel(reason).into()),
         }
     }

@@ -56,6 +56,18 @@ impl Store {
             .with_context(|| format!("cannot read the ledger of run {run}"))
     }
 
+    /// The latest runs with no receipt, of a pull request or else of the command line, newest first.
+    pub fn unfinished_runs(&self, subject: Option<&Subject>) -> Result<Vec<RunId>> {
+        let rows: Vec<(String,)> = self.read(sql!(
+            "SELECT id FROM runs
+             WHERE receipt IS NULL AND COALESCE(repository, '') = $1 AND COALESCE(number, 0) = $2
+             ORDER BY started_at DESC LIMIT 100",
+            subject.map_or("", |subject| subject.repository.as_str()),
+            subject.map_or(0, |subject| subject.number),
+        ))?;
+        rows.into_iter().map(|(id,)| Ok(id.parse()?)).collect()
+    }
+
     pub fn save_receipt(&self, receipt: &Receipt) -> Result<()> {
         self.write(sql!(
             "INSERT INTO runs (id, started_at, kind, verdict, receipt) VALUES ($1, $2, $3, $4, $5)

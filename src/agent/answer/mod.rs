@@ -15,6 +15,7 @@ use super::{
     fence::{clip, one_line},
 };
 use crate::domain::credentials::scrub;
+use crate::domain::weave::plan::Node;
 
 /// The most that is kept of one piece of a model's prose.
 const PROSE_BYTES: usize = 16_000;
@@ -36,17 +37,6 @@ pub enum Work {
 pub struct Judgement {
     pub refuted: bool,
     pub reason: String,
-}
-
-/// A node as the planner proposed it, before any check.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct PlannedNode {
-    pub id: String,
-    pub intent: String,
-    pub scope: Vec<String>,
-    /// Indexes into the request's criteria.
-    pub criteria: Vec<usize>,
-    pub deps: Vec<String>,
 }
 
 impl Digest {
@@ -112,7 +102,7 @@ pub fn judgement(text: &str) -> Result<Judgement, Fault> {
         .ok_or_else(|| lacks("object in which \"refuted\" is true or false", text))
 }
 
-pub fn plan(text: &str) -> Result<Vec<PlannedNode>, Fault> {
+pub fn plan(text: &str) -> Result<Vec<Node>, Fault> {
     let plan = objects(text).filter(|object| list_in(object, "nodes").is_some()).last();
     let nodes = plan.as_ref().and_then(|plan| list_in(plan, "nodes"));
     let nodes = nodes.ok_or_else(|| lacks("object with a \"nodes\" list", text))?;
@@ -121,10 +111,10 @@ pub fn plan(text: &str) -> Result<Vec<PlannedNode>, Fault> {
     })
 }
 
-fn node(value: &Value) -> Option<PlannedNode> {
+fn node(value: &Value) -> Option<Node> {
     let fields = Fields::of(value)?;
     let list = |key| fields.list(key).iter().map(scalar);
-    Some(PlannedNode {
+    Some(Node {
         id: scalar(fields.get("id")?)?,
         intent: tidy(fields.text("intent")?),
         scope: list("scope").collect::<Option<_>>()?,

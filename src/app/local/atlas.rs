@@ -79,8 +79,8 @@ impl Local<'_> {
 fn implement(run: &Run, order: &AtlasOrder) -> Result<Receipt> {
     match run.atlas(order)? {
         Outcome::Finished(receipt) => Ok(*receipt),
-        Outcome::NeedsModel(reason) => bail!(reason),
-        Outcome::NeedsCommand => bail!(
+        Outcome::NeedsModel(reason) | Outcome::Refused(reason) => bail!(reason),
+        Outcome::Paused(_) => bail!(
             "no test command was found; add `verify_cmd: <command>` to the request, or commit \
              `verify.command` in {}",
             policy::FILE

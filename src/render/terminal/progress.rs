@@ -12,7 +12,13 @@ pub fn activity(stage: Stage) -> Option<&'static str> {
         Stage::Grounded => Some("The scout reads the repository"),
         Stage::Coded => Some("The coder writes the change"),
         Stage::Verified => Some("The floor and the critics check it"),
+        Stage::Decomposed => Some("The work is split into nodes"),
+        Stage::Schedule => Some("The coders write their parts"),
+        Stage::Integrate => Some("The parts are combined and checked together"),
+        Stage::Repair => Some("A coder repairs the combination"),
         Stage::Init
+        | Stage::Budgeted
+        | Stage::Aggregate
         | Stage::IntentCaptured
         | Stage::Clarify
         | Stage::Triaged
