@@ -71,7 +71,7 @@ mod tests {
 
     #[test]
     fn each_limit_refuses_by_name() {
-        let ample = Limits { tokens: 100, dollars: Some(2.0), minutes: u64::MAX };
+        let ample = Limits { tokens: 100, dollars: Some(2.0), minutes: u64::MAX, pool: 1 };
         assert_eq!(refusal(ample, 40), None);
         assert!(refusal(ample, 41).unwrap().contains("limits.tokens"));
         assert!(refusal(Limits { dollars: Some(1.0), ..ample }, 0).unwrap().contains("$1"));
