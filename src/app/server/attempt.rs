@@ -73,11 +73,11 @@ impl Worker {
         }
         let span = tracing::Span::current();
         let context = Context {
-            mode: Mode::Server,
             cancel,
             progress: Arc::new(move |progress| span.in_scope(|| log(&progress))),
             resumed: lease.repeated,
             refusal: self.service.settings.refuses_spending(self.service.spent_today()?),
+            ..Context::new(Mode::Server)
         };
         let _in_use = self.disk.hold(&event.repo)?;
         let handled = self.bot.handle(client, &Trigger::Event(event), &context)?;

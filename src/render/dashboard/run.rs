@@ -47,7 +47,7 @@ fn entry(entry: &Entry) -> Markup {
 
 fn event(event: &Event) -> Markup {
     match event {
-        Event::Entered { stage } => html! { strong { (stage) } },
+        Event::Entered { stage } => html! { span.quiet { "entered " } strong { (stage) } },
         Event::Dispatched { role, spend, tools, fault, .. } => {
             let usage = parts::usage(Usage { tokens: spend.tokens(), dollars: spend.dollars });
             html! {
