@@ -1,6 +1,6 @@
 //! The command line's grammar. The doc comments here are its `--help`.
 
-use std::path::PathBuf;
+use std::{fmt, path::PathBuf, str::FromStr};
 
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 
@@ -9,7 +9,7 @@ use super::{
     init::InitArgs,
     server::{QueueArgs, ServeArgs, WorkerArgs},
 };
-use crate::domain::id::{InvalidId, ProposalId, Sha};
+use crate::domain::id::{InvalidId, ProposalId, RunId, Sha};
 
 const EPILOGUE: &str = "\
 Results go to stdout, progress to stderr.
@@ -24,6 +24,7 @@ After its text, a request may have these fields:
   scope:          the files, folders or globs that may change
   kind:           bugfix, feature, refactor, test, docs or change
   rewrite_tests:  test files whose existing assertions may change
+  tasks:          a committed Markdown checklist, to be worked through in order
 
 Example:
   atlasbot atlas \"fix the off-by-one in pagination  verify_cmd: pytest -q  scope: api tests\"";
@@ -53,14 +54,19 @@ pub enum Command {
     /// Implement a request, verify it, and leave it waiting for approval
     #[command(after_help = REQUEST_FIELDS)]
     Atlas(AtlasArgs),
-    /// Fast-forward the current branch to a proposal
+    /// The same for a large request, split over several coders
+    #[command(after_help = REQUEST_FIELDS)]
+    Weave(AtlasArgs),
+    /// Fast-forward the current branch to a proposal, or let a plan go ahead
     Approve(ApproveArgs),
-    /// Withdraw a proposal, and make a new one from it
+    /// Withdraw a proposal or a plan, and make a new one from it
     #[command(override_usage = "atlasbot revise [OPTIONS] [ID] <FEEDBACK>...")]
     Revise(ReviseArgs),
-    /// Withdraw a proposal
+    /// Withdraw a proposal or a plan, or give up an unfinished run
     Reject(RejectArgs),
-    /// List the proposals that wait, or show one
+    /// Go on with a run that was cut off
+    Resume(ResumeArgs),
+    /// List the proposals, plans and unfinished runs that wait, or show one
     Status(StatusArgs),
     /// Check that a receipt's verdict follows from its evidence
     Audit(AuditArgs),
@@ -117,9 +123,8 @@ pub struct AtlasArgs {
 
 #[derive(Debug, Args)]
 pub struct ApproveArgs {
-    /// The proposal. Without it, the line to copy is shown
-    #[arg(value_parser = proposal_id)]
-    pub id: Option<ProposalId>,
+    /// The proposal or plan. Without it, the line to copy is shown
+    pub id: Option<Id>,
     /// Take the proposal although it is UNVERIFIED
     #[arg(long)]
     pub unverified: bool,
@@ -138,16 +143,22 @@ pub struct ReviseArgs {
 
 #[derive(Debug, Args)]
 pub struct RejectArgs {
-    /// The proposal [default: the only one that waits]
-    #[arg(value_parser = proposal_id)]
-    pub id: Option<ProposalId>,
+    /// What to drop [default: the only proposal or plan that waits]
+    pub id: Option<Id>,
+}
+
+#[derive(Debug, Args)]
+pub struct ResumeArgs {
+    /// The run [default: the newest unfinished one]
+    pub id: Option<Id>,
+    #[command(flatten)]
+    pub output: Output,
 }
 
 #[derive(Debug, Args)]
 pub struct StatusArgs {
-    /// The proposal to show, with its diff and evidence
-    #[arg(value_parser = proposal_id)]
-    pub id: Option<ProposalId>,
+    /// What to show in full
+    pub id: Option<Id>,
     #[command(flatten)]
     pub output: Output,
 }
@@ -191,7 +202,29 @@ pub enum ReviewFormat {
     Sarif,
 }
 
-/// A proposal's id, or the whole commit as a receipt gives it.
-pub fn proposal_id(text: &str) -> Result<ProposalId, InvalidId> {
-    text.parse::<Sha>().map(|candidate| ProposalId::of(&candidate)).or_else(|_| text.parse())
+/// Names something that `atlasbot status` lists.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Id {
+    /// A proposal or a plan.
+    Gate(ProposalId),
+    Run(RunId),
+}
+
+/// A proposal also answers to its whole commit, as a receipt gives it.
+impl FromStr for Id {
+    type Err = InvalidId;
+
+    fn from_str(text: &str) -> Result<Self, InvalidId> {
+        let commit = text.parse::<Sha>().map(|candidate| Self::Gate(ProposalId::of(&candidate)));
+        commit.or_else(|_| text.parse().map(Self::Run)).or_else(|_| text.parse().map(Self::Gate))
+    }
+}
+
+impl fmt::Display for Id {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Gate(id) => id.fmt(f),
+            Self::Run(id) => id.fmt(f),
+        }
+    }
 }

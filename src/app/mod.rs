@@ -30,7 +30,7 @@ use self::{
     settings::{Settings, Variables},
     signals::Signals,
 };
-use crate::domain::verdict::Status;
+use crate::domain::{receipt::RunKind, verdict::Status};
 
 /// How a command that ran to its end came out.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -69,11 +69,17 @@ fn supervise(cli: Cli) -> Result<u8> {
         cancel: signals.cancel.clone(),
         folder: cli.repo.unwrap_or_else(|| ".".into()),
     };
+    let interrupted = match cli.command {
+        Command::Atlas(_) | Command::Weave(_) | Command::Revise(_) | Command::Resume(_) => {
+            "interrupted; `atlasbot resume` goes on from here"
+        }
+        _ => "interrupted",
+    };
     let result = dispatch(cli.command, &context);
     runtime.shutdown_background();
     match (result, signals.exit_code()) {
         (Err(_), Some(code)) => {
-            console::note("interrupted");
+            console::note(interrupted);
             Ok(code)
         }
         (result, _) => result.map(|exit| exit as u8),
@@ -103,7 +109,9 @@ fn dispatch(command: Command, context: &Context) -> Result<Exit> {
     match command {
         Command::Demo(args) => demo::run(&args, context),
         Command::Review(args) => local()?.review(&args),
-        Command::Atlas(args) => local()?.atlas(&args),
+        Command::Atlas(args) => local()?.implement(RunKind::Atlas, &args),
+        Command::Weave(args) => local()?.implement(RunKind::Weave, &args),
+        Command::Resume(args) => local()?.resume(&args),
         Command::Approve(args) => local()?.approve(&args),
         Command::Revise(args) => local()?.revise(&args),
         Command::Reject(args) => local()?.reject(&args),

@@ -12,7 +12,7 @@ pub use self::sample::Language;
 use self::{narrator::Narrator, sample::Sample};
 use super::{
     Exit,
-    cli::{ApproveArgs, AtlasArgs, DemoArgs, Format, Output, ReviewArgs, ReviewFormat},
+    cli::{ApproveArgs, AtlasArgs, DemoArgs, Format, Id, Output, ReviewArgs, ReviewFormat},
     console,
     context::Context,
     local::Local,
@@ -20,7 +20,7 @@ use super::{
 };
 use crate::{
     agent,
-    domain::{diff::Diff, id::Sha},
+    domain::{diff::Diff, id::Sha, receipt::RunKind},
     git::{Edit, Repo},
     sandbox::{self, Sandbox},
 };
@@ -62,12 +62,12 @@ pub fn run(args: &DemoArgs, outer: &Context) -> Result<Exit> {
     narrator.tell("The gate runs the old tests against the new code, and sends it back.")?;
     narrator.command(&format!("atlasbot atlas \"{REQUEST}\""))?;
     let request = AtlasArgs { request: vec![REQUEST.to_owned()], output: TEXT };
-    ensure!(local.atlas(&request)? == Exit::Success, DERAILED);
+    ensure!(local.implement(RunKind::Atlas, &request)? == Exit::Success, DERAILED);
     let id = local.waiting()?.first().context(DERAILED)?.id();
 
     narrator.chapter("You approve", "The branch moves to the very commit that was verified.")?;
     narrator.command(&format!("atlasbot approve {id}"))?;
-    let approval = ApproveArgs { id: Some(id), unverified: false, output: TEXT };
+    let approval = ApproveArgs { id: Some(Id::Gate(id)), unverified: false, output: TEXT };
     ensure!(local.approve(&approval)? == Exit::Success, DERAILED);
 
     narrator.close()?;

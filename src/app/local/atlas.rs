@@ -1,90 +1,156 @@
-//! `atlas` and `revise`: from a request to a proposal that waits.
+//! `atlas`, `weave`, `revise` and `resume`: from a request to a proposal that waits.
 
 use std::io::{self, IsTerminal};
 
 use anyhow::{Context, Result, bail, ensure};
 use jiff::Timestamp;
 
-use super::Local;
+use super::{Local, Waiting};
 use crate::{
     app::{
         Exit,
-        cli::{AtlasArgs, Format, ReviseArgs, proposal_id},
+        cli::{AtlasArgs, Format, Id, ResumeArgs, ReviseArgs},
         console,
     },
     domain::{
+        id::RunId,
         policy,
         proposal::{Proposal, Target},
-        receipt::Receipt,
+        receipt::{Receipt, RunKind},
     },
-    pipeline::{AtlasOrder, Outcome, Run},
-    render::terminal::{self, proposal},
+    pipeline::{AtlasOrder, Note, Outcome, Paused, Wait},
+    render::terminal,
 };
 
+/// How a request ends when nothing is wrong with it.
+pub enum Ending {
+    /// Its candidate, if it has one, is stored as a proposal.
+    Finished(Box<Receipt>),
+    /// The plan is stored, and waits for approval.
+    Planned(Box<Paused>),
+}
+
 impl Local<'_> {
-    pub fn atlas(&self, args: &AtlasArgs) -> Result<Exit> {
-        let order = AtlasOrder::new(self.head()?, text_of(&args.request)?.parse()?);
-        self.context.require_agents("atlas")?;
+    /// `atlas` or `weave`, as `kind` says.
+    pub fn implement(&self, kind: RunKind, args: &AtlasArgs) -> Result<Exit> {
+        let ending = self.proposed(kind, &text_of(&args.request)?)?;
+        self.present(ending, args.output.format)
+    }
+
+    /// The same, with nothing on stdout.
+    pub fn proposed(&self, kind: RunKind, request: &str) -> Result<Ending> {
+        let order = self.order(kind, request)?;
+        self.context.require_agents(&kind.to_string())?;
         self.mention_uncommitted()?;
-        let receipt = self.within_run(&order.base, |run| implement(run, &order))?;
-        self.offer(receipt, args.output.format)
+        self.keep(self.within_run(&order.base, |run| run.atlas(&order))?)
     }
 
     pub fn revise(&self, args: &ReviseArgs) -> Result<Exit> {
-        let id = args.feedback.first().and_then(|word| proposal_id(word).ok());
+        let id: Option<Id> = args.feedback.first().and_then(|word| word.parse().ok());
         let feedback = text_of(&args.feedback[usize::from(id.is_some())..])?;
-        ensure!(!feedback.trim().is_empty(), "the feedback is empty; say what should be different");
-        let old = self.proposal(id.as_ref())?;
-        let order = AtlasOrder::revising(&old.receipt, self.head()?, feedback.trim());
+        let feedback = feedback.trim();
+        ensure!(!feedback.is_empty(), "the feedback is empty; say what should be different");
+        let (old, base) = (self.pick(id.as_ref())?, self.head()?);
+        let order = match &old {
+            Waiting::Proposal(proposal) => AtlasOrder::revising(&proposal.receipt, base, feedback),
+            Waiting::Plan(plan) => {
+                let mut order = AtlasOrder { base, ..plan.order.clone() };
+                order.background.push(Note::new("a maintainer's feedback on the plan", feedback));
+                order
+            }
+            Waiting::Run(_) => bail!("that run has no proposal yet; run `atlasbot resume`"),
+        };
         self.context.require_agents("revise")?;
         self.mention_uncommitted()?;
-        let receipt = self.within_run(&order.base, |run| {
+        let outcome = self.within_run(&order.base, |run| {
             // Not sooner, so that a wrong setting costs no proposal.
             self.withdraw(&old)?;
-            implement(run, &order)
+            run.atlas(&order)
         })?;
-        self.offer(receipt, args.output.format)
+        self.offer(outcome, args.output.format)
     }
 
-    /// Prints a run's result, and keeps its candidate, if it has one, as a proposal.
-    pub(super) fn offer(&self, receipt: Receipt, format: Format) -> Result<Exit> {
-        match (Proposal::new(Target::Local, receipt.clone(), Timestamp::now()), format) {
-            (Some(proposal), _) => {
-                self.repo.records(None).propose(&proposal)?;
-                self.show(&proposal, format)?;
+    pub fn resume(&self, args: &ResumeArgs) -> Result<Exit> {
+        let id = self.resumable(args.id.as_ref())?;
+        self.context.require_agents("resume")?;
+        console::note(&format!("resuming run {id}"));
+        let outcome = self.context.engine()?.begin_as(id, self.start(&self.head()?))?.resume();
+        self.offer(outcome?, args.output.format)
+    }
+
+    /// Keeps what a run left, and prints it.
+    pub(super) fn offer(&self, outcome: Outcome, format: Format) -> Result<Exit> {
+        self.present(self.keep(outcome)?, format)
+    }
+
+    fn order(&self, kind: RunKind, request: &str) -> Result<AtlasOrder> {
+        let (base, request) = (self.head()?, request.parse()?);
+        Ok(if kind == RunKind::Weave {
+            AtlasOrder::weave(base, request)
+        } else {
+            AtlasOrder::new(base, request)
+        })
+    }
+
+    /// The run that `id` names, else the newest unfinished one.
+    fn resumable(&self, id: Option<&Id>) -> Result<RunId> {
+        let waiting = match (id, self.unfinished()?.into_iter().next()) {
+            (Some(_), _) => Some(self.pick(id)?),
+            (None, Some(newest)) => return Ok(newest.run),
+            (None, None) => self.at_gates()?.into_iter().next(),
+        };
+        match waiting {
+            Some(Waiting::Run(unfinished)) => Ok(unfinished.run),
+            Some(at_gate) => bail!(
+                "nothing was cut off, and {0} waits for you; see `atlasbot status {0}`",
+                at_gate.id()
+            ),
+            None => bail!("no run was cut off here; `atlasbot atlas \"<request>\"` starts one"),
+        }
+    }
+
+    fn keep(&self, outcome: Outcome) -> Result<Ending> {
+        let records = self.repo.records(None);
+        match outcome {
+            Outcome::Finished(receipt) => {
+                if let Some(proposal) =
+                    Proposal::new(Target::Local, (*receipt).clone(), Timestamp::now())
+                {
+                    records.propose(&proposal)?;
+                }
+                Ok(Ending::Finished(receipt))
             }
-            (None, Format::Json) => console::print_json(&receipt)?,
-            (None, Format::Text) => {
+            // The command line never prompts, so CLARIFY's question is an error.
+            Outcome::Paused(paused) if paused.waits_for == Wait::Command => bail!(
+                "no test command was found; add `verify_cmd: <command>` to the request, or commit \
+                 `verify.command` in {}",
+                policy::FILE
+            ),
+            Outcome::Paused(plan) => {
+                plan.store(&records, &Target::Local)?;
+                Ok(Ending::Planned(plan))
+            }
+            Outcome::NeedsModel(reason) | Outcome::Refused(reason) => bail!(reason),
+        }
+    }
+
+    /// A plan has not been VERIFIED, so a script that goes on after exit code 0 stops at it.
+    fn present(&self, ending: Ending, format: Format) -> Result<Exit> {
+        let receipt = match ending {
+            Ending::Finished(receipt) => receipt,
+            Ending::Planned(plan) => {
+                return self.show(&Waiting::Plan(plan), format).map(|()| Exit::Failure);
+            }
+        };
+        match (Proposal::new(Target::Local, (*receipt).clone(), receipt.finished), format) {
+            (_, Format::Json) => console::print_json(&receipt)?,
+            (Some(proposal), _) => self.show(&Waiting::Proposal(proposal.into()), format)?,
+            (None, _) => {
                 console::print(&terminal::report(console::ink(), &receipt))?;
                 console::say("\nNothing was changed, so there is no proposal.")?;
             }
         }
         Ok(receipt.status.into())
-    }
-
-    pub(super) fn show(&self, proposal: &Proposal, format: Format) -> Result<()> {
-        if format == Format::Json {
-            return console::print_json(&proposal.receipt);
-        }
-        let ink = console::ink();
-        let sections = [
-            terminal::report(ink, &proposal.receipt),
-            proposal::diff(ink, &self.repo.diff(&proposal.head, &proposal.candidate)?),
-            proposal::next_steps(ink, proposal),
-        ];
-        console::print(&sections.join("\n"))
-    }
-}
-
-fn implement(run: &Run, order: &AtlasOrder) -> Result<Receipt> {
-    match run.atlas(order)? {
-        Outcome::Finished(receipt) => Ok(*receipt),
-        Outcome::NeedsModel(reason) | Outcome::Refused(reason) => bail!(reason),
-        Outcome::Paused(_) => bail!(
-            "no test command was found; add `verify_cmd: <command>` to the request, or commit \
-             `verify.command` in {}",
-            policy::FILE
-        ),
     }
 }
 

@@ -3,12 +3,16 @@
 mod atlas;
 mod gate;
 mod review;
+mod status;
+mod waiting;
 
 use anyhow::Result;
 
+pub use self::atlas::Ending;
+use self::waiting::Waiting;
 use super::{console, context::Context};
 use crate::{
-    domain::id::Sha,
+    domain::{id::Sha, progress::Watcher},
     git::Repo,
     pipeline::{Run, Start, Trust},
 };
@@ -16,11 +20,17 @@ use crate::{
 pub struct Local<'a> {
     context: &'a Context,
     pub repo: Repo,
+    /// Who follows its runs in place of the console.
+    watcher: Option<Watcher>,
 }
 
 impl<'a> Local<'a> {
     pub fn open(context: &'a Context) -> Result<Self> {
-        Ok(Self { context, repo: Repo::discover(&context.folder)? })
+        Ok(Self { context, repo: Repo::discover(&context.folder)?, watcher: None })
+    }
+
+    pub fn watched_by(self, watcher: Watcher) -> Self {
+        Self { watcher: Some(watcher), ..self }
     }
 
     /// Does `work` in a new run. Its progress line and its worktrees are gone when this returns.
@@ -29,14 +39,18 @@ impl<'a> Local<'a> {
         policy_commit: &Sha,
         work: impl FnOnce(&Run) -> Result<T>,
     ) -> Result<T> {
-        work(&self.context.engine()?.begin(Start {
+        work(&self.context.engine()?.begin(self.start(policy_commit))?)
+    }
+
+    fn start(&self, policy_commit: &Sha) -> Start {
+        Start {
             repo: self.repo.clone(),
             policy_commit: policy_commit.clone(),
             subject: None,
             trust: Trust::Own,
-            watcher: console::watcher(),
+            watcher: self.watcher.clone().unwrap_or_else(console::watcher),
             cancel: self.context.cancel.clone(),
-        })?)
+        }
     }
 
     fn head(&self) -> Result<Sha> {

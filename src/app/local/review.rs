@@ -9,7 +9,7 @@ use crate::{
         cli::{ReviewArgs, ReviewFormat},
         console,
     },
-    domain::{id::Sha, request::Request},
+    domain::{id::Sha, receipt::Receipt, request::Request},
     pipeline::ReviewOrder,
     render::{sarif, terminal},
 };
@@ -20,10 +20,21 @@ const DEFAULT_BRANCHES: [&str; 5] =
 
 impl Local<'_> {
     pub fn review(&self, args: &ReviewArgs) -> Result<Exit> {
-        let is_blank = args.verify_cmd.as_ref().is_some_and(|command| command.trim().is_empty());
+        let receipt = self.reviewed(args.base.as_deref(), args.verify_cmd.clone())?;
+        match args.format {
+            ReviewFormat::Text => console::print(&terminal::report(console::ink(), &receipt))?,
+            ReviewFormat::Json => console::print_json(&receipt)?,
+            ReviewFormat::Sarif => console::print_json(&sarif::log(&receipt))?,
+        }
+        Ok(receipt.status.into())
+    }
+
+    /// The same, with nothing on stdout.
+    pub fn reviewed(&self, base: Option<&str>, verify_cmd: Option<String>) -> Result<Receipt> {
+        let is_blank = verify_cmd.as_ref().is_some_and(|command| command.trim().is_empty());
         ensure!(!is_blank, "--verify-cmd is empty; give a command, or leave it out");
         let head = self.head()?;
-        let named = args.base.as_deref().map(|base| self.repo.resolve(base)).transpose()?;
+        let named = base.map(|base| self.repo.resolve(base)).transpose()?;
         let target = named.clone().map_or_else(|| self.default_base(&head), Ok)?;
         let base = self.repo.merge_base(&target, &head)?;
         if base == head {
@@ -32,18 +43,10 @@ impl Local<'_> {
         self.mention_uncommitted()?;
 
         let branch = self.repo.current_branch().unwrap_or_else(|| head.short().to_owned());
-        let request = Request {
-            verify_cmd: args.verify_cmd.clone(),
-            ..Request::describing(&format!("The latest work on {branch}"))
-        };
+        let request =
+            Request { verify_cmd, ..Request::describing(&format!("The latest work on {branch}")) };
         let order = ReviewOrder::new(base, head.clone(), request);
-        let receipt = self.within_run(named.as_ref().unwrap_or(&head), |run| run.review(&order))?;
-        match args.format {
-            ReviewFormat::Text => console::print(&terminal::report(console::ink(), &receipt))?,
-            ReviewFormat::Json => console::print_json(&receipt)?,
-            ReviewFormat::Sarif => console::print_json(&sarif::log(&receipt))?,
-        }
-        Ok(receipt.status.into())
+        self.within_run(named.as_ref().unwrap_or(&head), |run| run.review(&order))
     }
 
     /// The default branch if HEAD has commits that it lacks, else the commit before HEAD.

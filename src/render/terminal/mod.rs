@@ -3,6 +3,7 @@
 pub mod eval;
 mod finding;
 mod ink;
+pub mod plan;
 pub mod progress;
 pub mod proposal;
 mod report;

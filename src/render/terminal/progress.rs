@@ -33,7 +33,7 @@ pub fn judgement(ink: Ink, verdict: Verdict, blocking: &[Finding]) -> String {
         Verdict::Clean => (Tone::Good, "✔ Nothing blocks"),
         Verdict::Incomplete => (Tone::Wary, "? Evidence is missing"),
         Verdict::Disputed => (Tone::Wary, "! A critic objects"),
-        Verdict::Blocked => (Tone::Bad, "✘ Rejected by the gate"),
+        Verdict::Blocked => (Tone::Bad, "✘ Blocked by the gate"),
     };
     let reasons = blocking.iter().map(|finding| format!("    {}\n", headline(ink, finding)));
     format!("  {}\n{}", ink.paint(tone, words), String::from_iter(reasons))

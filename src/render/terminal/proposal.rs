@@ -1,7 +1,7 @@
 //! A proposal at the local OUTPUT gate: its diff, and what to type next.
 
-use super::ink::{Ink, Tone, one_line};
-use crate::domain::{credentials, diff::Diff, id::Sha, proposal::Proposal};
+use super::ink::{Ink, Tone};
+use crate::domain::{credentials, diff::Diff, proposal::Proposal};
 
 /// The most lines of a diff that are shown.
 const DIFF_LINES: usize = 200;
@@ -42,19 +42,4 @@ pub fn next_steps(ink: Ink, proposal: &Proposal) -> String {
 pub fn approval(proposal: &Proposal) -> String {
     let flag = if proposal.is_verified() { "" } else { " --unverified" };
     format!("atlasbot approve {}{flag}", proposal.id())
-}
-
-/// One line for `atlasbot status`. `head` is where the branch is now.
-pub fn line(ink: Ink, proposal: &Proposal, head: &Sha) -> String {
-    let (tone, status) =
-        if proposal.is_verified() { (Tone::Good, "VERIFIED") } else { (Tone::Wary, "UNVERIFIED") };
-    let moved = if proposal.head == *head { "" } else { " (HEAD has moved since)" };
-    format!(
-        "{}  {}  {}  {}{}\n",
-        ink.paint(Tone::Strong, proposal.id()),
-        ink.paint(tone, format!("{status:10}")),
-        proposal.created.strftime("%Y-%m-%d %H:%M UTC"),
-        ink.paint(Tone::Normal, one_line(proposal.receipt.request.title())),
-        ink.paint(Tone::Faint, moved),
-    )
 }

@@ -3,6 +3,7 @@
 use super::{
     finding,
     ink::{Ink, Tone, one_line},
+    plan,
 };
 use crate::{
     domain::{receipt::Receipt, verdict::Verdict},
@@ -20,6 +21,9 @@ pub fn report(ink: Ink, receipt: &Receipt) -> String {
     if !receipt.gaps.is_empty() {
         let gaps = receipt.gaps.iter().map(|gap| ink.block(MARGIN, Tone::Normal, &gap.0));
         sections.push(ink.block("", Tone::Wary, "Missing evidence") + &String::from_iter(gaps));
+    }
+    if !receipt.nodes.is_empty() {
+        sections.push(receipt.nodes.iter().map(|node| plan::node(ink, node)).collect());
     }
     sections.push(table(ink, &facts(receipt)));
     sections.join("\n")
@@ -72,7 +76,7 @@ fn cost(receipt: &Receipt) -> String {
     let seconds = receipt.finished.duration_since(receipt.started).as_secs_f64();
     let mut parts = vec![receipt.run.to_string(), format!("{seconds:.1} s")];
     if receipt.passes > 0 {
-        parts.push(format!("{} to refine", count(receipt.passes as usize, "more attempt")));
+        parts.push(count(receipt.passes as usize + 1, "attempt"));
     }
     if receipt.spend.tokens() > 0 {
         parts.push(format!("{} tokens", receipt.spend.tokens()));

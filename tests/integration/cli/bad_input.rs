@@ -77,7 +77,7 @@ fn a_request_that_cannot_be_run() {
     );
     for (request, cause, fix) in [
         (" ", "empty", "say what should change"),
-        ("add a function  kind: epic", "epic", "feature"),
+        ("add a function  kind: epic", "`kind:`", "feature"),
         ("add a function", "no test command", "verify_cmd:"),
     ] {
         let mut atlas = project.command(&["atlas", request]);

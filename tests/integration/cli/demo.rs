@@ -13,7 +13,7 @@ fn assert_tells_the_whole_story(language: &str) {
     demo.args(["demo", "--language", language]).env("TMPDIR", folder.path());
     // Whatever the user has configured takes no part.
     demo.env("ATLASBOT_AGENT__COMMAND", "false").env("ATLASBOT_VERIFY__COMMAND", "false");
-    let ran = Ran::of(&mut demo).exits(0).says("Rejected by the gate");
+    let ran = Ran::of(&mut demo).exits(0).says("Changes behaviour that");
 
     let mut rest = ran.stdout.as_str();
     for beat in

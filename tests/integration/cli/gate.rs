@@ -117,7 +117,7 @@ fn a_coder_that_edits_nothing_leaves_no_proposal() {
     let project = calculator();
     let ran = project.run_with(&Agent::default(), &["atlas", REQUEST, "--format", "json"]).exits(1);
     assert_eq!(receipt(&ran)["candidate"], Value::Null);
-    assert_eq!(project.run(&["status", "--format", "json"]).exits(0).json(), json!([]));
+    assert_eq!(project.run(&["status", "--format", "json"]).exits(0).json()["waiting"], json!([]));
 }
 
 #[test]

@@ -1,23 +1,22 @@
 //! The two streams: results on stdout; progress, notes and logs on stderr.
 
+mod watch;
+
 use std::{
     env,
     io::{self, IsTerminal, Write},
-    sync::{Arc, LazyLock, OnceLock},
-    time::Duration,
+    sync::{LazyLock, OnceLock},
 };
 
 use anyhow::{Context, Result};
-use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::MultiProgress;
 use secrecy::{ExposeSecret, SecretString};
 use serde::Serialize;
 
+pub use self::watch::watcher;
 use crate::{
-    domain::{
-        credentials,
-        progress::{Progress, Watcher},
-    },
-    render::terminal::{Ink, Tone, clean, inert_json, one_line, progress},
+    domain::credentials,
+    render::terminal::{Ink, Tone, clean, inert_json, one_line},
 };
 
 /// Whatever writes to stderr first lifts the spinner out of the way.
@@ -68,42 +67,9 @@ pub fn relay(text: &str) {
     to_stderr(&clean(&scrub(text)));
 }
 
-/// Shows a run's progress until dropped: a live line on a terminal, else a line for each step.
-pub fn watcher() -> Watcher {
-    let ink = ink_for(&io::stderr());
-    let spinner = (!SPINNERS.is_hidden()).then(spinner);
-    Arc::new(move |event| match event {
-        Progress::Stage(stage) => {
-            if let Some(activity) = progress::activity(stage) {
-                to_stderr(&ink.block("", Tone::Normal, &format!("• {activity}")));
-                spinner.iter().for_each(|spinner| spinner.set_message(""));
-            }
-        }
-        Progress::Step(step) => {
-            let step = one_line(&clean(&scrub(&step)));
-            match &spinner {
-                Some(spinner) => spinner.set_message(step),
-                None => to_stderr(&ink.block("  ", Tone::Faint, &step)),
-            }
-        }
-        Progress::Nodes(_) => {}
-        Progress::Judged { verdict, blocking } => {
-            to_stderr(&scrub(&progress::judgement(ink, verdict, &blocking)));
-        }
-    })
-}
-
 pub fn scrub(text: &str) -> String {
     let secrets = SECRETS.get().into_iter().flatten().map(ExposeSecret::expose_secret);
     credentials::scrub_with(text, secrets)
-}
-
-fn spinner() -> ProgressBar {
-    let style = ProgressStyle::with_template("  {spinner:.cyan} {elapsed:.dim} {wide_msg:.dim}");
-    let spinner = ProgressBar::new_spinner().with_style(style.expect("a valid template"));
-    let spinner = SPINNERS.add(spinner.with_finish(ProgressFinish::AndClear));
-    spinner.enable_steady_tick(Duration::from_millis(100));
-    spinner
 }
 
 fn labelled(tone: Tone, label: &str, text: &str) {

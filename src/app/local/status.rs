@@ -1,0 +1,130 @@
+//! `atlasbot status`, and how a result is shown.
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::{Local, Waiting};
+use crate::{
+    app::{
+        Exit,
+        cli::{Format, StatusArgs},
+        console,
+    },
+    domain::{context_graph::ContextGraph, id::Sha, outline::Outline},
+    pipeline::{Paused, Wait},
+    render::terminal::{self, Ink, Tone, one_line, plan, proposal},
+};
+
+/// The version of the JSON that describes a plan, an unfinished run or the whole list.
+const SCHEMA: u32 = 1;
+
+impl Local<'_> {
+    pub fn status(&self, args: &StatusArgs) -> Result<Exit> {
+        match &args.id {
+            Some(id) => {
+                let waiting = self.pick(Some(id))?;
+                if args.output.format == Format::Text {
+                    console::print(
+                        &self.history(&waiting)?.map(|history| history + "\n").unwrap_or_default(),
+                    )?;
+                }
+                self.show(&waiting, args.output.format)?;
+            }
+            None => self.list(args.output.format)?,
+        }
+        Ok(Exit::Success)
+    }
+
+    pub(super) fn show(&self, waiting: &Waiting, format: Format) -> Result<()> {
+        let ink = console::ink();
+        let text = match waiting {
+            _ if format == Format::Json => return console::print_json(&as_json(waiting)),
+            Waiting::Proposal(proposal) => [
+                terminal::report(ink, &proposal.receipt),
+                proposal::diff(ink, &self.repo.diff(&proposal.head, &proposal.candidate)?),
+                proposal::next_steps(ink, proposal),
+            ]
+            .join("\n"),
+            Waiting::Plan(paused) => {
+                plan::outline(ink, &paused.id(), waiting.request(), &outline(paused))
+            }
+            Waiting::Run(unfinished) => {
+                let id = &unfinished.run;
+                let heading = format!("Run {id} was cut off, or is still going.");
+                let commands = format!("atlasbot resume {id}\natlasbot reject {id}");
+                ink.block("", Tone::Strong, &heading) + &ink.block("  ", Tone::Command, &commands)
+            }
+        };
+        console::print(&text)
+    }
+
+    fn list(&self, format: Format) -> Result<()> {
+        let mut all = self.at_gates()?;
+        all.extend(self.unfinished()?.into_iter().map(|run| Waiting::Run(run.into())));
+        if format == Format::Json {
+            let waiting = Vec::from_iter(all.iter().map(as_json));
+            return console::print_json(&json!({ "schema": SCHEMA, "waiting": waiting }));
+        }
+        let Some(newest) = all.iter().max_by_key(|each| each.run()) else {
+            return console::say("No proposal, plan or unfinished run waits.");
+        };
+        let head = self.head()?;
+        console::print(&String::from_iter(
+            all.iter().map(|each| line(console::ink(), each, &head)),
+        ))?;
+        console::print(
+            &self.history(newest)?.map(|history| format!("\n{history}")).unwrap_or_default(),
+        )
+    }
+
+    /// The run's ContextGraph, if this machine's ledger has the run.
+    fn history(&self, waiting: &Waiting) -> Result<Option<String>> {
+        let graph = ContextGraph(&self.context.store()?.entries(waiting.run())?).to_string();
+        let (ink, heading) = (console::ink(), format!("History of {}", waiting.id()));
+        Ok((!graph.is_empty()).then(|| {
+            ink.block("", Tone::Strong, &heading) + &ink.block("  ", Tone::Normal, &graph)
+        }))
+    }
+}
+
+fn line(ink: Ink, waiting: &Waiting, head: &Sha) -> String {
+    let (tone, state, base) = match waiting {
+        Waiting::Proposal(proposal) if proposal.is_verified() => {
+            (Tone::Good, "VERIFIED", &proposal.head)
+        }
+        Waiting::Proposal(proposal) => (Tone::Wary, "UNVERIFIED", &proposal.head),
+        Waiting::Plan(plan) => (Tone::Normal, "plan", &plan.order.base),
+        Waiting::Run(unfinished) => (Tone::Normal, "unfinished", &unfinished.order.base),
+    };
+    let moved = if base == head { "" } else { " (HEAD has moved since)" };
+    format!(
+        "{}  {}  {}\n",
+        ink.paint(Tone::Strong, format!("{:16}", waiting.id().to_string())),
+        ink.paint(tone, format!("{state:10}")),
+        ink.paint(Tone::Normal, one_line(waiting.request().title()) + moved),
+    )
+}
+
+/// A proposal is its receipt. The others share its `run`, `status` and `request`.
+fn as_json(waiting: &Waiting) -> Value {
+    let (status, plan) = match waiting {
+        Waiting::Proposal(proposal) => return json!(proposal.receipt),
+        Waiting::Plan(paused) => ("PLANNED", Some(outline(paused))),
+        Waiting::Run(_) => ("UNFINISHED", None),
+    };
+    json!({
+        "schema": SCHEMA,
+        "id": waiting.id().to_string(),
+        "run": waiting.run(),
+        "status": status,
+        "request": waiting.request(),
+        "plan": plan,
+    })
+}
+
+fn outline(paused: &Paused) -> Outline {
+    match &paused.waits_for {
+        Wait::Approval(outline) => outline.clone(),
+        Wait::Command => Outline::default(),
+    }
+}

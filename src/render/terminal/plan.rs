@@ -1,0 +1,69 @@
+//! A plan that waits for approval, and the nodes of a weave.
+
+use super::{
+    ink::{Ink, Tone, one_line},
+    report::{count, table},
+};
+use crate::domain::{
+    id::ProposalId,
+    outline::Outline,
+    request::Request,
+    weave::{
+        outcome::{NodeReport, State},
+        plan::Node,
+    },
+};
+
+pub fn outline(ink: Ink, id: &ProposalId, request: &Request, outline: &Outline) -> String {
+    let mut rows = vec![("Request", request.title().to_owned())];
+    rows.extend(outline.commands.iter().map(|command| ("Must pass", command.clone())));
+    if !outline.files.is_empty() {
+        rows.push(("Likely files", outline.files.join(", ")));
+    }
+    rows.extend(outline.nodes.iter().map(|node| ("Node", planned(node))));
+    let heading = format!("Plan {id} waits for approval. No code has been written.");
+    let commands =
+        format!("atlasbot approve {id}\natlasbot revise {id} \"<feedback>\"\natlasbot reject {id}");
+    [
+        ink.block("", Tone::Strong, &heading),
+        table(ink, &rows),
+        ink.block("  ", Tone::Command, &commands),
+    ]
+    .join("\n")
+}
+
+/// One line that says how a node stands.
+pub fn node(ink: Ink, report: &NodeReport) -> String {
+    let (tone, mark) = match report.state {
+        State::Waiting => (Tone::Faint, '·'),
+        State::Running => (Tone::Normal, '▸'),
+        State::Verified => (Tone::Good, '✔'),
+        State::Blocked => (Tone::Bad, '✘'),
+        State::Skipped => (Tone::Wary, '–'),
+    };
+    let attempts = match report.attempts {
+        0 | 1 => String::new(),
+        several => format!(" ({})", count(several as usize, "attempt")),
+    };
+    let Node { id, intent, .. } = &report.node;
+    let about = one_line(&format!("{id}: {}{attempts}", intent.lines().next().unwrap_or_default()));
+    format!(
+        "  {} {}\n",
+        ink.paint(tone, format!("{mark} {:8}", report.state)),
+        ink.paint(Tone::Normal, about)
+    )
+}
+
+fn planned(node: &Node) -> String {
+    let listed = |word: &str, items: &[String]| match items {
+        [] => String::new(),
+        _ => format!("; {word} {}", items.join(", ")),
+    };
+    format!(
+        "{}: {}{}{}",
+        node.id,
+        node.intent,
+        listed("in", &node.scope),
+        listed("after", &node.deps)
+    )
+}
