@@ -12,6 +12,7 @@ mod github;
 mod pipeline;
 mod render;
 mod sandbox;
+mod skills;
 mod store;
 
 fn main() -> std::process::ExitCode {

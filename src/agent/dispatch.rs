@@ -11,6 +11,7 @@ use crate::{
     floor::project::Environment,
     git::Worktree,
     sandbox::{Job, Sandbox},
+    skills::Kit,
 };
 
 #[derive(Clone, Copy)]
@@ -25,6 +26,8 @@ pub struct Dispatch<'a> {
     pub budget: &'a Budget,
     /// One for the whole run, so that packets begin alike and providers can cache them.
     pub fence: &'a Fence,
+    /// The run's skills, hooks and MCP servers.
+    pub kit: &'a Kit,
     pub cancel: &'a CancellationToken,
     pub tier: Tier,
     /// The tokens after which the built-in agent has to conclude, if fewer than the operator allows.

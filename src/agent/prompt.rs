@@ -39,6 +39,8 @@ pub fn lens(critic: Critic) -> Vec<&'static str> {
         Critic::CodeQuality => vec![rubric("CODE-QUALITY")],
         Critic::Security => vec![rubric("SECURITY")],
         Critic::Integration => vec![rubric("CORRECTNESS"), role_file!("integration")],
+        // Its plugin says what it looks for.
+        Critic::Plugin => Vec::new(),
     }
 }
 

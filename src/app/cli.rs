@@ -4,6 +4,7 @@ use std::{fmt, path::PathBuf, str::FromStr};
 
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 
+use super::extensions::{InspectArgs, PluginCommand, SkillsCommand};
 use super::{
     demo::Language,
     init::InitArgs,
@@ -72,6 +73,18 @@ pub enum Command {
     Audit(AuditArgs),
     /// Score the configured model on a folder of labelled changes
     Eval(EvalArgs),
+    /// Install, check and try out the skills that guide the coder
+    Skills {
+        #[command(subcommand)]
+        command: SkillsCommand,
+    },
+    /// Install, trust and manage plugins
+    Plugin {
+        #[command(subcommand)]
+        command: PluginCommand,
+    },
+    /// Show every skill and plugin in effect, and where it came from
+    Inspect(InspectArgs),
     /// Handle the event of a GitHub Actions job
     Action,
     /// Receive a GitHub App's webhooks, and work through them

@@ -10,6 +10,7 @@ use super::settings::Settings;
 use crate::{
     agent::{Agents, Availability},
     pipeline::{Cancelled, Engine, Parts},
+    skills::Catalog,
     store::Store,
 };
 
@@ -34,10 +35,15 @@ impl Context {
             data_dir,
             agents,
             sandbox: settings.sandbox.clone(),
+            catalog: self.catalog()?,
             private: self.private_files(),
             secrets: settings.secrets.clone(),
             policy: Arc::new(move |text| Ok(rules.policy(text)?)),
         }))
+    }
+
+    pub fn catalog(&self) -> Result<Catalog> {
+        Ok(Catalog::new(&self.settings.data_dir()?, &self.settings.extensions))
     }
 
     pub fn store(&self) -> Result<Store> {

@@ -8,6 +8,7 @@ mod context;
 mod demo;
 mod doctor;
 mod eval;
+mod extensions;
 #[cfg(test)]
 mod generated;
 mod init;
@@ -26,6 +27,7 @@ use tracing::Level;
 use self::{
     cli::{Cli, Command},
     context::Context,
+    extensions::Extensions,
     local::Local,
     settings::{Settings, Variables},
     signals::Signals,
@@ -118,6 +120,9 @@ fn dispatch(command: Command, context: &Context) -> Result<Exit> {
         Command::Status(args) => local()?.status(&args),
         Command::Audit(args) => audit::run(&args, context),
         Command::Eval(args) => eval::run(&args, context),
+        Command::Skills { command } => Extensions::open(context)?.skills(command),
+        Command::Plugin { command } => Extensions::open(context)?.plugin(command),
+        Command::Inspect(args) => Extensions::open(context)?.inspect(&args),
         Command::Action => action::run(context),
         Command::Serve(args) => server::serve(&args, context),
         Command::Worker(args) => server::worker(&args, context),

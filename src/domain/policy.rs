@@ -1,5 +1,7 @@
 //! The settings that a repository may choose. They are read from the tip of the target branch.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -14,6 +16,7 @@ pub struct Policy {
     pub verify: Verify,
     pub review: Review,
     pub sast: Sast,
+    pub skills: Skills,
     pub gates: Gates,
     pub weave: Weave,
     pub limits: Limits,
@@ -89,6 +92,23 @@ pub struct Sast {
     /// Commands that print SARIF.
     #[serde(deserialize_with = "one_or_many")]
     pub tools: Vec<String>,
+}
+
+/// Overrides for the choice of the coder's skills.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Skills {
+    /// Skills that always come first, in this order.
+    #[serde(deserialize_with = "one_or_many")]
+    pub pin: Vec<String>,
+    /// Skills that are never used, even if pinned.
+    #[serde(deserialize_with = "one_or_many")]
+    pub exclude: Vec<String>,
+    /// A multiplier for a skill's score, by its name. 0 removes the skill.
+    pub boost: BTreeMap<String, f64>,
+    /// If any are given, only skills of these categories are selected.
+    #[serde(deserialize_with = "one_or_many")]
+    pub categories: Vec<String>,
 }
 
 /// What one run may spend. A repository can lower the operator's limits, never raise them.

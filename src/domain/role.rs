@@ -32,6 +32,8 @@ pub enum Critic {
     Security,
     /// Reads the seams between the nodes of a weave.
     Integration,
+    /// One of a plugin's agents.
+    Plugin,
 }
 
 /// How capable a model the work calls for.
@@ -58,6 +60,7 @@ impl Role {
             Self::Critic(Critic::CodeQuality) => "code-quality",
             Self::Critic(Critic::Security) => "security",
             Self::Critic(Critic::Integration) => "integration",
+            Self::Critic(Critic::Plugin) => "plugin",
         }
     }
 }
@@ -70,7 +73,7 @@ impl Critic {
     pub fn lens(self) -> Lens {
         match self {
             Self::Correctness | Self::Integration => Lens::Correctness,
-            Self::CodeQuality => Lens::CodeQuality,
+            Self::CodeQuality | Self::Plugin => Lens::CodeQuality,
             Self::Security => Lens::Security,
         }
     }

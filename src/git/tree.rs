@@ -14,9 +14,21 @@ const MAX_LINKS: usize = 8;
 impl Repo {
     /// The paths of every file and symbolic link, in order.
     pub fn files(&self, commit: &Sha) -> Result<Vec<String>> {
+        let root = tree(&self.git(), commit)?.id();
+        self.files_of(String::new(), root)
+    }
+
+    /// Those of [`Self::files`] that are in or under `folder`, without walking the rest.
+    pub fn files_under(&self, commit: &Sha, folder: &str) -> Result<Vec<String>> {
+        let found = entry(&tree(&self.git(), commit)?, folder)?;
+        let found = found.filter(|entry| entry.kind() == Some(ObjectType::Tree));
+        found.map_or(Ok(Vec::new()), |found| self.files_of(format!("{folder}/"), found.id()))
+    }
+
+    fn files_of(&self, prefix: String, tree: git2::Oid) -> Result<Vec<String>> {
         let git = self.git();
         let mut files = Vec::new();
-        let mut folders = vec![(String::new(), tree(&git, commit)?.id())];
+        let mut folders = vec![(prefix, tree)];
         while let Some((folder, id)) = folders.pop() {
             for entry in &git.find_tree(id)? {
                 let path = folder.clone() + &String::from_utf8_lossy(entry.name_bytes());

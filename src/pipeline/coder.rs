@@ -98,7 +98,7 @@ impl<'a> Coder<'a> {
             findings,
             feedback: self.order.revising.as_ref().map(|revision| revision.feedback.as_str()),
             context_graph: Some(&self.run.journal.context_graph()),
-            notes: &[],
+            notes: &self.advice()?,
         };
         let environment = self.environment.as_ref();
         let dispatch = Dispatch { environment, ..self.run.dispatch(Role::Coder, &self.worktree) };
@@ -142,6 +142,13 @@ impl<'a> Coder<'a> {
     /// The base, with only what the host added.
     fn untouched(&self) -> Result<Sha> {
         self.run.repo().compose(&self.order.base, &self.regression_tests)
+    }
+
+    /// Skills are chosen by the request and by the files that the findings and the scout point to.
+    fn advice(&self) -> Result<Vec<Note>> {
+        let targets = self.order.targets.iter().filter_map(|finding| finding.path.as_deref());
+        let paths = targets.chain(self.digest.iter().flat_map(Digest::files));
+        self.run.advice(&self.order.request, paths.map(str::to_owned).collect())
     }
 
     /// For the files that the findings, the scope and the scout point to.

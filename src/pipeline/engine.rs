@@ -23,6 +23,7 @@ use crate::{
     },
     git::Repo,
     sandbox::{self, Sandbox},
+    skills::Catalog,
     store::{Store, Subject},
 };
 
@@ -37,6 +38,7 @@ pub struct Parts {
     pub store: Store,
     pub agents: Availability,
     pub sandbox: sandbox::Settings,
+    pub catalog: Catalog,
     /// Files that no sandboxed command may read, besides the data folder.
     pub private: Vec<PathBuf>,
     /// The keys and tokens that this process holds.
@@ -132,6 +134,10 @@ impl Engine {
             Sandbox::probe(&self.parts.sandbox, &private.concat()).map_err(|why| why.to_string())
         });
         probed.as_ref().map_err(String::as_str)
+    }
+
+    pub(super) fn catalog(&self) -> &Catalog {
+        &self.parts.catalog
     }
 
     pub(super) fn agents(&self) -> &Availability {

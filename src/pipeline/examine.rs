@@ -61,6 +61,7 @@ impl Run {
         history: &History,
     ) -> Result<Receipt> {
         let mut receipt = self.with_floor(draft, diff)?;
+        self.consult_hooks(&mut receipt, diff)?;
         settle_floor_findings(&mut receipt, history);
 
         let mut claims = self.carry_over(&mut receipt, diff, history)?;

@@ -8,6 +8,7 @@ mod claims;
 mod coder;
 mod engine;
 mod examine;
+mod extensions;
 mod instructions;
 mod integrate;
 mod journal;

@@ -32,6 +32,7 @@ use crate::{
     floor::{self, Floor},
     git::{Repo, Worktree},
     sandbox::Sandbox,
+    skills::Kit,
 };
 
 /// Good for one review, one order, one replay or one question.
@@ -52,6 +53,7 @@ pub(super) struct Shared {
     pub sandbox: Option<Sandbox>,
     pub budget: Budget,
     pub fence: Fence,
+    pub kit: Kit,
     began: Timestamp,
     cache: PathBuf,
     scratch: Scratch,
@@ -95,9 +97,17 @@ impl Run {
             Trust::Unvetted => None,
             _ => engine.sandbox().inspect_err(|why| tracing::warn!("{why}")).ok().cloned(),
         };
+        let kit = engine.kit(&id, &start, &scratch.path)?;
         let (began, cache) = (past.unwrap_or_else(Timestamp::now), home.join("cache"));
-        let shared =
-            Arc::new(Shared { sandbox, budget, fence: Fence::random(), began, cache, scratch });
+        let shared = Arc::new(Shared {
+            sandbox,
+            budget,
+            fence: Fence::random(),
+            kit,
+            began,
+            cache,
+            scratch,
+        });
         let floor = shared.floor(&start, &policy);
         Ok(Self {
             engine,
@@ -155,6 +165,7 @@ impl Run {
     pub(super) fn enter(&self, stage: Stage) -> Result<()> {
         self.go_on()?;
         self.journal.record(Event::Entered { stage })?;
+        self.announce(stage);
         self.report(Progress::Stage(stage));
         Ok(())
     }

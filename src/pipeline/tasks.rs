@@ -83,6 +83,7 @@ impl Run {
             environment: None,
             budget: &self.shared.budget,
             fence: &self.shared.fence,
+            kit: &self.shared.kit,
             cancel: &self.start.cancel,
             tier: triage.map_or(Tier::Standard, |triage| triage.tier_of(role, passes)),
             allowance: triage.map(|triage| triage.allowance(role, self.policy.limits.tokens)),

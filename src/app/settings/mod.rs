@@ -22,7 +22,7 @@ use serde::{Deserialize, Serialize};
 use self::{catalog::Owner, layer::Layer};
 pub use self::{layer::BadSetting, rules::Rules, variables::Variables};
 use super::server;
-use crate::{agent, bot, github, sandbox};
+use crate::{agent, bot, github, sandbox, skills};
 
 /// What only the operator may set.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -44,6 +44,7 @@ pub struct Settings {
     pub model: agent::ModelSettings,
     pub agent: agent::Settings,
     pub sandbox: sandbox::Settings,
+    pub extensions: skills::Settings,
     pub bot: bot::Settings,
     pub github: github::Settings,
     pub server: server::Settings,
@@ -79,8 +80,13 @@ impl Settings {
             Some(variables.base_folder("XDG_DATA_HOME", ".local/share")?.join("atlasbot"))
         });
 
-        let passed_on =
-            settings.agent.env.iter().map(String::as_str).filter(|name| names_a_secret(name));
+        let passed_on = settings
+            .agent
+            .env
+            .iter()
+            .chain(&settings.extensions.env)
+            .map(String::as_str)
+            .filter(|name| names_a_secret(name));
         let in_variables = passed_on.chain(["GITHUB_TOKEN"]).filter_map(|name| variables.get(name));
         let secrets = (file.secrets().chain(environment.secrets()))
             .chain(in_variables.map(|value| value.trim().into()))

@@ -133,11 +133,10 @@ impl<'a> Sast<'a> {
 }
 
 fn own_files(context: &Context) -> Result<Vec<(String, String)>> {
-    let folder =
-        format!("{}/", context.policy.sast.rules.trim_start_matches("./").trim_end_matches('/'));
+    let folder = context.policy.sast.rules.trim_start_matches("./").trim_end_matches('/');
     let mut files = Vec::new();
-    for path in context.repo.files(context.policy_commit)? {
-        if path.starts_with(&folder) && (path.ends_with(".yml") || path.ends_with(".yaml")) {
+    for path in context.repo.files_under(context.policy_commit, folder)? {
+        if path.ends_with(".yml") || path.ends_with(".yaml") {
             files.extend(
                 context.repo.read_text(context.policy_commit, &path)?.map(|yaml| (path, yaml)),
             );

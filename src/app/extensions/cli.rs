@@ -1,0 +1,84 @@
+//! The grammar of `skills`, `plugin` and `inspect`. The doc comments here are its `--help`.
+
+use clap::{Args, Subcommand};
+
+use crate::app::cli::Format;
+
+#[derive(Debug, Subcommand)]
+pub enum SkillsCommand {
+    /// Install and pin every skill in a folder, a zip file or a git repository
+    Add {
+        /// A folder, a zip file, a git URL or owner/repo, the last two with optional @ref and #subdir
+        source: String,
+    },
+    /// List the skills in effect
+    List(InspectArgs),
+    /// Print a skill
+    Show { name: String },
+    /// Check the installed skills against their pins
+    Verify,
+    /// Remove an installed skill
+    Remove { name: String },
+    /// Show which skills a request would get, and why
+    Select {
+        /// The request
+        #[arg(required = true)]
+        text: Vec<String>,
+        /// A file that the work is in; may be repeated
+        #[arg(long = "path", value_name = "FILE")]
+        paths: Vec<String>,
+        #[command(flatten)]
+        output: InspectArgs,
+    },
+}
+
+#[derive(Debug, Subcommand)]
+pub enum PluginCommand {
+    /// Install, pin and enable a plugin. Its hooks and MCP servers stay off until it is trusted
+    Install {
+        /// A folder, a zip file, a git URL or owner/repo, the last two with optional @ref and #subdir
+        source: String,
+    },
+    /// List the plugins
+    List(InspectArgs),
+    /// Show all that a plugin holds, with the commands that it would run
+    Details {
+        name: String,
+        #[command(flatten)]
+        output: InspectArgs,
+    },
+    /// Fetch a plugin again, or all of them. One that changed must be trusted again
+    Update { name: Option<String> },
+    /// Load a plugin's skills, commands and critics
+    Enable { name: String },
+    /// Keep a plugin installed, and use nothing of it
+    Disable { name: String },
+    /// Let a plugin's hooks and MCP servers run in the sandbox, for as long as it is unchanged
+    Trust { name: String },
+    /// Turn a plugin's hooks and MCP servers off again
+    Untrust { name: String },
+    /// Remove a plugin
+    Uninstall { name: String },
+    /// Check a plugin without installing it
+    Validate {
+        /// As for `install`
+        #[arg(default_value = ".")]
+        source: String,
+    },
+}
+
+#[derive(Debug, Args)]
+pub struct InspectArgs {
+    /// How to print the result
+    #[arg(long, default_value = "text")]
+    format: Format,
+    /// Short for --format json
+    #[arg(long)]
+    json: bool,
+}
+
+impl InspectArgs {
+    pub fn wants_json(&self) -> bool {
+        self.json || self.format == Format::Json
+    }
+}

@@ -1,0 +1,73 @@
+//! `skills`, `plugin` and `inspect`. None of them needs a repository, and none runs anything.
+
+mod cli;
+mod inspect;
+mod plugin;
+mod skills;
+
+use anyhow::Result;
+
+pub use self::cli::{InspectArgs, PluginCommand, SkillsCommand};
+use super::{Exit, console, context::Context};
+use crate::{
+    domain::policy::{self, Policy},
+    git::Repo,
+    render::terminal::one_line,
+    skills::{Catalog, Library, Plugins, Problem, Target},
+};
+
+/// What is installed, with the additions of the repository around us, if there is one.
+pub struct Extensions<'a> {
+    context: &'a Context,
+    catalog: Catalog,
+    target: Option<Target>,
+}
+
+impl<'a> Extensions<'a> {
+    pub fn open(context: &'a Context) -> Result<Self> {
+        let repo = Repo::discover(&context.folder).ok();
+        let target =
+            repo.and_then(|repo| Some(Target { commit: repo.resolve("HEAD").ok()?, repo }));
+        Ok(Self { context, catalog: context.catalog()?, target })
+    }
+
+    fn known_plugins(&self) -> Plugins {
+        self.catalog.plugins(self.target.as_ref())
+    }
+
+    /// Also reports the skills and plugins that could not be loaded.
+    fn library(&self) -> Library {
+        let plugins = self.known_plugins();
+        let library = self.catalog.library(self.target.as_ref(), &plugins);
+        mention(plugins.all_problems().chain(&library.problems));
+        library
+    }
+
+    fn policy(&self) -> Result<Policy> {
+        let text =
+            self.target.as_ref().map(|target| target.repo.read_text(&target.commit, policy::FILE));
+        Ok(self.context.settings.rules.policy(text.transpose()?.flatten().as_deref())?)
+    }
+}
+
+fn mention<'a>(problems: impl IntoIterator<Item = &'a Problem>) {
+    problems.into_iter().for_each(|problem| console::note(&problem.to_string()));
+}
+
+fn exit_for(problems: &[Problem]) -> Exit {
+    mention(problems);
+    if problems.is_empty() { Exit::Success } else { Exit::Failure }
+}
+
+/// Prints names in a column, each with its text.
+fn table<'a>(rows: impl IntoIterator<Item = (&'a str, String)>) -> Result<()> {
+    let rows: Vec<_> = rows.into_iter().collect();
+    let width = rows.iter().map(|(name, _)| name.chars().count()).max().unwrap_or(0);
+    let line =
+        |(name, text): &(&str, String)| format!("{:width$}  {}\n", one_line(name), one_line(text));
+    console::print(&rows.iter().map(line).collect::<String>())
+}
+
+fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

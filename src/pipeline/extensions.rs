@@ -1,0 +1,78 @@
+//! Where skills and plugins enter a run. They add advice, findings and gaps, and remove nothing.
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::{Engine, Note, Run, Start, Trust, examine::change};
+use crate::{
+    domain::{
+        diff::Diff,
+        id::{RunId, Sha},
+        receipt::Receipt,
+        request::Request,
+        stage::Stage,
+    },
+    git::Repo,
+    skills::{Expansion, Kit, Query, Site, Stay, Target},
+};
+
+impl Engine {
+    /// What a call of a plugin's command asks for, or why it asks nothing.
+    pub fn expand(
+        &self,
+        repo: &Repo,
+        policy_commit: &Sha,
+        call: &str,
+    ) -> Result<Expansion, String> {
+        let target = Target { repo: repo.clone(), commit: policy_commit.clone() };
+        self.catalog().plugins(Some(&target)).expand(call)
+    }
+
+    pub(super) fn kit(&self, run: &RunId, start: &Start, scratch: &std::path::Path) -> Result<Kit> {
+        let target = Target { repo: start.repo.clone(), commit: start.policy_commit.clone() };
+        let data = (start.trust == Trust::Own).then_some(self.home_of(start)?.join("plugin-data"));
+        self.catalog().kit(target, &Stay { run: run.as_ref(), scratch, data })
+    }
+}
+
+impl Run {
+    /// The skills that fit a request, for the coder and nobody else.
+    pub(super) fn advice(&self, request: &Request, paths: Vec<String>) -> Result<Vec<Note>> {
+        let advice = self.shared.kit.advise(&Query::of(request, paths), &self.policy.skills)?;
+        Ok(advice.into_iter().map(|advice| Note::new(advice.label, advice.text)).collect())
+    }
+
+    /// Hooks follow the run as a whole, not each node of a weave.
+    pub(super) fn announce(&self, stage: Stage) {
+        if let (Some(sandbox), None) = (&self.shared.sandbox, &self.node) {
+            self.shared.kit.hooks().enter(stage, sandbox, &self.start.cancel);
+        }
+    }
+
+    pub(super) fn consult_hooks(&self, receipt: &mut Receipt, diff: &Diff) -> Result<()> {
+        let (hooks, subject) = (self.shared.kit.hooks(), change(receipt, diff).subject);
+        if !hooks.examines(subject) || diff.is_empty() {
+            return Ok(());
+        }
+        let Some(sandbox) = &self.shared.sandbox else {
+            receipt.gaps.extend(self.lacks_sandbox().filter(|gap| !receipt.gaps.contains(gap)));
+            return Ok(());
+        };
+        let fields = json!({
+            "base": receipt.base,
+            "head": receipt.examined(),
+            "paths": diff.paths().collect::<Vec<_>>(),
+            "stop_hook_active": self.journal.ledger().refine_passes() > 0,
+        });
+        let site = Site {
+            sandbox,
+            worktree: &self.checkout(receipt.examined())?,
+            cancel: &self.start.cancel,
+        };
+        let (findings, gaps) = hooks.examine(&site, subject, &fields);
+        self.go_on()?;
+        receipt.findings.extend(findings);
+        receipt.gaps.extend(gaps);
+        Ok(())
+    }
+}

@@ -1,0 +1,156 @@
+//! Markdown with YAML front matter, as skills, commands and agents are written.
+
+use anyhow::{Context, Result, anyhow, ensure};
+use serde_json::Value;
+
+/// Longer names are refused by the Agent Skills format.
+const MAX_NAME_CHARS: usize = 64;
+
+/// Keys that people fill with prose, colons and brackets, and that other tools read all the same.
+const PROSE_KEYS: [&str; 2] = ["description", "argument-hint"];
+
+pub struct Document {
+    fields: Value,
+    pub body: String,
+}
+
+impl Document {
+    /// Front matter is optional, and unknown keys are ignored.
+    pub fn parse(text: &str) -> Result<Self> {
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let mut lines = text.trim_start().lines();
+        if lines.next().map(str::trim_end) != Some("---") {
+            return Ok(Self { fields: Value::Null, body: text.trim().to_owned() });
+        }
+        let lines: Vec<_> = lines.collect();
+        let end = lines.iter().position(|line| line.trim_end() == "---");
+        let end = end.context("its front matter has no closing `---`")?;
+        let yaml = &lines[..end];
+        let fields = read(&yaml.join("\n")).or_else(|error| {
+            read(&yaml.iter().map(|line| with_prose_quoted(line)).collect::<Vec<_>>().join("\n"))
+                .map_err(|_| error)
+        })?;
+        Ok(Self { fields, body: lines[end + 1..].join("\n").trim().to_owned() })
+    }
+
+    /// The field at the top or under `metadata`, on one line.
+    pub fn text(&self, key: &str) -> Option<String> {
+        let text = scalar(self.field(key)?)?;
+        Some(text.split_whitespace().collect::<Vec<_>>().join(" ")).filter(|text| !text.is_empty())
+    }
+
+    /// A list, or a text with commas.
+    pub fn list(&self, key: &str) -> Vec<String> {
+        let items: Vec<_> = match self.field(key) {
+            Some(Value::Array(items)) => items.iter().filter_map(scalar).collect(),
+            _ => split_outside_braces(&self.text(key).unwrap_or_default()),
+        };
+        items.iter().map(|item| item.trim().to_owned()).filter(|item| !item.is_empty()).collect()
+    }
+
+    fn field(&self, key: &str) -> Option<&Value> {
+        self.fields.get(key).or_else(|| self.fields.get("metadata")?.get(key))
+    }
+}
+
+fn read(yaml: &str) -> Result<Value> {
+    serde_saphyr::from_str(yaml)
+        .map_err(|error| anyhow!("its front matter is not valid YAML: {error}"))
+}
+
+fn with_prose_quoted(line: &str) -> String {
+    match line.split_once(": ") {
+        Some((key, value)) if PROSE_KEYS.contains(&key) && is_unquoted_prose(key, value) => {
+            format!("{key}: {}", Value::from(value))
+        }
+        _ => line.to_owned(),
+    }
+}
+
+fn is_unquoted_prose(key: &str, value: &str) -> bool {
+    key == "argument-hint" || value.starts_with(char::is_alphanumeric)
+}
+
+fn scalar(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) => Some(text.clone()),
+        Value::Number(number) => Some(number.to_string()),
+        _ => None,
+    }
+}
+
+/// The comma in `*.{ts,tsx}` separates nothing.
+fn split_outside_braces(text: &str) -> Vec<String> {
+    let mut inside = false;
+    let items = text.split(|c| {
+        inside = (inside || c == '{') && c != '}';
+        c == ',' && !inside
+    });
+    items.map(str::to_owned).collect()
+}
+
+/// A name that is safe as a folder's: `My Skill` becomes `my-skill`.
+pub fn slug(name: &str) -> Result<String> {
+    ensure!(
+        !name.contains(['/', '\\']) && !name.contains(".."),
+        "the name `{name}` leaves its folder"
+    );
+    let words =
+        name.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
+    let slug = words.collect::<Vec<_>>().join("-").to_lowercase();
+    ensure!(
+        (1..=MAX_NAME_CHARS).contains(&slug.chars().count()),
+        "a name needs 1 to {MAX_NAME_CHARS} letters, digits or hyphens"
+    );
+    Ok(slug)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::domain::testing::seeded;
+
+    #[test]
+    fn front_matter_is_read_however_it_was_saved() {
+        let spellings = [
+            "---\ndescription: \"Use when: it rains\"\n---\nBody",
+            "\u{feff}---\r\ndescription: >-\r\n  Use when:\r\n  it rains\r\nunknown: {a: [1]}\r\n---\r\n\r\nBody\r\n",
+            "---\ndescription: Use when: it rains\nargument-hint: [a] [b]\n---\nBody",
+            "---\nmetadata:\n  description: |\n    Use when:\n    it rains\n---\nBody",
+        ];
+        for text in spellings {
+            let document = Document::parse(text).unwrap();
+            assert_eq!(document.text("description").unwrap(), "Use when: it rains");
+            assert_eq!(document.body, "Body");
+        }
+    }
+
+    #[test]
+    fn lists_may_be_written_with_commas() {
+        let document = Document::parse("---\na: [x, y]\nb: 'x, *.{ts,tsx}'\n---").unwrap();
+        assert_eq!(document.list("a"), ["x", "y"]);
+        assert_eq!(document.list("b"), ["x", "*.{ts,tsx}"]);
+        assert!(document.list("c").is_empty());
+    }
+
+    #[test]
+    fn broken_front_matter_is_an_error() {
+        for text in ["---\nname: a\n", "---\nname: [a\n---\n", "---\ndescription: [a\n---\n"] {
+            assert!(Document::parse(text).is_err(), "{text}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn a_slug_is_one_plain_path_component(name in "[ ./\\\\a-cA-C_é-]{0,8}") {
+            if let Ok(name) = slug(&name) {
+                prop_assert!(!name.is_empty() && !name.contains(['/', '\\', '.']) && !name.starts_with('-'));
+                prop_assert_eq!(slug(&name).unwrap(), name);
+            }
+        }
+    }
+}

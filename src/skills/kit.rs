@@ -1,0 +1,218 @@
+//! The skills and plugins of one run.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use anyhow::Result;
+
+use super::skill::Content;
+use super::{
+    Catalog, Hooks, Library, Plugin, PluginCritic, Plugins, Problem, Query, Server, Skill, Target,
+};
+use crate::domain::policy;
+use crate::sandbox::{Job, Network};
+
+/// Each extra critic reads the whole change again, at the run's expense.
+const MAX_CRITICS: usize = 6;
+const MAX_FILES_NAMED: usize = 30;
+
+/// Empty by default.
+#[derive(Default)]
+pub struct Kit {
+    plugins: Plugins,
+    hooks: Hooks,
+    servers: Vec<Server>,
+    skills: Option<Shelf>,
+}
+
+/// The terms of one run's use of plugins.
+pub struct Stay<'a> {
+    pub run: &'a str,
+    /// A folder that goes when the run ends.
+    pub scratch: &'a Path,
+    /// Where this repository's plugins keep their data. Nothing for a fork, whose code must not
+    /// leave anything behind, nor meet the operator's variables.
+    pub data: Option<PathBuf>,
+}
+
+/// A text for the coder, and what it is.
+#[derive(Debug, Clone)]
+pub struct Advice {
+    pub label: String,
+    pub text: String,
+}
+
+/// A trusted plugin's files, written out from the very bytes that were hashed.
+#[derive(Debug, Clone)]
+pub(super) struct Unpacked {
+    pub name: String,
+    root: PathBuf,
+    pub data: PathBuf,
+}
+
+/// Holds copies of the selected skills. A review selects none, and so loads none.
+struct Shelf {
+    catalog: Catalog,
+    target: Target,
+    library: OnceLock<Library>,
+    folder: PathBuf,
+    /// The nodes of a weave select side by side.
+    writing: Mutex<()>,
+}
+
+impl Catalog {
+    pub fn kit(&self, target: Target, stay: &Stay) -> Result<Kit> {
+        let plugins = self.plugins(Some(&target));
+        plugins.all_problems().for_each(warn);
+
+        let (mut hooks, mut servers) = (Vec::new(), Vec::new());
+        for plugin in plugins.enabled().filter(|plugin| plugin.has_code()) {
+            if !plugin.trusted {
+                tracing::warn!(
+                    "the plugin {} is not trusted, so its hooks and servers are off",
+                    plugin.name
+                );
+                continue;
+            }
+            let unpacked = Unpacked::new(plugin, stay)?;
+            hooks.extend(plugin.hooks.iter().map(|hook| (unpacked.clone(), hook.clone())));
+            servers.extend(plugin.servers.iter().map(|config| Server {
+                name: config.name.clone(),
+                config: config.clone(),
+                plugin: unpacked.clone(),
+                network: if self.settings.network { Network::Full } else { Network::None },
+                variables: if stay.data.is_some() { self.variables() } else { BTreeMap::new() },
+            }));
+        }
+        let shelf = Shelf {
+            catalog: self.clone(),
+            target,
+            library: OnceLock::new(),
+            folder: stay.scratch.join("skills"),
+            writing: Mutex::default(),
+        };
+        Ok(Kit {
+            plugins,
+            hooks: Hooks::new(hooks, stay.run.to_owned()),
+            servers,
+            skills: Some(shelf),
+        })
+    }
+
+    fn variables(&self) -> BTreeMap<String, String> {
+        self.settings
+            .env
+            .iter()
+            .filter_map(|name| Some((name.clone(), std::env::var(name).ok()?)))
+            .collect()
+    }
+}
+
+impl Kit {
+    pub fn hooks(&self) -> &Hooks {
+        &self.hooks
+    }
+
+    pub fn servers(&self) -> &[Server] {
+        &self.servers
+    }
+
+    pub fn critics(&self) -> impl Iterator<Item = &PluginCritic> {
+        self.plugins.enabled().flat_map(|plugin| &plugin.critics).take(MAX_CRITICS)
+    }
+
+    /// The folder with the selected skills' files, for the coder alone to read.
+    pub fn shelf(&self) -> Option<&Path> {
+        self.skills.as_ref().map(|shelf| shelf.folder.as_path()).filter(|folder| folder.is_dir())
+    }
+
+    /// For the coder: the best skill's body, pointers to the next two, and what hooks had to say.
+    pub fn advise(&self, query: &Query, overrides: &policy::Skills) -> Result<Vec<Advice>> {
+        let Some(shelf) = &self.skills else { return Ok(Vec::new()) };
+        let library = shelf.library.get_or_init(|| {
+            let library = shelf.catalog.library(Some(&shelf.target), &self.plugins);
+            library.problems.iter().for_each(warn);
+            library
+        });
+        let (selected, problems) = library.select(query, overrides);
+        problems.iter().for_each(warn);
+
+        let mut advice = Vec::new();
+        for (choice, content) in &selected {
+            let folder = shelf.place(choice.skill, content)?;
+            let text = match advice.is_empty() {
+                true => in_full(content, &folder),
+                false => format!(
+                    "{}\nIf that applies, read {}/SKILL.md",
+                    choice.skill.header.description,
+                    folder.display()
+                ),
+            };
+            advice.push(Advice { label: format!("skill {}", choice.skill.name()), text });
+        }
+        advice.extend(self.hooks.advice());
+        Ok(advice)
+    }
+}
+
+fn in_full(content: &Content, folder: &Path) -> String {
+    let files = content
+        .other_files()
+        .take(MAX_FILES_NAMED)
+        .map(|file| format!("\n- {}", folder.join(file).display()));
+    match files.collect::<String>() {
+        files if files.is_empty() => content.body.clone(),
+        files => {
+            format!("{}\n\nThis skill's other files, which you can read:{files}", content.body)
+        }
+    }
+}
+
+fn warn(problem: &Problem) {
+    tracing::warn!("{problem}");
+}
+
+impl Shelf {
+    fn place(&self, skill: &Skill, content: &Content) -> Result<PathBuf> {
+        let _alone = self.writing.lock().unwrap_or_else(PoisonError::into_inner);
+        let folder = self.folder.join(skill.name());
+        if !folder.exists() {
+            content.files.write_to(&folder)?;
+        }
+        Ok(folder)
+    }
+}
+
+impl Unpacked {
+    fn new(plugin: &Plugin, stay: &Stay) -> Result<Self> {
+        let root = stay.scratch.join("plugins").join(&plugin.name);
+        let data = stay
+            .data
+            .clone()
+            .unwrap_or_else(|| stay.scratch.join("plugin-data"))
+            .join(&plugin.name);
+        plugin.files.write_to(&root)?;
+        fs::create_dir_all(&data)?;
+        Ok(Self { name: plugin.name.clone(), root, data })
+    }
+
+    pub fn variables<'a>(&'a self, project: &'a Path) -> impl Iterator<Item = (String, String)> {
+        let places = [
+            ("PLUGIN_ROOT", self.root.as_path()),
+            ("PLUGIN_DATA", &self.data),
+            ("PROJECT_DIR", project),
+        ];
+        places.into_iter().flat_map(|(name, path)| {
+            ["ATLASBOT", "CLAUDE"]
+                .map(|prefix| (format!("{prefix}_{name}"), path.to_string_lossy().into_owned()))
+        })
+    }
+
+    /// A job that can read the plugin and `cwd`, and write the plugin's data.
+    pub fn job(&self, script: &str, cwd: &Path) -> Job {
+        let job = Job::shell(script, cwd).readable(&self.root).writable(&self.data);
+        self.variables(cwd).fold(job, |job, (name, value)| job.env(name, value))
+    }
+}

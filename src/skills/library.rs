@@ -1,0 +1,203 @@
+//! Every skill in effect, from all the places where one can be.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use include_dir::{Dir, DirEntry, include_dir};
+
+use super::files::Files;
+use super::install::SkillStore;
+use super::select::{Choice, Query, rank};
+use super::skill::{self, Content, Header, Place, Skill, folders_in, last_part};
+use super::{Catalog, Origin, Plugins, Problem, Target};
+use crate::domain::policy;
+
+static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/skills");
+
+/// A later one wins where two have a skill of the same name.
+const IN_REPOSITORY: [&str; 2] = [".claude/skills", ".agents/skills"];
+
+/// One body and two pointers.
+const MAX_SELECTED: usize = 3;
+
+/// Skills by name. The repository's hide the operator's, which hide plugins', which hide ours.
+#[derive(Default)]
+pub struct Library {
+    skills: BTreeMap<String, Skill>,
+    pub problems: Vec<Problem>,
+}
+
+impl Catalog {
+    /// Reads each skill's header, and no more of it.
+    pub fn library(&self, target: Option<&Target>, plugins: &Plugins) -> Library {
+        let mut library = Library::default();
+        let mut built_in = Files::default();
+        library.attempt("built-in skills", |_| embed(&BUILT_IN, &mut built_in));
+        library.add_loaded(&built_in, &Origin::BuiltIn);
+        for skill in plugins.enabled().flat_map(|plugin| &plugin.skills) {
+            library.add(skill.clone());
+        }
+        library.attempt("installed skills", |library| library.add_installed(self.skills_dir()));
+        for folder in &self.settings.skills {
+            library.attempt(folder.display(), |library| library.add_folder(folder));
+        }
+        if let Some(target) = target {
+            for folder in IN_REPOSITORY {
+                library.attempt(folder, |library| library.add_committed(target, folder));
+            }
+        }
+        library
+    }
+}
+
+impl Library {
+    pub fn skills(&self) -> impl Iterator<Item = &Skill> {
+        self.skills.values()
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Skill> {
+        self.skills.get(name)
+    }
+
+    /// The best skills for a request, loaded. One that cannot be loaded gives way to the next.
+    pub fn select(
+        &self,
+        query: &Query,
+        overrides: &policy::Skills,
+    ) -> (Vec<(Choice<'_>, Content)>, Vec<Problem>) {
+        let unknown = overrides.pin.iter().filter(|name| self.get(name).is_none());
+        let mut problems: Vec<_> = unknown
+            .map(|name| Problem::new("skills.pin", &anyhow!("there is no skill `{name}`")))
+            .collect();
+        let loaded = rank(self.skills(), query, overrides).into_iter().filter_map(|choice| {
+            match choice.skill.load() {
+                Ok(content) => Some((choice, content)),
+                Err(error) => {
+                    problems.push(Problem::new(choice.skill.name(), &error));
+                    None
+                }
+            }
+        });
+        (loaded.take(MAX_SELECTED).collect(), problems)
+    }
+
+    fn add(&mut self, skill: Skill) {
+        self.skills.insert(skill.name().to_owned(), skill);
+    }
+
+    fn attempt(
+        &mut self,
+        path: impl std::fmt::Display,
+        work: impl FnOnce(&mut Self) -> Result<()>,
+    ) {
+        if let Err(error) = work(self) {
+            self.problems.push(Problem::new(path, &error));
+        }
+    }
+
+    fn add_loaded(&mut self, files: &Files, origin: &Origin) {
+        for folder in folders_in(files.paths()) {
+            self.attempt(folder, |library| {
+                Skill::of_files(files, folder, origin).map(|skill| library.add(skill))
+            });
+        }
+    }
+
+    fn add_installed(&mut self, folder: PathBuf) -> Result<()> {
+        for (name, entry) in SkillStore::read(folder.clone())?.manifest.installed {
+            let origin = entry.origin();
+            self.add(Skill {
+                header: entry.about,
+                origin,
+                place: Place::Pinned(folder.join(name), entry.sha256),
+            });
+        }
+        Ok(())
+    }
+
+    fn add_folder(&mut self, root: &Path) -> Result<()> {
+        ensure!(root.is_dir(), "there is no such folder; correct `extensions.skills`");
+        for path in skill_folders(root, &mut self.problems) {
+            let file = path.join(skill::FILE);
+            self.attempt(file.display(), |library| {
+                let name = path.file_name().unwrap_or_default().to_string_lossy();
+                let header = Header::parse(&String::from_utf8_lossy(&fs::read(&file)?), &name)?;
+                library.add(Skill {
+                    header,
+                    origin: Origin::Folder { path: path.clone() },
+                    place: Place::Folder(path),
+                });
+                Ok(())
+            });
+        }
+        Ok(())
+    }
+
+    fn add_committed(&mut self, target: &Target, root: &str) -> Result<()> {
+        let paths = target.repo.files_under(&target.commit, root)?;
+        for folder in folders_in(paths.iter().map(String::as_str)) {
+            let file = format!("{folder}/{}", skill::FILE);
+            self.attempt(&file, |library| {
+                let text = target.repo.read_text(&target.commit, &file)?;
+                library.add(Skill {
+                    header: Header::parse(
+                        &text.context("it is a link to no file of the repository")?,
+                        last_part(folder),
+                    )?,
+                    origin: Origin::Repository { path: folder.to_owned() },
+                    place: Place::Commit(target.clone(), folder.to_owned()),
+                });
+                Ok(())
+            });
+        }
+        Ok(())
+    }
+}
+
+impl Skill {
+    /// The skill in one `folder` of files that are already in memory.
+    pub(super) fn of_files(files: &Files, folder: &str, origin: &Origin) -> Result<Self> {
+        let files = files.under(folder);
+        let header =
+            Header::parse(&files.text(skill::FILE).unwrap_or_default(), last_part(folder))?;
+        Ok(Self { header, origin: origin.clone(), place: Place::Memory(files) })
+    }
+}
+
+fn embed(dir: &Dir, files: &mut Files) -> Result<()> {
+    dir.entries().iter().try_for_each(|entry| match entry {
+        DirEntry::Dir(dir) => embed(dir, files),
+        DirEntry::File(file) => files.add(&file.path().to_string_lossy(), file.contents()),
+    })
+}
+
+/// The folders in or under `root` that are skills, in order. No link is followed.
+pub(super) fn skill_folders(root: &Path, problems: &mut Vec<Problem>) -> Vec<PathBuf> {
+    let is_skill = |folder: &Path| folder.join(skill::FILE).symlink_metadata().is_ok();
+    let real_root = fs::canonicalize(root).unwrap_or_default();
+    let (mut found, mut pending) = (Vec::new(), vec![root.to_owned()]);
+    while let Some(folder) = pending.pop() {
+        if is_skill(&folder) {
+            found.push(folder);
+            continue;
+        }
+        for path in fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.path())
+        {
+            let leaves = || fs::canonicalize(&path).is_ok_and(|real| !real.starts_with(&real_root));
+            if path.is_symlink() {
+                if is_skill(&path) && leaves() {
+                    problems.push(Problem::new(
+                        path.display(),
+                        &anyhow!("it is a link that leaves its folder"),
+                    ));
+                }
+            } else if path.is_dir() && !path.ends_with(".git") && !path.ends_with("node_modules") {
+                pending.push(path);
+            }
+        }
+    }
+    found.sort();
+    found
+}

@@ -1,0 +1,161 @@
+//! Plugins: folders of skills, commands, critics, hooks and MCP servers.
+
+mod command;
+mod read;
+mod server;
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::files::Files;
+use super::hooks::Hook;
+use super::install::PluginStore;
+use super::store::read_pinned;
+use super::{Catalog, Origin, Problem, Skill, Target};
+pub use command::{Command, Expansion};
+pub use server::{Server, ServerConfig};
+
+/// Each folder in here is one of a repository's own plugins.
+const IN_REPOSITORY: &str = ".agents/plugins";
+
+#[derive(Serialize)]
+pub struct Plugin {
+    pub name: String,
+    pub version: Option<String>,
+    pub description: Option<String>,
+    pub origin: Origin,
+    /// Over all its files. This is what the operator trusts.
+    pub hash: String,
+    pub enabled: bool,
+    pub trusted: bool,
+    pub skills: Vec<Skill>,
+    pub commands: Vec<Command>,
+    pub critics: Vec<PluginCritic>,
+    pub hooks: Vec<Hook>,
+    pub servers: Vec<ServerConfig>,
+    /// What it has that atlasbot has no use for.
+    pub unused: Vec<String>,
+    /// Its broken parts. The others work.
+    pub problems: Vec<Problem>,
+    #[serde(skip)]
+    pub(super) files: Files,
+}
+
+/// One of a plugin's agents, which reads each change beside our own critics.
+#[derive(Debug, Clone, Serialize)]
+pub struct PluginCritic {
+    pub name: String,
+    pub description: Option<String>,
+    #[serde(skip)]
+    pub instructions: String,
+}
+
+/// Every plugin that is known, enabled or not. The operator's hide a repository's namesakes.
+#[derive(Default)]
+pub struct Plugins {
+    by_name: BTreeMap<String, Plugin>,
+    /// Plugins that could not be loaded at all.
+    pub problems: Vec<Problem>,
+}
+
+impl Catalog {
+    pub fn plugins(&self, target: Option<&Target>) -> Plugins {
+        let mut plugins = Plugins::default();
+        if let Some(target) = target {
+            plugins.add_committed(target);
+        }
+        for path in &self.settings.plugins {
+            let (name, origin) =
+                (path.file_name().unwrap_or_default(), Origin::Folder { path: path.clone() });
+            plugins.add(path.display(), || {
+                Plugin::read(Files::of_folder(path)?, &name.to_string_lossy(), origin)
+            });
+        }
+        match PluginStore::read(self.plugins_dir()) {
+            Ok(store) => {
+                plugins.add_installed(&store);
+                for plugin in plugins.by_name.values_mut() {
+                    plugin.trusted = self.trusts(&store, &plugin.hash);
+                }
+            }
+            Err(error) => plugins.problems.push(Problem::new("installed plugins", &error)),
+        }
+        plugins
+    }
+}
+
+impl Plugins {
+    pub fn all(&self) -> impl Iterator<Item = &Plugin> {
+        self.by_name.values()
+    }
+
+    pub fn enabled(&self) -> impl Iterator<Item = &Plugin> {
+        self.all().filter(|plugin| plugin.enabled)
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Plugin> {
+        self.by_name.get(name)
+    }
+
+    /// Whole plugins that are broken, then the broken parts of enabled ones.
+    pub fn all_problems(&self) -> impl Iterator<Item = &Problem> {
+        self.problems.iter().chain(self.enabled().flat_map(|plugin| &plugin.problems))
+    }
+
+    fn add(&mut self, path: impl Display, read: impl FnOnce() -> Result<Plugin>) {
+        match read() {
+            Ok(plugin) => _ = self.by_name.insert(plugin.name.clone(), plugin),
+            Err(error) => self.problems.push(Problem::new(path, &error)),
+        }
+    }
+
+    fn add_committed(&mut self, target: &Target) {
+        let paths =
+            target.repo.files_under(&target.commit, IN_REPOSITORY).unwrap_or_else(|error| {
+                self.problems.push(Problem::new(IN_REPOSITORY, &error));
+                Vec::new()
+            });
+        let mut names: Vec<_> = paths
+            .iter()
+            .filter_map(|path| Some(path[IN_REPOSITORY.len() + 1..].split_once('/')?.0))
+            .collect();
+        names.dedup();
+        for name in names {
+            let path = format!("{IN_REPOSITORY}/{name}");
+            self.add(&path, || {
+                Plugin::read(
+                    Files::of_commit(target, &path)?,
+                    name,
+                    Origin::Repository { path: path.clone() },
+                )
+            });
+        }
+    }
+
+    fn add_installed(&mut self, store: &PluginStore) {
+        for (name, entry) in &store.manifest.installed {
+            let folder = store.path_of(name);
+            self.add(folder.display(), || {
+                let plugin =
+                    Plugin::read(read_pinned(&folder, &entry.sha256)?, name, entry.origin())?;
+                Ok(Plugin { enabled: entry.about.enabled, ..plugin })
+            });
+        }
+    }
+}
+
+impl Plugin {
+    /// Whether it has anything that needs the operator's trust.
+    pub fn has_code(&self) -> bool {
+        !self.hooks.is_empty() || !self.servers.is_empty()
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        let has_text =
+            !self.skills.is_empty() || !self.commands.is_empty() || !self.critics.is_empty();
+        !has_text && !self.has_code() && self.unused.is_empty() && self.problems.is_empty()
+    }
+}

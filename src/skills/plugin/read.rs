@@ -1,0 +1,170 @@
+//! Reads a plugin's parts from its files, in the layout that Claude Code and Kimi share.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+
+use super::{Command, Plugin, PluginCritic, ServerConfig};
+use crate::domain::scope::normalise;
+use crate::skills::files::Files;
+use crate::skills::front_matter::{Document, slug};
+use crate::skills::hooks::Hook;
+use crate::skills::skill::{folders_in, last_part};
+use crate::skills::{Origin, Problem, Skill};
+
+const MANIFESTS: [&str; 3] =
+    ["plugin.json", ".claude-plugin/plugin.json", ".kimi-plugin/plugin.json"];
+
+/// Parts of the format that have no counterpart here, as files or folders and as manifest keys.
+const UNUSED_PATHS: [&str; 5] =
+    [".lsp.json", "monitors/", "output-styles/", "settings.json", "themes/"];
+const UNUSED_KEYS: [&str; 5] = ["channels", "lspServers", "outputStyles", "tools", "userConfig"];
+
+impl Plugin {
+    /// A plugin with no manifest, or no name in it, takes its `folder`'s name.
+    pub(in crate::skills) fn read(files: Files, folder: &str, origin: Origin) -> Result<Self> {
+        let manifest =
+            MANIFESTS.iter().find_map(|path| Some(json(&files.text(path)?).context(*path)));
+        let manifest = manifest.transpose()?.unwrap_or_default();
+        let text = |key: &str| manifest[key].as_str().map(str::to_owned);
+        let mut plugin = Self {
+            name: slug(text("name").as_deref().unwrap_or(folder))?,
+            version: text("version"),
+            description: text("description"),
+            origin,
+            hash: files.hash(),
+            enabled: true,
+            trusted: false,
+            skills: Vec::new(),
+            commands: Vec::new(),
+            critics: Vec::new(),
+            hooks: Vec::new(),
+            servers: Vec::new(),
+            unused: unused(&files, &manifest),
+            problems: Vec::new(),
+            files: files.clone(),
+        };
+        plugin.read_text_parts(&files, &manifest)?;
+        plugin.read_code_parts(&files, &manifest)?;
+        Ok(plugin)
+    }
+
+    fn read_text_parts(&mut self, files: &Files, manifest: &Value) -> Result<()> {
+        let origin = Origin::Plugin { name: self.name.clone() };
+        for folder in folders_in(within(files, &places(manifest, "skills", "skills")?)) {
+            let skill = self.part(folder, Skill::of_files(files, folder, &origin));
+            self.skills.extend(skill);
+        }
+        for (path, name, document) in documents(files, &places(manifest, "commands", "commands")?) {
+            let command =
+                self.part(path, document.and_then(|document| Command::of(name, &document)));
+            self.commands.extend(command);
+        }
+        for (path, name, document) in documents(files, &places(manifest, "agents", "agents")?) {
+            let critic = self.part(path, document.and_then(|document| critic(name, document)));
+            self.critics.extend(critic);
+        }
+        Ok(())
+    }
+
+    fn read_code_parts(&mut self, files: &Files, manifest: &Value) -> Result<()> {
+        for (path, config) in configs(files, manifest, "hooks", "hooks/hooks.json")? {
+            let hooks = config.and_then(|config| Hook::all_in(&config, &mut self.unused));
+            let hooks = self.part(&path, hooks);
+            self.hooks.extend(hooks.into_iter().flatten());
+        }
+        for (path, config) in configs(files, manifest, "mcpServers", ".mcp.json")? {
+            let servers = config.and_then(|config| ServerConfig::all_in(&config, &mut self.unused));
+            let servers = self.part(&path, servers);
+            self.servers.extend(servers.into_iter().flatten());
+        }
+        Ok(())
+    }
+
+    fn part<T>(&mut self, path: &str, read: Result<T>) -> Option<T> {
+        read.map_err(|error| {
+            self.problems.push(Problem::new(format!("{}/{path}", self.name), &error))
+        })
+        .ok()
+    }
+}
+
+fn json(text: &str) -> Result<Value> {
+    let value: Value = serde_json::from_str(text).context("it is not valid JSON")?;
+    ensure!(value.is_object(), "it is not a JSON object");
+    Ok(value)
+}
+
+/// The usual place for a part, and those that the manifest adds.
+fn places(manifest: &Value, key: &str, usual: &str) -> Result<BTreeSet<String>> {
+    let named =
+        manifest[key].as_array().map_or(std::slice::from_ref(&manifest[key]), Vec::as_slice);
+    let places = named.iter().filter_map(Value::as_str).chain([usual]).map(normalise);
+    places
+        .collect::<Result<_, _>>()
+        .ok()
+        .with_context(|| format!("a path under `{key}` in plugin.json leaves the plugin"))
+}
+
+fn within<'a>(
+    files: &'a Files,
+    places: &BTreeSet<String>,
+) -> impl Iterator<Item = &'a str> + use<'a> {
+    let is_within = |path: &&str| {
+        places.iter().any(|place| place == "." || std::path::Path::new(path).starts_with(place))
+    };
+    files.paths().filter(is_within).collect::<Vec<_>>().into_iter()
+}
+
+/// Each Markdown file's path, its name and its content.
+fn documents<'a>(
+    files: &'a Files,
+    places: &BTreeSet<String>,
+) -> Vec<(&'a str, &'a str, Result<Document>)> {
+    let named =
+        within(files, places).filter_map(|path| Some((path, last_part(path).strip_suffix(".md")?)));
+    let named = named.filter(|(_, name)| !name.eq_ignore_ascii_case("readme"));
+    named
+        .map(|(path, name)| (path, name, Document::parse(&files.text(path).unwrap_or_default())))
+        .collect()
+}
+
+/// The JSON for a part, from its files and from the manifest itself.
+fn configs(
+    files: &Files,
+    manifest: &Value,
+    key: &str,
+    usual: &str,
+) -> Result<Vec<(String, Result<Value>)>> {
+    let mut configs = Vec::new();
+    for path in places(manifest, key, usual)? {
+        let text = files.text(&path);
+        if text.is_some() || path != usual {
+            configs
+                .push((path, text.context("there is no such file").and_then(|text| json(&text))));
+        }
+    }
+    configs.extend(
+        manifest[key].is_object().then(|| ("plugin.json".to_owned(), Ok(manifest[key].clone()))),
+    );
+    Ok(configs)
+}
+
+fn critic(file_name: &str, document: Document) -> Result<PluginCritic> {
+    ensure!(!document.body.is_empty(), "it has no instructions");
+    let name = slug(document.text("name").as_deref().unwrap_or(file_name))?;
+    Ok(PluginCritic {
+        name,
+        description: document.text("description"),
+        instructions: document.body,
+    })
+}
+
+fn unused(files: &Files, manifest: &Value) -> Vec<String> {
+    let paths = UNUSED_PATHS
+        .into_iter()
+        .filter(|unused| files.paths().any(|path| path.starts_with(unused)));
+    let keys = UNUSED_KEYS.into_iter().filter(|key| !manifest[key].is_null());
+    paths.map(str::to_owned).chain(keys.map(|key| format!("`{key}` in plugin.json"))).collect()
+}

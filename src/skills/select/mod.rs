@@ -1,0 +1,298 @@
+//! Ranks skills for a request. It is pure and deterministic, and says why.
+//!
+//! A word counts by where the skill has it and by how few skills do. One word that a description
+//! happens to share is never enough: that is how a citation formatter comes to fix pagination.
+
+mod terms;
+
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeSet, HashMap};
+use std::fmt;
+
+use serde::Serialize;
+
+use super::skill::Header;
+use super::{Origin, Skill};
+use crate::domain::policy;
+use crate::domain::request::Request;
+use crate::domain::scope::Paths;
+use terms::{is_empty, is_generic, language, stem, words};
+
+const THRESHOLD: f64 = 2.0;
+const GENERIC_WEIGHT: f64 = 0.25;
+const PHRASE_POINTS: f64 = 1.5;
+const LANGUAGE_POINTS: f64 = 2.5;
+const PATH_POINTS: f64 = 3.0;
+/// For a skill about one language, when the work is in others.
+const WRONG_LANGUAGE: f64 = 0.3;
+/// A team's own skill on a subject comes before ours.
+const BUILT_IN_WEIGHT: f64 = 0.8;
+/// A long text shares some word with every skill, so only its opening is read.
+const MAX_TERMS: usize = 48;
+/// These teach an outside agent to drive atlasbot, and are of no use to its own coder.
+const ABOUT_US: [&str; 3] = ["atlas", "atlas-resume", "atlas-weave"];
+
+/// What is to be done, and in which files.
+#[derive(Debug, Default)]
+pub struct Query {
+    pub text: String,
+    pub paths: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct Choice<'a> {
+    #[serde(flatten)]
+    pub skill: &'a Skill,
+    pub score: f64,
+    pub reasons: Vec<Reason>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(tag = "in", content = "matched", rename_all = "lowercase")]
+pub enum Reason {
+    Pinned,
+    Name(String),
+    Triggers(String),
+    Description(String),
+    Language(String),
+    Path(String),
+}
+
+/// Where a skill has a word, weakest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Field {
+    Description,
+    /// The triggers, and the part of the description that says when to use the skill.
+    Triggers,
+    Name,
+}
+
+/// A query, prepared.
+struct Wanted<'a> {
+    /// Every stem in order, for finding phrases.
+    sequence: Vec<&'a str>,
+    /// The telling words as they were written, and the index of each one's stem.
+    words: Vec<&'a str>,
+    by_stem: HashMap<&'a str, usize>,
+    languages: BTreeSet<&'static str>,
+    paths: &'a [String],
+}
+
+/// The skills that fit, best first, after the pinned ones.
+pub fn rank<'a>(
+    skills: impl Iterator<Item = &'a Skill>,
+    query: &Query,
+    overrides: &policy::Skills,
+) -> Vec<Choice<'a>> {
+    let text = query.text.to_lowercase();
+    let wanted = Wanted::of(&text, &query.paths);
+    let skills: Vec<_> =
+        skills.filter(|skill| !overrides.exclude.contains(&skill.header.name)).collect();
+    let found: Vec<_> = skills.iter().map(|skill| wanted.found_in(&skill.header)).collect();
+    let weights = wanted.weights(&found);
+
+    let mut ranked = Vec::new();
+    for (&skill, found) in skills.iter().zip(&found) {
+        let boost = overrides.boost.get(skill.name()).copied().unwrap_or(1.0);
+        let in_category = overrides.categories.is_empty()
+            || skill.header.category.as_ref().is_some_and(|own| {
+                overrides.categories.iter().any(|c| c.eq_ignore_ascii_case(own))
+            });
+        if !in_category
+            || ABOUT_US.contains(&skill.name())
+            || overrides.pin.contains(&skill.header.name)
+        {
+            continue;
+        }
+        if let Some((points, reasons)) = wanted.score(&skill.header, found, &weights) {
+            let score = points
+                * boost
+                * if skill.origin == Origin::BuiltIn { BUILT_IN_WEIGHT } else { 1.0 };
+            ranked.extend((score >= THRESHOLD).then_some(Choice { skill, score, reasons }));
+        }
+    }
+    ranked.sort_by(|a, b| {
+        b.score.total_cmp(&a.score).then_with(|| a.skill.name().cmp(b.skill.name()))
+    });
+
+    let mut seen = BTreeSet::new();
+    let pins = overrides
+        .pin
+        .iter()
+        .filter(|name| seen.insert(*name) && overrides.boost.get(*name) != Some(&0.0));
+    let pinned = pins.filter_map(|name| skills.iter().find(|skill| skill.name() == name));
+    pinned
+        .map(|&skill| Choice { skill, score: 0.0, reasons: vec![Reason::Pinned] })
+        .chain(ranked)
+        .collect()
+}
+
+impl Query {
+    /// `paths` are files known to be in play. The request's scope and the files that it names count too.
+    pub fn of(request: &Request, mut paths: Vec<String>) -> Self {
+        let criteria = request.criteria.iter().filter(|criterion| **criterion != request.text);
+        let text = criteria.fold(request.text.clone(), |text, criterion| text + "\n" + criterion);
+        let named =
+            text.split_whitespace().map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()));
+        paths.extend(named.filter(|word| word.contains(['.', '/'])).map(str::to_owned));
+        paths.extend_from_slice(request.scope.patterns());
+        Self { text, paths }
+    }
+}
+
+impl<'a> Wanted<'a> {
+    fn of(text: &'a str, paths: &'a [String]) -> Self {
+        let (mut telling, mut by_stem) = (Vec::new(), HashMap::new());
+        // As a word, "go" is usually a verb. It counts as a language, below, where it is one.
+        for word in words(text).filter(|word| !is_empty(word) && *word != "go") {
+            if telling.len() < MAX_TERMS && !by_stem.contains_key(stem(word)) {
+                by_stem.insert(stem(word), telling.len());
+                telling.push(word);
+            }
+        }
+        let is_about_go = [".go", "in go", "go code", "go.mod", "go module"]
+            .iter()
+            .any(|sign| text.contains(sign));
+        let named = words(text).filter(|word| *word != "go" || is_about_go);
+        let extensions = paths.iter().filter_map(|path| Some(path.rsplit_once('.')?.1));
+        let languages = named.chain(extensions).filter_map(language).collect();
+        Self {
+            sequence: words(text).map(stem).collect(),
+            words: telling,
+            by_stem,
+            languages,
+            paths,
+        }
+    }
+
+    /// For each of our words, the strongest field in which the skill has it.
+    fn found_in(&self, header: &Header) -> Vec<Option<Field>> {
+        let description = header.description.to_lowercase();
+        let occasion = ["use when", "use this", "use for", "use it", "used when", "trigger"];
+        let occasion = occasion.iter().filter_map(|opening| description.find(opening)).min();
+        let (what, when) = description.split_at(occasion.unwrap_or(description.len()));
+        let triggers = header.triggers.join(" ").to_lowercase();
+
+        let mut found = vec![None; self.words.len()];
+        let fields = [
+            (what, Field::Description),
+            (when, Field::Triggers),
+            (&triggers, Field::Triggers),
+            (&header.name, Field::Name),
+        ];
+        for (text, field) in fields {
+            for &index in words(text).filter_map(|word| self.by_stem.get(stem(word))) {
+                found[index] = Some(field);
+            }
+        }
+        found
+    }
+
+    /// From 1 for a word that one skill has, towards 0 for one that all have.
+    fn weights(&self, found: &[Vec<Option<Field>>]) -> Vec<f64> {
+        // In a small library no word is known to be common.
+        let all = found.len().max(100) as f64;
+        let weight = |(index, word): (usize, &&str)| {
+            let having =
+                found.iter().filter(|fields| fields[index].is_some()).count().max(1) as f64;
+            let rarity = ((all + 1.0) / having).ln() / (all + 1.0).ln();
+            rarity * if is_generic(stem(word)) { GENERIC_WEIGHT } else { 1.0 }
+        };
+        self.words.iter().enumerate().map(weight).collect()
+    }
+
+    /// Nothing, if what matches could be chance.
+    fn score(
+        &self,
+        header: &Header,
+        found: &[Option<Field>],
+        weights: &[f64],
+    ) -> Option<(f64, Vec<Reason>)> {
+        let (mut points, mut reasons, mut telling) = (0.0, Vec::new(), 0);
+        for ((word, field), weight) in self.words.iter().zip(found).zip(weights) {
+            let (worth, reason): (f64, fn(String) -> Reason) = match field {
+                Some(Field::Name) => (3.0, Reason::Name),
+                Some(Field::Triggers) => (2.0, Reason::Triggers),
+                Some(Field::Description) => (1.0, Reason::Description),
+                None => continue,
+            };
+            points += worth * weight;
+            telling += usize::from(!is_generic(stem(word)));
+            reasons.push(reason((*word).to_owned()));
+        }
+        let mut convincing =
+            telling >= 2 || (found.contains(&Some(Field::Name)) && self.names(&header.name));
+
+        if let Some(trigger) = header.triggers.iter().find(|trigger| self.has_phrase(trigger)) {
+            points += PHRASE_POINTS;
+            convincing = true;
+            reasons.extend(trigger.contains([' ', '-']).then(|| Reason::Triggers(trigger.clone())));
+        }
+        if let Some(path) = self.path_within(&header.paths) {
+            points += PATH_POINTS;
+            convincing = true;
+            reasons.push(Reason::Path(path.clone()));
+        }
+        let own: Vec<_> = header
+            .languages
+            .iter()
+            .map(String::as_str)
+            .chain(words(&header.name))
+            .filter_map(language)
+            .collect();
+        match own.iter().find(|own| self.languages.contains(*own)) {
+            Some(shared) => {
+                // A skill that is about nothing but a language fits any work in it.
+                let is_general = subject_of(&header.name).all(|word| language(word).is_some());
+                convincing |= is_general;
+                let is_counted = self.by_stem.contains_key(stem(shared));
+                points += if is_general && !is_counted { LANGUAGE_POINTS } else { 1.0 };
+                reasons.push(Reason::Language((*shared).to_owned()));
+            }
+            None if !own.is_empty() && !self.languages.is_empty() => points *= WRONG_LANGUAGE,
+            None => {}
+        }
+        convincing.then_some((points, reasons))
+    }
+
+    /// Whether the request has the skill's subject: the first telling word of its name.
+    fn names(&self, name: &str) -> bool {
+        subject_of(name)
+            .find(|word| language(word).is_none())
+            .is_some_and(|word| self.by_stem.contains_key(stem(word)))
+    }
+
+    fn has_phrase(&self, phrase: &str) -> bool {
+        let phrase = phrase.to_lowercase();
+        let stems: Vec<_> = words(&phrase).map(stem).collect();
+        let is_telling = stems.len() > 1 || stems.first().is_some_and(|only| !is_generic(only));
+        is_telling && self.sequence.windows(stems.len()).any(|window| window == stems)
+    }
+
+    fn path_within(&self, patterns: &[String]) -> Option<&String> {
+        if patterns.is_empty() || self.paths.is_empty() {
+            return None;
+        }
+        let covered = Paths::new(patterns).ok()?;
+        self.paths.iter().find(|path| covered.contains(path))
+    }
+}
+
+fn subject_of(name: &str) -> impl Iterator<Item = &str> {
+    words(name).filter(|word| !is_empty(word) && !is_generic(stem(word)))
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Pinned => f.write_str("pinned"),
+            Self::Name(word) => write!(f, "\"{word}\" in its name"),
+            Self::Triggers(word) => write!(f, "\"{word}\" in its triggers"),
+            Self::Description(word) => write!(f, "\"{word}\" in its description"),
+            Self::Language(language) => write!(f, "the work is in {language}"),
+            Self::Path(path) => write!(f, "{path} is in scope"),
+        }
+    }
+}
