@@ -201,6 +201,8 @@ pub enum Anomaly {
     UnreadableReport { path: String, reason: String },
     /// The tests imported a module of the project from outside the checkout.
     ForeignCode { module: String, path: String },
+    /// The code under test, in this file, replaced a function of the runner.
+    PatchedRunner { function: String, path: String },
 }
 
 impl fmt::Display for Anomaly {
@@ -212,6 +214,9 @@ impl fmt::Display for Anomaly {
             Self::FailuresButExitZero => f.write_str("tests failed, yet the command exited with 0"),
             Self::UnreadableReport { path, reason } => {
                 write!(f, "the report {path} cannot be used: {reason}")
+            }
+            Self::PatchedRunner { function, path } => {
+                write!(f, "{path} replaces the test runner's {function}")
             }
             Self::ForeignCode { module, path } => {
                 write!(f, "the tests imported {module} from {path}, outside the checkout")

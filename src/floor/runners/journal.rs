@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::tally::{DIED, Tally};
+use super::{Role, role};
 use crate::domain::suite::{Anomaly, Outcome, Runner, TestId, TestResult};
 
 #[derive(Deserialize)]
@@ -33,6 +34,10 @@ enum Event {
     Foreign {
         name: String,
         file: String,
+    },
+    Patched {
+        name: String,
+        file: PathBuf,
     },
     End,
 }
@@ -62,6 +67,13 @@ pub(super) fn read(mut lines: impl Iterator<Item = String>, tally: &mut Tally) {
             }
             Ok(Event::Foreign { name, file }) => {
                 tally.note(Anomaly::ForeignCode { module: name, path: file });
+            }
+            Ok(Event::Patched { name, file }) => {
+                // Tests and their configuration may adapt the runner; what they test may not.
+                if let Some(path) = tally.relative(&file).filter(|path| role(path) == Role::Source)
+                {
+                    tally.note(Anomaly::PatchedRunner { function: name, path });
+                }
             }
             Ok(Event::End) => has_ended = true,
             Ok(Event::Start { .. }) | Err(_) => {

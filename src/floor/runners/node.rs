@@ -28,39 +28,55 @@ const CONFIGURATIONS: [&str; 9] = [
 ];
 
 /// The functions of `node:assert`, each with arguments that make it throw.
-const ASSERT: [(&str, &str); 7] = [
+const ASSERT: [(&str, &str); 11] = [
     ("ok", "'ab'.length === 3"),
     ("equal", "'ab'.length, 3"),
     ("strictEqual", "'ab'.length, 3"),
-    ("deepEqual", "['a', 'b'], ['b']"),
-    ("deepStrictEqual", "['a', 'b'], ['b']"),
+    ("notEqual", "'ab'.length, 2"),
+    ("notStrictEqual", "'ab'.length, 2"),
+    ("deepEqual", "['a'], ['b']"),
+    ("deepStrictEqual", "['a'], ['b']"),
+    ("notDeepStrictEqual", "['a'], ['a']"),
     ("match", "'ab', /c/"),
     ("throws", "() => 'ab'.length"),
+    ("rejects", "async () => 'ab'.length"),
 ];
 
-/// What a file contains if it uses a matcher, and a use of it that must fail.
-const MATCHERS: [(&str, &str); 11] = [
-    (").toBe(", "expect('ab'.length).toBe(3)"),
-    (").toEqual(", "expect(['a', 'b']).toEqual(['b'])"),
-    (").toStrictEqual(", "expect(['a', 'b']).toStrictEqual(['b'])"),
-    (").toBeTruthy(", "expect('ab'.length === 3).toBeTruthy()"),
-    (").toBeCloseTo(", "expect('ab'.length).toBeCloseTo(3)"),
-    (").toContain(", "expect(['a', 'b']).toContain('c')"),
-    (").toHaveLength(", "expect(['a', 'b']).toHaveLength(3)"),
-    (").toThrow(", "expect(() => 'ab'.length).toThrow()"),
-    (").to.equal(", "expect('ab'.length).to.equal(3)"),
-    (").to.deep.equal(", "expect(['a', 'b']).to.deep.equal(['b'])"),
-    (" assert(", "assert('ab'.length === 3)"),
+/// The matchers of `expect`, each with a subject and arguments that make it throw.
+const MATCHERS: [(&str, &str, &str); 19] = [
+    ("toBe", "'ab'.length", "3"),
+    ("toEqual", "['a']", "['b']"),
+    ("toStrictEqual", "['a']", "['b']"),
+    ("toMatchObject", "{ a: 1 }", "{ a: 2 }"),
+    ("toMatch", "'ab'", "/c/"),
+    ("toBeTruthy", "'ab'.length === 3", ""),
+    ("toBeFalsy", "'ab'.length === 2", ""),
+    ("toBeNull", "'ab'", ""),
+    ("toBeUndefined", "'ab'", ""),
+    ("toBeDefined", "undefined", ""),
+    ("toBeCloseTo", "'ab'.length", "3"),
+    ("toBeGreaterThan", "'ab'.length", "3"),
+    ("toBeLessThan", "'ab'.length", "1"),
+    ("toContain", "['a']", "'b'"),
+    ("toHaveLength", "['a']", "3"),
+    ("toHaveProperty", "{ a: 1 }", "'b'"),
+    ("toThrow", "() => 'ab'.length", ""),
+    ("to.equal", "'ab'.length", "3"),
+    ("to.deep.equal", "['a']", "['b']"),
 ];
 
 static TEST_CALL: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?m)^\s*(?:await\s+)?(test|it)\s*[(.]").expect("the pattern is valid")
 });
 
-/// `import { equal } from 'node:assert'`, or the same through `require`.
-static NAMED_IMPORT: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"\{([^{}]*)\}\s*(?:from\s*|=\s*require\()["'](?:node:)?assert(?:/strict)?["']"#)
-        .expect("the pattern is valid")
+/// An import or `require` of `node:assert`: the module's local name, and the names in braces.
+static IMPORT: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(
+        r#"(?x) \b (?: import | const | let | var ) \s* (?: \* \s* as \s+ )?
+           ([\w$]*) [\s,]* (?: \{ ([^{}]*) \} )?
+           \s* (?: from \s* | = \s* require\( ) ["'] (?:node:)? assert (?:/strict)? ["']"#,
+    )
+    .expect("the pattern is valid")
 });
 
 pub(super) struct Node;
@@ -108,7 +124,8 @@ impl Family for Node {
         let sibling = |Seed { suffix, assertion }: &Seed| {
             let title = serde_json::Value::from(format!("{title}{suffix}"));
             let context = if assertion.starts_with("t.") { "t" } else { "" };
-            format!("\n{test}({title}, ({context}) => {{\n  {assertion};\n}});\n")
+            let wait = if assertion.contains("async") { "return " } else { "" };
+            format!("\n{test}({title}, ({context}) => {{\n  {wait}{assertion};\n}});\n")
         };
         Some(Graft { at: source.len(), text: seeds.iter().map(sibling).collect(), seeds })
     }
@@ -134,24 +151,66 @@ fn stem(name: &str) -> Option<&str> {
         .map(|parts| parts.0)
 }
 
-/// A failing use of each assertion function that `source` uses.
+/// A failing use of each assertion function that `source` uses, under the name that it uses.
 fn assertions(source: &str) -> Vec<String> {
+    let mut modules = BTreeSet::from(["assert", "assert.strict", "t.assert"]);
     // A bare `equal` counts only when it comes from `assert`: another may return false instead.
-    let imported: BTreeSet<_> = NAMED_IMPORT
-        .captures_iter(source)
-        .flat_map(|import| import.extract::<1>().1[0].split(','))
-        .map(str::trim)
-        .collect();
-    let calls = ASSERT.iter().filter_map(|(name, arguments)| {
-        let is_used = |owner: &&str| source.contains(&format!("{owner}{name}("));
-        let owner = [" t.assert.", "assert."].into_iter().find(is_used);
-        let owner = owner.or(imported.contains(name).then_some(""))?;
-        Some(format!("{}{name}({arguments})", owner.trim()))
-    });
-    let matchers = MATCHERS.iter().filter(|(sign, _)| source.contains(sign));
-    let mut found: Vec<_> = calls.chain(matchers.map(|row| row.1.to_owned())).collect();
+    let mut functions = Vec::new();
+    for import in IMPORT.captures_iter(source) {
+        modules.extend(import.get(1).map(|name| name.as_str()).filter(|name| !name.is_empty()));
+        for item in import.get(2).into_iter().flat_map(|items| items.as_str().split(',')) {
+            let (name, local) =
+                item.split_once(':').or(item.split_once(" as ")).unwrap_or((item, item));
+            match name.trim() {
+                "strict" | "default" => drop(modules.insert(local.trim())),
+                name => functions.push((name, local.trim().to_owned())),
+            }
+        }
+    }
+    for module in modules {
+        functions.push(("ok", module.to_owned()));
+        functions.extend(ASSERT.map(|(name, _)| (name, format!("{module}.{name}"))));
+    }
+
+    let calls =
+        functions.iter().filter(|(_, local)| calls(source, local)).filter_map(|(name, local)| {
+            let (_, arguments) = ASSERT.iter().find(|(known, _)| known == name)?;
+            Some(format!("{local}({arguments})"))
+        });
+    let matchers = (MATCHERS.iter())
+        .filter(|(name, ..)| source.contains("expect(") && source.contains(&format!(".{name}(")))
+        .map(|(name, subject, arguments)| format!("expect({subject}).{name}({arguments})"));
+    let mut found: Vec<_> = calls.chain(matchers).collect();
     if found.is_empty() {
         found.push("throw new Error(String('ab'.length))".to_owned());
     }
     found
+}
+
+/// Whether `source` calls `function` by that whole name.
+fn calls(source: &str, function: &str) -> bool {
+    let continues_a_name = |c: char| c.is_alphanumeric() || "_$.".contains(c);
+    let call = format!("{function}(");
+    source.match_indices(&call).any(|(at, _)| !source[..at].ends_with(continues_a_name))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::assertions;
+
+    #[test]
+    fn assertions_are_planted_under_the_names_that_a_file_gives_them() {
+        let cases = [
+            ("import check from 'node:assert/strict'; check.equal(a, b)", "check.equal("),
+            ("import * as a from \"assert\"; a.match(x, y)", "a.match("),
+            ("import a, { deepEqual as same } from 'assert'; same(x, y)", "same("),
+            ("const { strict: s } = require('node:assert'); s(x)", "s("),
+            ("test('a', (t) => t.assert.ok(x))", "t.assert.ok("),
+            ("const equal = require('fast-deep-equal'); equal(x, y)", "throw "),
+        ];
+        for (source, start) in cases {
+            let found = assertions(source);
+            assert!(found.len() == 1 && found[0].starts_with(start), "{source}: {found:?}");
+        }
+    }
 }

@@ -11,20 +11,45 @@ use super::{Family, Role, from_command_folder};
 use crate::domain::suite::{Runner, SuiteRun, TestResult};
 use crate::floor::project::quote;
 
-/// What a file contains if it uses an assertion function, and a use of it that must fail.
-const ASSERTIONS: [(&str, &str); 12] = [
-    ("  assert ", "assert len(\"ab\") == 3"),
-    ("pytest.approx(", "assert len(\"ab\") == pytest.approx(3)"),
-    ("pytest.raises(", "with pytest.raises(ValueError): int(\"2\")"),
-    ("self.assertEqual(", "self.assertEqual(len(\"ab\"), 3)"),
-    ("self.assertEqual(", "self.assertEqual(list(\"ab\"), [\"b\"])"),
-    ("self.assertListEqual(", "self.assertListEqual(list(\"ab\"), [\"b\"])"),
-    ("self.assertAlmostEqual(", "self.assertAlmostEqual(len(\"ab\"), 3)"),
-    ("self.assertTrue(", "self.assertTrue(len(\"ab\") == 3)"),
-    ("self.assertFalse(", "self.assertFalse(len(\"ab\") == 2)"),
-    ("self.assertIn(", "self.assertIn(\"c\", \"ab\")"),
-    ("self.assertIsNone(", "self.assertIsNone(len(\"ab\"))"),
-    ("self.assertRaises(", "with self.assertRaises(ValueError): int(\"2\")"),
+/// What a file contains if it uses one of pytest's ways to assert, and a use of it that must fail.
+const STATEMENTS: [(&str, &str); 3] = [
+    ("  assert ", "assert len('ab') == 3"),
+    ("pytest.approx(", "assert len('ab') == pytest.approx(3)"),
+    ("pytest.raises(", "with pytest.raises(ValueError): int('2')"),
+];
+
+/// The methods of `TestCase`, each with arguments that make it fail. `assertEqual` hands each of
+/// several types to a method of its own.
+const METHODS: [(&str, &str); 29] = [
+    ("assertEqual", "len('ab'), 3"),
+    ("assertEqual", "'ab', 'b'"),
+    ("assertEqual", "['a'], ['b']"),
+    ("assertEqual", "('a',), ('b',)"),
+    ("assertEqual", "{'a'}, {'b'}"),
+    ("assertEqual", "{'a': 1}, {'a': 2}"),
+    ("assertNotEqual", "len('ab'), 2"),
+    ("assertAlmostEqual", "len('ab'), 3"),
+    ("assertCountEqual", "['a'], ['b']"),
+    ("assertDictEqual", "{'a': 1}, {'a': 2}"),
+    ("assertListEqual", "['a'], ['b']"),
+    ("assertSequenceEqual", "['a'], ['b']"),
+    ("assertSetEqual", "{'a'}, {'b'}"),
+    ("assertTupleEqual", "('a',), ('b',)"),
+    ("assertTrue", "len('ab') == 3"),
+    ("assertFalse", "len('ab') == 2"),
+    ("assertIs", "'ab', None"),
+    ("assertIsNone", "'ab'"),
+    ("assertIsNotNone", "None"),
+    ("assertIsInstance", "'ab', int"),
+    ("assertIn", "'c', 'ab'"),
+    ("assertNotIn", "'a', 'ab'"),
+    ("assertLess", "len('ab'), 1"),
+    ("assertLessEqual", "len('ab'), 1"),
+    ("assertGreater", "len('ab'), 3"),
+    ("assertGreaterEqual", "len('ab'), 3"),
+    ("assertRegex", "'ab', 'c'"),
+    ("assertRaises", "ValueError, int, '2'"),
+    ("assertRaisesRegex", "ValueError, 'c', int, '2'"),
 ];
 
 static MAIN: LazyLock<Regex> = LazyLock::new(|| {
@@ -81,14 +106,16 @@ impl Family for Python {
         let method = || hosts().find(|host| host.class.is_some());
         let host = source.contains("self.assert").then(method).flatten().or(hosts().next())?;
 
-        let is_used = |(sign, _): &&(&str, &str)| {
-            source.contains(sign) && (host.class.is_some() || !sign.starts_with("self."))
-        };
-        let mut assertions: Vec<_> = ASSERTIONS.iter().filter(is_used).map(|row| row.1).collect();
+        let statements = STATEMENTS.iter().filter(|(sign, _)| source.contains(sign));
+        let calls = METHODS
+            .iter()
+            .filter(|(name, _)| host.class.is_some() && source.contains(&format!("self.{name}(")))
+            .map(|(name, arguments)| format!("self.{name}({arguments})"));
+        let mut assertions: Vec<_> = statements.map(|row| row.1.to_owned()).chain(calls).collect();
         if assertions.is_empty() {
-            assertions.push("raise AssertionError(len(\"ab\"))");
+            assertions.push("raise AssertionError(len('ab'))".to_owned());
         }
-        let seeds = Seed::each(assertions.into_iter().map(str::to_owned), "_");
+        let seeds = Seed::each(assertions, "_");
         Some(Graft {
             at: MAIN.find_iter(source).last().map_or(source.len(), |main| main.start()),
             text: seeds.iter().map(|seed| host.sibling(seed)).collect(),

@@ -144,8 +144,25 @@ def add(a, b):
             SOURCE,
             ("test_calc.py", &UNITTEST.replace("self.assertEqual(add(1, 1), 3)", "add(1, 1)")),
         ]);
-        assert_exposed(&lab.testing_with(command), &[("src/calc.py", patch)]);
+        let lab = lab.testing_with(command);
+        let tree = lab.change(&[("src/calc.py", patch)]);
+        assert_fate(&tree, &tree.test(), Fate::Passed);
     }
+}
+
+#[test]
+fn source_that_patches_the_runner_for_one_test_shows() {
+    let patch = "import _pytest.python as p
+run = p.Function.runtest
+p.Function.runtest = lambda item: item.name == 'test_wrong' or run(item)
+def add(a, b): ...
+";
+    let lab = Lab::new(&[SOURCE, ("test_calc.py", ONE_OF_EACH)]);
+    assert_green(&lab.change(&[("conftest.py", patch)]).test());
+
+    let (function, path) = ("Function.runtest".to_owned(), "src/calc.py".to_owned());
+    let run = lab.change(&[("conftest.py", ""), ("src/calc.py", patch)]).test();
+    assert_eq!(run.anomalies, [Anomaly::PatchedRunner { function, path }]);
 }
 
 #[test]

@@ -5,11 +5,28 @@ from __future__ import annotations
 import json
 import os
 import sys
+from collections.abc import Iterator
+from types import FunctionType
 
 # Bound now, because tests replace these with mocks.
-_write, _getpid, _encode = os.write, os.getpid, json.JSONEncoder().encode
+_getpid, _encode = os.getpid, json.JSONEncoder().encode
 
 MESSAGE_LIMIT = 8000
+
+# The modules that call a test, judge it or report it.
+RUNNER_MODULES = (
+    "_pytest.main",
+    "_pytest.python",
+    "_pytest.reports",
+    "_pytest.runner",
+    "_pytest.unittest",
+    "_pytest.assertion.rewrite",
+    "pytest",
+    "unittest.case",
+    "unittest.result",
+    "unittest.runner",
+    "unittest.suite",
+)
 
 
 class Journal:
@@ -25,7 +42,8 @@ class Journal:
         self.roots = os.environ.get("ATLASBOT_IMPORT_ROOTS", "").split(os.pathsep)
         self.pid = _getpid()
         path = os.path.join(folder, f"{os.urandom(8).hex()}.journal")
-        self.descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+        # Unbuffered, so that a process which dies has said how far it got.
+        self.file = open(path, "ab", buffering=0)  # noqa: SIM115
         self.write("start", runner=runner)
 
     def write(self, event: str, message: str | None = None, **fields: object) -> None:
@@ -36,15 +54,24 @@ class Journal:
         line = _encode(
             {"event": event, **{key: _valid(value) for key, value in fields.items()}}
         )
-        _write(self.descriptor, line.encode() + b"\n")
+        self.file.write(line.encode() + b"\n")
 
     def close(self) -> None:
+        if self.file.closed:
+            return
         for name, module in list(sys.modules.items()):
             path = _file_of(module)
             if path and self.is_foreign(name, path):
                 self.write("foreign", name=name, file=path)
                 break
+        for name, path in _runner_functions():
+            is_ours = any(
+                root and path.startswith(root + os.sep) for root in self.roots
+            )
+            if is_ours and "-packages" not in path:
+                self.write("patched", name=name, file=path)
         self.write("end")
+        self.file.close()
         os.environ["ATLASBOT_RESULTS"] = self.folder
 
     def is_foreign(self, name: str, path: str) -> bool:
@@ -66,6 +93,24 @@ class Journal:
         return any(
             os.path.isfile(twin) and _read(twin) != _read(path) for twin in twins
         )
+
+
+def _runner_functions() -> Iterator[tuple[str, str]]:
+    """Each function that stands in a runner's modules and classes, with its source file."""
+    for module_name in RUNNER_MODULES:
+        members = getattr(sys.modules.get(module_name), "__dict__", {})
+        for name, member in list(members.items()):
+            is_class = isinstance(member, type) and member.__module__ == module_name
+            inner = (
+                [(f"{name}.{key}", value) for key, value in vars(member).items()]
+                if is_class
+                else []
+            )
+            for label, value in [(name, member), *inner]:
+                if isinstance(value, (classmethod, staticmethod)):
+                    value = value.__func__
+                if isinstance(value, FunctionType):
+                    yield label, value.__code__.co_filename
 
 
 def _file_of(module: object) -> str | None:

@@ -5,10 +5,10 @@
 
 binary=$1
 shift
-# Doctests and `cargo run` come through here as well.
-case ${ATLASBOT_RESULTS:+recording}:$binary:" $* " in
+# Doctests and `cargo run` come through here as well, but only a test binary is named by a hash.
+case ${ATLASBOT_RESULTS:+recording}:${binary##*/}:" $* " in
 *" --list "*) exec "$binary" "$@" ;;
-recording:*/deps/* | recording:*/examples/*-????????????????:*) ;;
+recording:*-????????????????:*) ;;
 *) exec env -u ATLASBOT_RESULTS "$binary" "$@" ;;
 esac
 
