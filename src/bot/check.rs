@@ -25,7 +25,7 @@ impl Job<'_> {
     /// Our newest check run on the head, for this pull request. Unlike a marker, no person can edit it.
     pub(super) fn last_check(&self) -> github::Result<Option<CheckRun>> {
         let runs = self.client.check_runs(&self.head, NAME)?.into_iter();
-        let external_id = self.pull.number.to_string();
+        let external_id = self.topic.number.to_string();
         Ok(runs.filter(|run| run.external_id == external_id).max_by_key(|run| run.id))
     }
 
@@ -42,7 +42,7 @@ impl Job<'_> {
     }
 
     pub(super) fn create_check(&self, report: &CheckReport) -> Check {
-        let external_id = &self.pull.number.to_string();
+        let external_id = &self.topic.number.to_string();
         self.client
             .create_check_run(&NewCheckRun { name: NAME, head: &self.head, external_id }, report)
     }

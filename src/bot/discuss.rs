@@ -1,8 +1,13 @@
 //! Talk about findings: `explain`, `dismiss`, questions and `status`.
 
-use super::{job::Job, outcome::Flow, review::Occasion, run::named, trigger::Order};
+use jiff::Timestamp;
+
+use super::{
+    job::Job, outcome::Flow, pauses::as_plan, review::Occasion, run::named, trigger::Order,
+};
 use crate::{
     domain::{
+        context_graph::ContextGraph,
         conversation::{
             marker::is_marked,
             refusal::{Refusal, Waiting},
@@ -12,7 +17,7 @@ use crate::{
     },
     github::ReviewComment,
     pipeline::{Note, Question},
-    render::comment::reply,
+    render::comment::reply::{self, RunStatus, Status},
 };
 
 /// How many of a thread's latest comments go along with a question.
@@ -20,13 +25,24 @@ const THREAD_CONTEXT: usize = 10;
 
 impl Job<'_> {
     pub(super) fn status(&self, order: &Order) -> Flow {
-        let waiting =
-            self.waiting()?.filter(|proposal| !proposal.has_expired(jiff::Timestamp::now()));
-        let (standing, waiting) = (self.talk.standing()?, waiting.as_ref().map(Waiting::from));
-        self.answer(
-            order,
-            reply::status(&self.site, &self.head, standing.as_ref(), waiting.as_ref()),
-        )
+        let proposal = self.waiting()?.filter(|proposal| !proposal.has_expired(Timestamp::now()));
+        let unfinished = self.bot.engine.unfinished(&self.repo, Some(&self.subject()))?;
+        let run = match (unfinished.first(), self.paused()?) {
+            (Some(run), _) => Some(RunStatus::Unfinished(
+                self.bot.engine.scrub(&ContextGraph(&run.entries).to_string()),
+            )),
+            (None, paused) => paused.map(|paused| {
+                as_plan(&paused).map_or(RunStatus::WaitsForCommand, RunStatus::WaitsForApproval)
+            }),
+        };
+        let standing = self.talk.standing()?;
+        let status = Status {
+            head: (!self.topic.is_issue()).then_some(&self.head),
+            standing: standing.as_ref(),
+            proposal: proposal.as_ref().map(Waiting::from),
+            run,
+        };
+        self.answer(order, status.text(&self.site))
     }
 
     pub(super) fn explain(&self, order: &Order, id: Option<&FindingId>, question: &str) -> Flow {
@@ -113,7 +129,7 @@ impl Job<'_> {
         let question = Question {
             base: &self.repo.merge_base(&self.tip, &self.head)?,
             head: &self.head,
-            title: &self.pull.title,
+            title: &self.topic.title,
             background: &self.background(),
             finding,
             thread: &self.thread_so_far(order)?,
@@ -125,7 +141,7 @@ impl Job<'_> {
 
     fn thread_so_far(&self, order: &Order) -> Flow<Vec<Note>> {
         let Some(first) = order.origin.thread else { return Ok(Vec::new()) };
-        let mut comments = self.client.review_comments(self.pull.number)?;
+        let mut comments = self.client.review_comments(self.topic.number)?;
         comments.retain(|comment| comment.thread_start() == first);
         let note = |comment: &ReviewComment| {
             let author = comment.author.as_ref().map_or("someone".to_owned(), ToString::to_string);

@@ -12,7 +12,8 @@ use super::{
 };
 use crate::{
     domain::conversation::{command::Command, marker::Cause, refusal::Refusal},
-    github::{self, Actor, Client, Reaction, ReviewCommentId, State},
+    github::{self, Actor, Client, Number, Reaction, ReviewCommentId, State},
+    pipeline::Coders,
     render::comment::{Site, reply},
 };
 
@@ -33,7 +34,11 @@ impl<'a> Dispatch<'a> {
             }
             (_, number) => number,
         };
-        Ok(number.map(|number| Self { bot, client, task, talk: Talk::new(client, number) }))
+        Ok(number.map(|number| Self::on(bot, client, task, number)))
+    }
+
+    pub fn on(bot: &'a Bot, client: &'a Client, task: &'a Task, number: Number) -> Self {
+        Self { bot, client, task, talk: Talk::new(client, number) }
     }
 
     pub fn react(&self) {
@@ -80,13 +85,18 @@ impl<'a> Dispatch<'a> {
             }
             Intent::Rerun { .. } => self.review(context, Occasion::Rerun),
             Intent::Step(StepCommand::Review) => self.review(context, Occasion::Step),
-            Intent::Step(StepCommand::Atlas(request)) => {
-                if context.resumed && self.talk.has_answered(&self.task.cause, None)? {
-                    return Job::new(self, context)?.as_offered();
-                }
-                self.open_job(context)?.atlas(request)
+            Intent::Step(StepCommand::Atlas(request)) => self.step(context, request, Coders::One),
+            Intent::Step(StepCommand::Weave(request)) => {
+                self.step(context, request, Coders::Several)
             }
         }
+    }
+
+    fn step(&self, context: &Context, request: &str, coders: Coders) -> Flow {
+        if context.resumed && self.talk.has_answered(&self.task.cause, None)? {
+            return Job::new(self, context)?.as_offered();
+        }
+        self.open_job(context)?.implement(request, coders)
     }
 
     fn review(&self, context: &Context, occasion: Occasion) -> Flow {
@@ -110,16 +120,19 @@ impl<'a> Dispatch<'a> {
                 self.talk.answer(&self.task.cause, self.thread(), reply::help(&self.site()))?;
                 Ok(Handled::default())
             }
-            _ if order.origin.on_issue => Err(Refusal::NotAPullRequest.into()),
+            Command::Review { .. } | Command::Dismiss { .. } if order.origin.issue.is_some() => {
+                Err(Refusal::NotAPullRequest.into())
+            }
+            Command::Cancel => job()?.cancel(order),
+            Command::Resume => job_on_seen_code()?.resume(order),
+            Command::TestCommand(command) => job_on_seen_code()?.clarify(command),
             Command::Status => job()?.status(order),
-            Command::NearMiss("approve") => Err(match job()?.waiting()? {
-                Some(proposal) => Refusal::NameTheProposal((&proposal).into()).into(),
-                None => Refusal::NoProposal.into(),
-            }),
+            Command::NearMiss("approve") => Err(job()?.what_to_approve()?.into()),
             Command::NearMiss(word) => Err(Refusal::NearMiss(word).into()),
             Command::Reject(id) => job()?.reject(order, id.as_ref()),
             Command::Review { full } => job_on_seen_code()?.review(Occasion::Asked { full: *full }),
-            Command::Atlas(request) => job_on_seen_code()?.atlas(request),
+            Command::Atlas(request) => job_on_seen_code()?.implement(request, Coders::One),
+            Command::Weave(request) => job_on_seen_code()?.implement(request, Coders::Several),
             Command::Fix(finding) => job_on_seen_code()?.fix(order, finding.as_ref()),
             Command::Revise(feedback) => job_on_seen_code()?.revise(order, feedback),
             Command::Approve { id, unverified } => {
@@ -144,8 +157,8 @@ impl<'a> Dispatch<'a> {
 
     /// An attempt can be cut off between its answer and the end of the check that follows it.
     fn tie_up(&self, order: &Order, context: &Context) -> Flow {
-        let ends_in_a_check =
-            matches!(order.command, Command::Review { .. } | Command::Approve { .. });
+        let ends_in_a_check = order.origin.issue.is_none()
+            && matches!(order.command, Command::Review { .. } | Command::Approve { .. });
         if context.resumed && ends_in_a_check && self.authorise(&order.author).is_ok() {
             return self.review(context, Occasion::Unfinished);
         }
@@ -163,10 +176,10 @@ impl<'a> Dispatch<'a> {
         }
     }
 
-    /// A job on an open pull request, with its commits fetched.
+    /// A job on an open pull request or issue, with its commits fetched.
     fn open_job<'j>(&'j self, context: &'j Context) -> Flow<Job<'j>> {
         let mut job = Job::new(self, context)?;
-        if job.pull.state == State::Closed {
+        if job.topic.state == State::Closed {
             return Err(Refusal::Closed.into());
         }
         job.fetch()?;

@@ -6,7 +6,9 @@ use super::{
     Mode, check,
     job::Job,
     outcome::{Flow, Handled},
+    pauses::as_plan,
     review::Occasion,
+    topic::Source,
     trigger::Order,
 };
 use crate::{
@@ -14,7 +16,7 @@ use crate::{
         conversation::{
             conclusion::Conclusion,
             marker::{Pushed, Reply},
-            refusal::Refusal,
+            refusal::{Refusal, Waiting},
         },
         id::ProposalId,
         proposal::{Approval, Approved, Proposal, Withheld},
@@ -32,9 +34,9 @@ impl Job<'_> {
     pub(super) fn approve(&mut self, order: &Order, id: &ProposalId, unverified: bool) -> Flow {
         let proposal = match self.waiting()? {
             Some(proposal) if proposal.id() == *id => proposal,
+            _ if let Some(plan) = self.plan_named(id)? => return self.approve_plan(order, &plan),
             _ if self.was_pushed(id)? => return Err(Refusal::AlreadyPushed(id.clone()).into()),
-            Some(other) => return Err(Refusal::NameTheProposal((&other).into()).into()),
-            None => return Err(Refusal::NoProposal.into()),
+            _ => return Err(self.what_to_approve()?.into()),
         };
         let approval = Approval {
             id: id.clone(),
@@ -48,10 +50,13 @@ impl Job<'_> {
             by: order.author.to_string(),
             unverified: !proposal.is_verified(),
         };
-        match proposal.approve(&approval, &self.head, Timestamp::now()) {
+        // An issue's proposal gets a branch of its own, so the default branch may move on past it.
+        let stands = self.topic.is_issue() && self.repo.is_ancestor(&proposal.head, &self.head)?;
+        let branch = if stands { &proposal.head } else { &self.head };
+        match proposal.approve(&approval, branch, Timestamp::now()) {
             Ok(approved) => self.push(&proposal, &approved, pushed),
             // An earlier attempt pushed it, and was cut off before it could say so.
-            Err(Withheld::AlreadyPushed) if self.unwritable().is_none() => {
+            Err(Withheld::AlreadyPushed) if matches!(self.topic.source, Source::Branch(_)) => {
                 self.after_push(&proposal, pushed)
             }
             Err(Withheld::Moved) if !self.repo.is_ancestor(&proposal.candidate, &self.head)? => {
@@ -71,7 +76,19 @@ impl Job<'_> {
         }
     }
 
+    /// The answer to an approval that names nothing that waits.
+    pub(super) fn what_to_approve(&self) -> Flow<Refusal> {
+        let waiting = match self.paused_last()?.as_ref().and_then(as_plan) {
+            Some(plan) => Some(plan),
+            None => self.waiting()?.as_ref().map(Waiting::from),
+        };
+        Ok(waiting.map_or(Refusal::NoProposal, Refusal::NameTheProposal))
+    }
+
     pub(super) fn reject(&self, order: &Order, id: Option<&ProposalId>) -> Flow {
+        if let Some(paused) = id.map_or_else(|| self.paused_last(), |id| self.plan_named(id))? {
+            return self.reject_plan(order, &paused);
+        }
         let proposal = self.waiting_since_before(order)?;
         if id.is_some_and(|id| *id != proposal.id()) {
             return Err(Refusal::OtherProposal((&proposal).into()).into());
@@ -83,8 +100,7 @@ impl Job<'_> {
     /// The waiting proposal, if the writer of `order` can have seen it.
     pub(super) fn waiting_since_before(&self, order: &Order) -> Flow<Proposal> {
         let proposal = self.waiting()?.ok_or(Refusal::NoProposal)?;
-        let created = proposal.created.as_second();
-        if order.origin.written.is_some_and(|written| written.as_second() < created) {
+        if order.origin.is_older_than(proposal.created) {
             return Err(Refusal::OlderThanProposal((&proposal).into()).into());
         }
         Ok(proposal)
@@ -96,23 +112,21 @@ impl Job<'_> {
         Ok(commits.any(|commit| ProposalId::of(commit) == *id))
     }
 
-    fn unwritable(&self) -> Option<Unwritable> {
-        if self.is_fork() {
-            return Some(Unwritable::Fork);
-        }
-        let is_default = self.repository.default_branch.as_ref() == Some(&self.pull.head.name);
-        is_default.then_some(Unwritable::DefaultBranch)
-    }
-
     fn push(&mut self, proposal: &Proposal, approved: &Approved, pushed: Pushed) -> Flow {
-        if let Some(why) = self.unwritable() {
-            return self.hand_over(proposal, &why);
-        }
-        let Err(error) = self.repo.push(&self.remote()?, &self.pull.head.name, approved) else {
+        let branch = match &self.topic.source {
+            Source::Issue => return self.open_pull_request(proposal, approved, pushed),
+            Source::Fork { .. } => return self.hand_over(proposal, &Unwritable::Fork),
+            Source::Branch(name) if self.repository.default_branch.as_ref() == Some(name) => {
+                return self.hand_over(proposal, &Unwritable::DefaultBranch);
+            }
+            Source::Branch(name) => name,
+        };
+        let Err(error) = self.repo.push(&self.remote()?, branch, approved) else {
             return self.after_push(proposal, pushed);
         };
         // Whatever the remote said, where the branch is now tells what happened.
         self.fetch()?;
+        self.talk.refresh();
         match error {
             _ if self.head == proposal.candidate => self.after_push(proposal, pushed),
             _ if self.head != proposal.head => self.replay(proposal),
@@ -124,7 +138,7 @@ impl Job<'_> {
     fn after_push(&mut self, proposal: &Proposal, pushed: Pushed) -> Flow {
         self.head = proposal.candidate.clone();
         if !self.was_announced(&pushed)? {
-            let text = proposal::pushed(&self.site, &pushed, &self.pull.head.name);
+            let text = proposal::pushed(&self.site, &pushed);
             let marker = Reply { to: self.cause.clone(), pushed: Some(pushed.clone()) };
             self.talk.post(&Body::new(&marker, text))?;
         }

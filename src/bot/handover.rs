@@ -29,7 +29,7 @@ impl Job<'_> {
             id: &id,
             why,
             clone_url: &self.remote()?.url,
-            reference: &format!("refs/atlasbot/proposals/{}/{id}", self.pull.number),
+            reference: &format!("refs/atlasbot/proposals/{}/{id}", self.topic.number),
             patch: &self.repo.patch(&proposal.head, &proposal.candidate)?,
             suggested: self.suggest(proposal)?,
         };

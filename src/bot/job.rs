@@ -1,13 +1,12 @@
-//! One task on one pull request: its commits, fetched, and the means to run and to answer.
-
-use anyhow::anyhow;
+//! One task on one pull request or issue: its commits, and the means to run and to answer.
 
 use super::{
     Bot, Context, Mode,
     dispatch::Dispatch,
     outcome::{Flow, Handled},
     talk::Talk,
-    trigger::{Intent, Order, Origin},
+    topic::{Commits, Source, Topic},
+    trigger::{Order, Origin},
 };
 use crate::{
     domain::{
@@ -15,7 +14,7 @@ use crate::{
         id::Sha,
     },
     git::{Remote, Repo},
-    github::{self, Client, PullRequest, Repository},
+    github::{self, Client, Repository},
     render::comment::{Markdown, Site},
     store::Subject,
 };
@@ -26,39 +25,53 @@ pub(super) struct Job<'a> {
     pub context: &'a Context,
     pub talk: &'a Talk<'a>,
     pub cause: Cause,
+    /// Of the comment that set it off, if one did.
+    pub origin: Option<&'a Origin>,
     pub site: Site,
-    pub pull: PullRequest,
+    pub topic: Topic,
     pub repository: Repository,
     pub repo: Repo,
-    /// The pull request's head and the target branch's tip: as the API says, until `fetch`.
+    /// A pull request's head and its target branch's tip are as the API says, until `fetch`.
     pub head: Sha,
     pub tip: Sha,
     clone_url: String,
-    by_comment_in_conversation: bool,
 }
 
 impl<'a> Job<'a> {
     pub fn new(dispatch: &'a Dispatch<'a>, context: &'a Context) -> Flow<Self> {
         let Dispatch { bot, client, task, talk } = dispatch;
-        let pull = client.pull_request(talk.number)?;
-        let repository = match &pull.base.repo {
-            Some(repository) => repository.clone(),
-            None => client.repository()?,
+        let origin = task.origin();
+        let (topic, repository, told) = match origin.and_then(|origin| origin.issue.as_deref()) {
+            Some(issue) => {
+                let repository = client.repository()?;
+                (Topic::of_issue(client, issue, &repository)?, repository, None)
+            }
+            None => {
+                let pull = client.pull_request(talk.number)?;
+                let repository = pull.base.repo.clone().map_or_else(|| client.repository(), Ok)?;
+                let told = Commits { head: pull.head.sha.clone(), tip: pull.base.sha.clone() };
+                (Topic::of_pull(client, pull), repository, Some(told))
+            }
         };
+        let repo = bot.engine.mirror(&client.repo().to_string())?;
+        let remote = Remote { url: client.git_url(&repository)?.into(), token: client.token()? };
+        let Commits { head, tip } = told.map_or_else(|| topic.fetch(&repo, &remote), Ok)?;
+        let site = Site { url: client.page_url(&repository), ..dispatch.site() };
+        let (cause, clone_url) = (task.cause.clone(), remote.url);
         Ok(Self {
             bot,
             client,
             context,
             talk,
-            cause: task.cause.clone(),
-            site: Site { url: client.page_url(&repository), ..dispatch.site() },
-            repo: bot.engine.mirror(&client.repo().to_string())?,
-            head: pull.head.sha.clone(),
-            tip: pull.base.sha.clone(),
-            clone_url: client.git_url(&repository)?.into(),
-            by_comment_in_conversation: matches!(&task.intent, Intent::Order(order) if order.origin.head.is_none()),
-            pull,
+            cause,
+            origin,
+            site,
+            topic,
             repository,
+            repo,
+            head,
+            tip,
+            clone_url,
         })
     }
 
@@ -67,49 +80,29 @@ impl<'a> Job<'a> {
         Ok(Remote { url: self.clone_url.clone(), token: self.client.token()? })
     }
 
-    /// Everything comes from the base repository, so a deleted fork is no obstacle.
     pub fn fetch(&mut self) -> Flow<()> {
-        let target = format!("refs/heads/{}", self.pull.base.name);
-        let pull = format!("refs/pull/{}/head", self.pull.number);
-        let branch = (!self.is_fork()).then(|| format!("refs/heads/{}", self.pull.head.name));
-        let names: Vec<&str> =
-            [&target, &pull].into_iter().chain(&branch).map(String::as_str).collect();
-        let mut found = self.repo.fetch(&self.remote()?, &names)?;
-
-        self.tip =
-            found.remove(&target).ok_or_else(|| anyhow!("the target branch no longer exists"))?;
-        // The API and `refs/pull/` lag behind a branch of our own. A fork's head stays the one
-        // that the API gave, since that is the one whose age was told with it.
-        if let Some(head) = branch.and_then(|branch| found.remove(&branch)) {
-            self.head = head;
-        }
-        if !self.repo.has(&self.head) {
-            return Err(
-                anyhow!("the pull request's head was replaced while it was being fetched").into()
-            );
-        }
+        Commits { head: self.head, tip: self.tip } =
+            self.topic.fetch(&self.repo, &self.remote()?)?;
         Ok(())
-    }
-
-    pub fn is_fork(&self) -> bool {
-        self.client.is_fork(&self.pull)
     }
 
     /// Refuses a fork that was pushed to after the comment. Commit dates prove nothing, since
     /// their author chooses them.
     pub fn if_seen(self, origin: &Origin) -> Flow<Self> {
-        let pushed_at = self.pull.head.repo.as_ref().and_then(|fork| fork.pushed_at);
-        let unseen = match (&origin.head, pushed_at, origin.written) {
-            (Some(seen), ..) if *seen != self.head => true,
-            (_, Some(pushed), Some(written)) => pushed.as_second() > written.as_second(),
-            _ => false,
-        };
-        if self.is_fork() && unseen { Err(Refusal::UnseenCode.into()) } else { Ok(self) }
+        if let Source::Fork { head, pushed_at } = &self.topic.source
+            && (origin.head.as_ref().is_some_and(|seen| seen != head)
+                || pushed_at.is_some_and(|pushed| origin.is_older_than(pushed)))
+        {
+            return Err(Refusal::UnseenCode.into());
+        }
+        Ok(self)
     }
 
-    /// Workflows get a read-only token for a fork, except on a comment in the conversation.
+    /// Workflows get a read-only token for a fork, except on a comment in the conversation, which
+    /// is the only kind whose event names no head.
     pub fn is_read_only_by_design(&self) -> bool {
-        self.context.mode == Mode::Action && self.is_fork() && !self.by_comment_in_conversation
+        let in_conversation = self.origin.is_some_and(|origin| origin.head.is_none());
+        self.context.mode == Mode::Action && self.topic.is_fork() && !in_conversation
     }
 
     /// Lets the caller work round a failed call, unless the server could simply try again.
@@ -129,6 +122,6 @@ impl<'a> Job<'a> {
     }
 
     pub fn subject(&self) -> Subject {
-        Subject { repository: self.client.repo().to_string(), number: self.pull.number.0 }
+        Subject { repository: self.client.repo().to_string(), number: self.topic.number.0 }
     }
 }

@@ -8,8 +8,11 @@ mod discuss;
 mod dispatch;
 mod gate;
 mod handover;
+mod issue;
 mod job;
 mod outcome;
+mod pauses;
+mod progress;
 mod proposals;
 mod propose;
 mod publish;
@@ -18,6 +21,7 @@ mod run;
 mod settings;
 mod talk;
 mod threads;
+mod topic;
 mod trigger;
 
 use std::sync::Arc;
@@ -56,11 +60,17 @@ pub enum Mode {
 pub struct Context {
     pub mode: Mode,
     pub cancel: CancellationToken,
+    /// Fires before `cancel` when another attempt takes over. This one then writes nothing more.
+    pub interrupted: CancellationToken,
     pub progress: Watcher,
     /// Whether an earlier attempt may have been cut off.
     pub resumed: bool,
     /// Why no model may be called just now. Approvals still work.
     pub refusal: Option<String>,
+    /// On the server: stops the pull request's earlier runs, and says whether there were any.
+    pub stop_others: Option<Arc<dyn Fn() -> Result<bool> + Send + Sync>>,
+    /// In the Action: the id of the workflow run.
+    pub workflow_run: Option<u64>,
 }
 
 impl Context {
@@ -68,9 +78,12 @@ impl Context {
         Self {
             mode,
             cancel: CancellationToken::new(),
+            interrupted: CancellationToken::new(),
             progress: Arc::new(|_| {}),
             resumed: false,
             refusal: None,
+            stop_others: None,
+            workflow_run: None,
         }
     }
 }

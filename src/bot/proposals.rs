@@ -1,5 +1,6 @@
 //! The proposals of one pull request, kept on the remote so that any machine can take them up.
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -12,7 +13,7 @@ use crate::{
         conversation::marker::Cause,
         proposal::{Proposal, Target},
     },
-    git::PushError,
+    git::{PushError, Remote},
 };
 
 /// A proposal that `revise` has withdrawn, kept until its successor exists so that a run that is
@@ -26,7 +27,12 @@ struct Revision {
 impl Job<'_> {
     pub(super) fn target(&self) -> Target {
         let repository = self.repository.full_name.to_string().to_lowercase();
-        Target::PullRequest { repository, number: self.pull.number.0 }
+        let number = self.topic.number.0;
+        if self.topic.is_issue() {
+            Target::Issue { repository, number }
+        } else {
+            Target::PullRequest { repository, number }
+        }
     }
 
     /// Only the newest waits: an older one is left over from a run that was cut off.
@@ -75,10 +81,24 @@ impl Job<'_> {
         if let Some(proposal) = self.waiting()? {
             self.withdraw(&proposal)?;
         }
+        for paused in self.all_paused()? {
+            self.drop_paused(&paused)?;
+        }
         if !self.revisions()?.is_empty() {
             self.end_revision()?;
         }
+        if let Err(error) = self.sweep(&self.remote()?) {
+            tracing::warn!("cannot delete expired proposals: {error:#}");
+        }
         Ok(Handled::default())
+    }
+
+    /// Nothing happens on the day that a proposal expires, so any closing deletes those that have.
+    fn sweep(&self, remote: &Remote) -> anyhow::Result<()> {
+        let (records, now) = (self.repo.records(Some(remote)), Timestamp::now());
+        let all: Vec<Proposal> = records.list("proposals")?;
+        let mut expired = all.iter().filter(|proposal| proposal.has_expired(now));
+        Ok(expired.try_for_each(|proposal| records.withdraw(proposal))?)
     }
 
     /// Withdraws the waiting proposal and returns it, or the one that an earlier attempt withdrew.
@@ -115,7 +135,7 @@ impl Job<'_> {
     }
 
     fn revision_folder(&self) -> String {
-        format!("revisions/{}", self.pull.number)
+        format!("revisions/{}", self.topic.number)
     }
 
     fn revision_name(&self) -> String {

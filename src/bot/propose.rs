@@ -1,4 +1,4 @@
-//! Runs atlas on a pull request, and offers the result at the OUTPUT gate.
+//! Runs atlas or weave, and offers the result at the OUTPUT gate.
 
 use jiff::Timestamp;
 
@@ -10,28 +10,55 @@ use super::{
 };
 use crate::{
     domain::{
-        conversation::refusal::Refusal,
+        conversation::{command::test_command_in, refusal::Refusal},
         credentials,
         finding::Finding,
-        id::{FindingId, ProposalId},
+        id::{FindingId, ProposalId, RunId},
         kind::Kind,
         proposal::Proposal,
         receipt::Receipt,
         request::{BadRequest, Request},
     },
     floor::lenses,
-    pipeline::{AtlasOrder, Outcome, Run},
+    pipeline::{AtlasOrder, Coders, Outcome, Paused, Start, Wait},
     render::comment::proposal::{Gate, Offer},
 };
 
+/// How a run that writes code begins.
+#[derive(Clone, Copy)]
+pub(super) enum Launch<'a> {
+    New(&'a AtlasOrder),
+    /// From the plan gate.
+    Approved(&'a Paused),
+    /// From its ledger.
+    Resumed(&'a RunId),
+}
+
 impl Job<'_> {
-    pub(super) fn atlas(&self, request: &str) -> Flow {
-        let request =
-            request.parse().map_err(|bad: BadRequest| Refusal::BadRequest(bad.to_string()))?;
-        self.implement(&self.begin()?, AtlasOrder::new(self.head.clone(), request))
+    pub(super) fn implement(&self, request: &str, coders: Coders) -> Flow {
+        let request = match request.parse() {
+            Err(BadRequest::Empty)
+                if self.topic.is_issue()
+                    && self.paused()?.is_none_or(|paused| paused.waits_for != Wait::Command) =>
+            {
+                format!("{}\n{request}", self.request_to_resolve()).parse()
+            }
+            Err(BadRequest::Empty) if let Some(command) = test_command_in(request) => {
+                return self.clarify(&command);
+            }
+            parsed => parsed,
+        };
+        let request = request.map_err(|bad| Refusal::BadRequest(bad.to_string()))?;
+        self.launch_new(match coders {
+            Coders::One => AtlasOrder::new(self.head.clone(), request),
+            Coders::Several => AtlasOrder::weave(self.head.clone(), request),
+        })
     }
 
     pub(super) fn fix(&self, order: &Order, id: Option<&FindingId>) -> Flow {
+        if self.topic.is_issue() {
+            return self.implement("", Coders::One);
+        }
         let standing = self.talk.standing()?;
         let open = standing.as_ref().map_or(&[][..], |standing| &standing.open);
         let targets: Vec<Finding> = match self.pointed_at(order, id)? {
@@ -45,13 +72,16 @@ impl Job<'_> {
             return Err(if was_named { Refusal::NotOpen } else { Refusal::NothingToFix }.into());
         }
         let order = AtlasOrder::new(self.head.clone(), request_to_fix(&targets));
-        self.implement(&self.begin()?, AtlasOrder { targets, ..order })
+        self.launch_new(AtlasOrder { targets, ..order })
     }
 
     pub(super) fn revise(&self, order: &Order, feedback: &str) -> Flow {
+        if let Some(paused) = self.paused_last()? {
+            return self.revise_plan(order, &paused, feedback);
+        }
         let withdrawn = self.begin_revision(order)?;
         let order = AtlasOrder::revising(&withdrawn.receipt, self.head.clone(), feedback);
-        let handled = self.implement(&self.begin()?, order)?;
+        let handled = self.launch_new(order)?;
         self.end_revision()?;
         Ok(handled)
     }
@@ -74,13 +104,44 @@ impl Job<'_> {
         }
     }
 
-    fn implement(&self, run: &Run, order: AtlasOrder) -> Flow {
-        match named(run, run.atlas(&AtlasOrder { background: self.background(), ..order }))? {
-            Outcome::Finished(receipt) => self.offer(*receipt, None),
-            Outcome::Refused(reason) => Err(Refusal::BadRequest(reason).into()),
-            Outcome::Paused(_) => Err(Refusal::NeedsTestCommand.into()),
-            Outcome::NeedsModel(reason) => Err(Refusal::NoModel(reason).into()),
+    /// Runs until the next gate, and says what waits there.
+    pub(super) fn launch(&self, launch: Launch<'_>) -> Flow {
+        self.may_call_a_model()?;
+        let earlier_pauses = self.all_paused()?;
+        let (id, plan) = match launch {
+            Launch::New(_) => (self.run_id(), None),
+            Launch::Approved(paused) => (paused.run.clone(), Some(paused.id())),
+            Launch::Resumed(run) => (run.clone(), None),
+        };
+        let (engine, start) = (&self.bot.engine, self.start());
+        let outcome = self.showing_progress(&id, plan, |watcher| {
+            let start = Start { watcher, ..start };
+            let run = match launch {
+                Launch::Approved(paused) => engine.approve_plan(paused, start)?,
+                Launch::New(_) | Launch::Resumed(_) => engine.begin_as(id.clone(), start)?,
+            };
+            named(
+                &run,
+                if let Launch::New(order) = launch { run.atlas(order) } else { run.resume() },
+            )
+        })?;
+
+        let still_paused = matches!(outcome, Outcome::Paused(_)).then_some(&id);
+        let handled = match outcome {
+            Outcome::Finished(receipt) => self.offer(*receipt, None)?,
+            Outcome::Paused(paused) => self.pause(&paused)?,
+            Outcome::Refused(reason) => return Err(Refusal::BadRequest(reason).into()),
+            Outcome::NeedsModel(reason) => return Err(Refusal::NoModel(reason).into()),
+        };
+        // Not before now: an attempt that is cut off starts again from the stored gate.
+        for paused in earlier_pauses.iter().filter(|paused| Some(&paused.run) != still_paused) {
+            self.drop_paused(paused)?;
         }
+        Ok(handled)
+    }
+
+    fn launch_new(&self, order: AtlasOrder) -> Flow {
+        self.launch(Launch::New(&AtlasOrder { background: self.background(), ..order }))
     }
 
     /// Stores the proposal, if the run made one that may be stored, and writes the gate comment.

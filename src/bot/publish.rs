@@ -1,6 +1,7 @@
 //! Publishes a review through its three channels. What one refuses, the next carries.
 
 use super::{
+    Mode,
     check::{self, Check},
     job::Job,
     outcome::{Flow, Handled},
@@ -8,7 +9,11 @@ use super::{
 };
 use crate::{
     domain::{
-        conversation::{conclusion::Conclusion, marker::Pushed, standing::Standing},
+        conversation::{
+            conclusion::Conclusion,
+            marker::Pushed,
+            standing::{Circumstances, Standing},
+        },
         receipt::Receipt,
     },
     github::CheckReport,
@@ -18,8 +23,9 @@ use crate::{
 /// A finished review, with what the conversation knows about it.
 pub(super) struct Reviewed<'a> {
     pub receipt: Receipt,
-    pub before: Option<&'a Standing>,
-    pub after: Standing,
+    /// How things stood when it began.
+    pub before: Option<Standing>,
+    pub circumstances: Circumstances<'a>,
     pub pushed: Option<&'a Pushed>,
     pub check: &'a Check,
 }
@@ -27,7 +33,18 @@ pub(super) struct Reviewed<'a> {
 impl Job<'_> {
     /// Each step can be repeated, and the check goes last: while it is unfinished, so is the rest.
     pub(super) fn publish(&self, reviewed: Reviewed<'_>) -> Flow {
-        let Reviewed { receipt, before, after, pushed, check } = reviewed;
+        let Reviewed { mut receipt, mut before, circumstances, pushed, check } = reviewed;
+        if let Some(latest) = self.written_meanwhile(before.as_ref())? {
+            receipt = latest.dismissing_since(before.as_ref(), receipt);
+            if latest.head != self.head
+                && self.client.pull_request(self.topic.number)?.head.sha != self.head
+            {
+                return self.check_alone(receipt, check);
+            }
+            before = Some(latest);
+        }
+        let before = before.as_ref();
+        let after = Standing::after(&receipt, before, circumstances);
         let mut refusals = Vec::new();
 
         let mut unsaid = worth_saying(&receipt);
@@ -83,6 +100,28 @@ impl Job<'_> {
             report: Some(text.to_string()),
             check_refused: checked.is_err(),
             failure,
+            ..Handled::of(receipt)
+        })
+    }
+
+    /// A workflow's jobs overlap, where the server takes turns. What another one left, if any did.
+    fn written_meanwhile(&self, before: Option<&Standing>) -> Flow<Option<Standing>> {
+        if self.context.mode == Mode::Server {
+            return Ok(None);
+        }
+        self.talk.refresh();
+        Ok(self.talk.standing()?.filter(|latest| Some(latest) != before))
+    }
+
+    /// For a commit that a review of a newer one has overtaken.
+    fn check_alone(&self, receipt: Receipt, check: &Check) -> Flow {
+        let summary = Summary::of(&self.site, &receipt);
+        let conclusion = Conclusion::of(receipt.verdict(), &receipt.policy);
+        let checked = self
+            .finish_check(check, &check::completed(conclusion, &summary.title(), summary.text()));
+        Ok(Handled {
+            conclusion: Some(conclusion),
+            check_refused: checked.is_err(),
             ..Handled::of(receipt)
         })
     }

@@ -12,7 +12,7 @@ use crate::{
     domain::{
         conversation::{
             conclusion::Conclusion,
-            marker::Pushed,
+            marker::{Marker, Pushed, Reply},
             standing::{Circumstances, Standing},
         },
         finding::Dismissal,
@@ -56,20 +56,27 @@ impl Job<'_> {
     pub(super) fn review(&self, occasion: Occasion) -> Flow {
         let policy = self.policy()?;
         let before = self.talk.standing()?;
+        let opened_by = self.approval_that_opened_it()?;
         let pushed = match &occasion {
             Occasion::Pushed(pushed) => Some(pushed.clone()),
-            _ => self.talk.pushes()?.into_iter().rfind(|pushed| pushed.commit == self.head),
+            _ => opened_by
+                .iter()
+                .cloned()
+                .chain(self.talk.pushes()?)
+                .rfind(|pushed| pushed.commit == self.head),
         };
         let base = self.repo.merge_base(&self.tip, &self.head)?;
         let current = before.as_ref().filter(|before| {
-            (&before.head, &before.base, &before.target)
-                == (&self.head, &base, &self.pull.base.name)
+            (&before.head, &before.base, &before.target) == (&self.head, &base, &self.topic.target)
         });
 
         let is_wanted = match &occasion {
             Occasion::Changed(_) => {
                 let was_asked = before.as_ref().is_some_and(|before| !before.served.is_empty());
-                was_asked || pushed.is_some() || !self.waits_to_be_asked(&policy)
+                was_asked
+                    || opened_by.is_some()
+                    || pushed.is_some()
+                    || !self.waits_to_be_asked(&policy)
             }
             Occasion::Unfinished => current.is_some() || pushed.is_some(),
             _ => true,
@@ -93,16 +100,22 @@ impl Job<'_> {
         let receipt =
             self.examine(&order, held).inspect_err(|stop| self.abandon(&check, stop, &policy))?;
         let cause = matches!(occasion, Occasion::Asked { .. }).then_some(&self.cause);
-        let circumstances = Circumstances { target: &self.pull.base.name, held, cause };
-        let after = Standing::after(&receipt, before.as_ref(), circumstances);
-        let (before, pushed) = (before.as_ref(), pushed.as_ref());
-        self.publish(Reviewed { receipt, before, after, pushed, check: &check })
+        let circumstances = Circumstances { target: &self.topic.target, held, cause };
+        let pushed = pushed.as_ref();
+        self.publish(Reviewed { receipt, before, circumstances, pushed, check: &check })
             .inspect_err(|stop| self.abandon(&check, stop, &policy))
     }
 
+    /// For a pull request that we opened from an issue.
+    fn approval_that_opened_it(&self) -> Flow<Option<Pushed>> {
+        let Some(reply) = Reply::read(&self.topic.body) else { return Ok(None) };
+        let is_ours = self.client.is_me(self.topic.author.as_ref())?;
+        Ok(reply.pushed.filter(|_| is_ours))
+    }
+
     fn waits_to_be_asked(&self, policy: &Policy) -> bool {
-        let by_bot = self.pull.author.as_ref().is_some_and(Actor::is_bot);
-        (self.pull.draft && !policy.review.drafts) || (by_bot && !policy.review.bots)
+        let by_bot = self.topic.author.as_ref().is_some_and(Actor::is_bot);
+        (self.topic.draft && !policy.review.drafts) || (by_bot && !policy.review.bots)
     }
 
     /// The server spends its operator's machine and model, so an outsider's fork needs a
@@ -110,11 +123,11 @@ impl Job<'_> {
     fn is_held(&self, occasion: &Occasion, current: Option<&Standing>) -> Flow<bool> {
         let is_vetted = matches!(occasion, Occasion::Asked { .. })
             || current.is_some_and(|current| !current.held);
-        if self.context.mode == Mode::Action || !self.is_fork() || is_vetted {
+        if self.context.mode == Mode::Action || !self.topic.is_fork() || is_vetted {
             return Ok(false);
         }
         // A writer can open a pull request from a fork that someone else pushes to.
-        let author = self.pull.author.as_ref();
+        let author = self.topic.author.as_ref();
         let pusher = match occasion {
             Occasion::Changed(sender) => sender.as_ref(),
             _ if current.is_some() => return Ok(true),
@@ -173,10 +186,10 @@ impl Job<'_> {
                 base: before.base.clone(),
                 head: before.head.clone(),
                 open: before.open.clone(),
-                was_read: before.read && before.target == self.pull.base.name && !again,
+                was_read: before.read && before.target == self.topic.target && !again,
             }
         });
-        let request = Request::describing(&self.pull.title);
+        let request = Request::describing(&self.topic.title);
         ReviewOrder {
             background: self.background(),
             earlier,
@@ -204,6 +217,7 @@ impl Job<'_> {
     /// A check must neither run for ever nor look clean because we failed.
     fn abandon(&self, check: &Check, stop: &Stop, policy: &Policy) {
         let report = match stop {
+            _ if self.context.interrupted.is_cancelled() => return,
             Stop::Fault(fault) if !self.context.cancel.is_cancelled() => check::completed(
                 Conclusion::of(Verdict::Incomplete, policy),
                 check::FAULT_TITLE,

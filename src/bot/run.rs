@@ -1,9 +1,12 @@
 //! What a job hands to the pipeline, which knows nothing of GitHub.
 
-use super::{job::Job, outcome::Flow};
+use jiff::Timestamp;
+
+use super::{Mode, job::Job, outcome::Flow};
 use crate::{
     domain::{
         conversation::{closing::closed_issues, refusal::Refusal},
+        id::RunId,
         policy::Policy,
     },
     github::Number,
@@ -19,33 +22,55 @@ impl Job<'_> {
 
     /// A run that a maintainer asked for, and that will call a model.
     pub(super) fn begin(&self) -> Flow<Run> {
-        self.policy()?;
-        self.may_spend()?;
+        self.may_call_a_model()?;
         self.begin_with(self.trust())
     }
 
+    pub(super) fn may_call_a_model(&self) -> Flow<()> {
+        self.policy()?;
+        Ok(self.may_spend()?)
+    }
+
     pub(super) fn begin_with(&self, trust: Trust) -> Flow<Run> {
-        Ok(self.bot.engine.begin(Start {
+        Ok(self.bot.engine.begin(Start { trust, ..self.start() })?)
+    }
+
+    pub(super) fn start(&self) -> Start {
+        Start {
             repo: self.repo.clone(),
             policy_commit: self.tip.clone(),
             subject: Some(self.subject()),
-            trust,
+            trust: self.trust(),
             watcher: self.context.progress.clone(),
             cancel: self.context.cancel.clone(),
-        })?)
+        }
+    }
+
+    /// On the server it follows from the comment, so that another attempt resumes the same ledger.
+    pub(super) fn run_id(&self) -> RunId {
+        match self.origin.and_then(|origin| origin.written) {
+            Some(written) if self.context.mode == Mode::Server => {
+                RunId::caused_by(&[&self.subject().to_string(), self.cause.as_ref()], written)
+            }
+            _ => RunId::new(Timestamp::now(), fastrand::u32(..)),
+        }
     }
 
     pub(super) fn trust(&self) -> Trust {
-        if self.is_fork() { Trust::Fork } else { Trust::Own }
+        if self.topic.is_fork() { Trust::Fork } else { Trust::Own }
     }
 
     pub(super) fn may_spend(&self) -> Result<(), Refusal> {
         self.context.refusal.clone().map_or(Ok(()), |reason| Err(Refusal::NotServed(reason)))
     }
 
-    /// The description, and those of the issues that it closes that the token can read.
+    /// An issue's text; or the description, and those of the issues that it closes that the token can read.
     pub(super) fn background(&self) -> Vec<Note> {
-        let description = &self.pull.body;
+        let description = &self.topic.body;
+        if self.topic.is_issue() {
+            let text = format!("{}\n\n{description}", self.topic.title);
+            return vec![Note::new(format!("issue #{}", self.topic.number), text)];
+        }
         let issues = closed_issues(description).into_iter().filter_map(|number| {
             let issue =
                 self.client.issue(Number(number)).inspect_err(|error| tracing::info!("{error}"));

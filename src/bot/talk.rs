@@ -1,17 +1,17 @@
 //! Our own comments on one pull request: reading their markers, and writing each exactly once.
 
-use std::cell::OnceCell;
+use std::{cell::RefCell, sync::Arc};
 
 use crate::{
     domain::{
         conversation::{
-            marker::{Cause, Marker, Pushed, Reply, Thread, is_marked},
+            marker::{Cause, Marker, Pushed, Reply, Thread, Working, is_marked},
             standing::Standing,
         },
         id::{FindingId, Sha},
     },
     github::{
-        Actor, Client, Comment, ErrorKind, NewReview, NewReviewComment, Number, Result,
+        Actor, Client, Comment, CommentId, ErrorKind, NewReview, NewReviewComment, Number, Result,
         ReviewComment, ReviewCommentId, exactly_once,
     },
     render::comment::{Body, Markdown},
@@ -21,13 +21,30 @@ use crate::{
 pub(super) struct Talk<'a> {
     client: &'a Client,
     pub number: Number,
-    comments: OnceCell<Vec<Comment>>,
-    line_comments: OnceCell<Vec<ReviewComment>>,
+    comments: Cache<Comment>,
+    line_comments: Cache<ReviewComment>,
 }
+
+type Cache<T> = RefCell<Option<Arc<[T]>>>;
 
 impl<'a> Talk<'a> {
     pub fn new(client: &'a Client, number: Number) -> Self {
-        Self { client, number, comments: OnceCell::new(), line_comments: OnceCell::new() }
+        Self { client, number, comments: Cache::default(), line_comments: Cache::default() }
+    }
+
+    /// Has the lists read again, where another job may have written meanwhile.
+    pub fn refresh(&self) {
+        self.comments.take();
+        self.line_comments.take();
+    }
+
+    /// Our progress comments, oldest first.
+    pub fn workings(&self) -> Result<Vec<(CommentId, Working)>> {
+        let comments = self.comments()?;
+        Ok(comments
+            .iter()
+            .filter_map(|comment| Some((comment.id, Working::read(&comment.body)?)))
+            .collect())
     }
 
     pub fn standing(&self) -> Result<Option<Standing>> {
@@ -36,7 +53,8 @@ impl<'a> Talk<'a> {
 
     /// The commits that approvals have pushed, oldest first.
     pub fn pushes(&self) -> Result<Vec<Pushed>> {
-        let replies = self.comments()?.iter().filter_map(|comment| Reply::read(&comment.body));
+        let comments = self.comments()?;
+        let replies = comments.iter().filter_map(|comment| Reply::read(&comment.body));
         Ok(replies.filter_map(|reply| reply.pushed).collect())
     }
 
@@ -56,7 +74,8 @@ impl<'a> Talk<'a> {
 
     /// The threads that we started, each with the findings that it is about.
     pub fn threads(&self) -> Result<Vec<(ReviewCommentId, Vec<FindingId>)>> {
-        let starts = self.line_comments()?.iter().filter(|comment| comment.in_reply_to.is_none());
+        let comments = self.line_comments()?;
+        let starts = comments.iter().filter(|comment| comment.in_reply_to.is_none());
         Ok(starts
             .filter_map(|first| Some((first.id, Thread::read(&first.body)?.findings)))
             .collect())
@@ -86,10 +105,22 @@ impl<'a> Talk<'a> {
     }
 
     pub fn post(&self, body: &Body) -> Result<()> {
-        exactly_once(
-            || self.client.create_comment(self.number, body.as_str()).map(drop),
-            || Ok(self.read_comments()?.iter().any(|posted| body.is(&posted.body)).then_some(())),
-        )
+        self.put(None, body).map(drop)
+    }
+
+    /// Edits `comment`, or posts a new one if there is none or someone has deleted it meanwhile.
+    pub fn put(&self, comment: Option<CommentId>, body: &Body) -> Result<CommentId> {
+        if let Some(id) = comment {
+            match self.client.edit_comment(id, body.as_str()) {
+                Err(error) if error.kind == ErrorKind::NotFound => {}
+                edited => return edited.map(|()| id),
+            }
+        }
+        let posted = exactly_once(
+            || self.client.create_comment(self.number, body.as_str()),
+            || Ok(self.read_comments()?.into_iter().rfind(|posted| body.is(&posted.body))),
+        );
+        Ok(posted?.id)
     }
 
     pub fn post_review(
@@ -105,13 +136,8 @@ impl<'a> Talk<'a> {
         )
     }
 
-    /// Edits the summary, or posts it if there is none or someone has deleted it meanwhile.
     pub fn put_summary(&self, body: &Body) -> Result<()> {
-        match self.summary()?.map(|summary| self.client.edit_comment(summary.id, body.as_str())) {
-            Some(Err(error)) if error.kind == ErrorKind::NotFound => self.post(body),
-            Some(edited) => edited,
-            None => self.post(body),
-        }
+        self.put(self.summary()?.map(|summary| summary.id), body).map(drop)
     }
 
     fn reply(&self, first: ReviewCommentId, body: &Body) -> Result<()> {
@@ -127,15 +153,15 @@ impl<'a> Talk<'a> {
         )
     }
 
-    fn summary(&self) -> Result<Option<&Comment>> {
-        Ok(self.comments()?.iter().rfind(|comment| Standing::opens(&comment.body)))
+    fn summary(&self) -> Result<Option<Comment>> {
+        Ok(self.comments()?.iter().rfind(|comment| Standing::opens(&comment.body)).cloned())
     }
 
-    fn comments(&self) -> Result<&[Comment]> {
+    fn comments(&self) -> Result<Arc<[Comment]>> {
         cached(&self.comments, || self.read_comments())
     }
 
-    fn line_comments(&self) -> Result<&[ReviewComment]> {
+    fn line_comments(&self) -> Result<Arc<[ReviewComment]>> {
         cached(&self.line_comments, || self.read_line_comments())
     }
 
@@ -168,10 +194,8 @@ impl<'a> Talk<'a> {
     }
 }
 
-fn cached<T>(cell: &OnceCell<Vec<T>>, read: impl FnOnce() -> Result<Vec<T>>) -> Result<&[T]> {
-    if let Some(list) = cell.get() {
-        return Ok(list);
-    }
-    let list = read()?;
-    Ok(cell.get_or_init(|| list))
+fn cached<T>(cache: &Cache<T>, read: impl FnOnce() -> Result<Vec<T>>) -> Result<Arc<[T]>> {
+    let list = cache.take().map_or_else(|| read().map(Arc::from), Ok)?;
+    cache.replace(Some(Arc::clone(&list)));
+    Ok(list)
 }

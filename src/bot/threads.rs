@@ -65,7 +65,7 @@ impl Job<'_> {
 
     /// The lines of GitHub's diff. Without them, everything goes in the review's body.
     pub(super) fn commentable(&self) -> Commentable {
-        let files = self.client.pull_files(self.pull.number).unwrap_or_else(|error| {
+        let files = self.client.pull_files(self.topic.number).unwrap_or_else(|error| {
             tracing::warn!("{error}");
             Vec::new()
         });
@@ -92,7 +92,7 @@ impl Job<'_> {
             return Ok(());
         }
 
-        let threads = self.client.threads(self.pull.number).unwrap_or_default();
+        let threads = self.client.threads(self.topic.number).unwrap_or_default();
         for (first, ids) in finished {
             let thread = threads.iter().find(|thread| thread.first_comment == first);
             let resolved = thread.is_some_and(|thread| {

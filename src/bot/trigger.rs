@@ -12,7 +12,7 @@ use crate::{
         delivery::Work,
         id::Sha,
     },
-    github::{Actor, Event, EventKind, Number, PullAction, ReactionTarget, ReviewCommentId},
+    github::{Actor, Event, EventKind, Issue, Number, PullAction, ReactionTarget, ReviewCommentId},
 };
 
 #[derive(Debug, Clone)]
@@ -36,6 +36,7 @@ pub enum StepCommand {
     Review,
     /// The request, with its fields still unread.
     Atlas(String),
+    Weave(String),
 }
 
 /// Nothing, for an event that we have no use for.
@@ -45,12 +46,17 @@ pub fn classify(event: &Event, names: &Names) -> Option<Work> {
         Intent::Closed => Work::Decision,
         Intent::Rerun { .. } | Intent::Step(_) => Work::Request,
         Intent::Order(order) => match order.command {
-            Command::Help | Command::Status | Command::NearMiss(_) => Work::Immediate,
+            Command::Help | Command::Status | Command::Cancel | Command::NearMiss(_) => {
+                Work::Immediate
+            }
             Command::Approve { .. } | Command::Reject(_) | Command::Dismiss { .. } => {
                 Work::Decision
             }
             Command::Review { .. }
             | Command::Atlas(_)
+            | Command::Weave(_)
+            | Command::TestCommand(_)
+            | Command::Resume
             | Command::Fix(_)
             | Command::Revise(_)
             | Command::Explain { .. }
@@ -98,7 +104,15 @@ pub(super) struct Origin {
     pub head: Option<Sha>,
     pub thread: Option<ReviewCommentId>,
     pub reaction: Option<ReactionTarget>,
-    pub on_issue: bool,
+    /// The plain issue that it is on, as it was then.
+    pub issue: Option<Box<Issue>>,
+}
+
+impl Origin {
+    /// Whether its writer cannot have seen what happened at `moment`. Comments are dated to the second.
+    pub fn is_older_than(&self, moment: Timestamp) -> bool {
+        self.written.is_some_and(|written| written.as_second() < moment.as_second())
+    }
 }
 
 impl Task {
@@ -108,7 +122,7 @@ impl Task {
             Trigger::Step(step) => {
                 let request = match &step.command {
                     StepCommand::Review => "",
-                    StepCommand::Atlas(request) => request,
+                    StepCommand::Atlas(request) | StepCommand::Weave(request) => request,
                 };
                 Some(Self {
                     number: Some(step.pull_request),
@@ -137,7 +151,7 @@ impl Task {
                 let origin = Origin {
                     written: comment.created_at,
                     reaction: Some(ReactionTarget::Comment(comment.id)),
-                    on_issue: !issue.is_pull_request(),
+                    issue: (!issue.is_pull_request()).then(|| issue.clone().into()),
                     ..Origin::default()
                 };
                 let cause = Cause::of(&["comment", &comment.id.to_string()]);
@@ -149,7 +163,7 @@ impl Task {
                     head: head.clone(),
                     thread: Some(comment.thread_start()),
                     reaction: Some(ReactionTarget::ReviewComment(comment.id)),
-                    on_issue: false,
+                    issue: None,
                 };
                 let cause = Cause::of(&["review comment", &comment.id.to_string()]);
                 (cause, order(&comment.body, comment.author.as_ref(), origin, names)?)

@@ -33,6 +33,11 @@ pub enum Target {
         repository: String,
         number: u64,
     },
+    /// A new branch, for a pull request that closes the issue.
+    Issue {
+        repository: String,
+        number: u64,
+    },
     /// The current branch of the repository that the command line was run in.
     Local,
 }
@@ -122,7 +127,7 @@ impl Target {
     /// Its folder among the stored records.
     pub fn key(&self) -> String {
         match self {
-            Self::PullRequest { number, .. } => number.to_string(),
+            Self::PullRequest { number, .. } | Self::Issue { number, .. } => number.to_string(),
             Self::Local => "local".to_owned(),
         }
     }

@@ -89,6 +89,17 @@ impl Repo {
         self.send(remote, &refspec, Some(approved.head()))
     }
 
+    /// Makes `branch` at the approved commit, unless it exists.
+    pub fn push_new(
+        &self,
+        remote: &Remote,
+        branch: &str,
+        approved: &Approved,
+    ) -> Result<(), PushError> {
+        let refspec = format!("{}:refs/heads/{branch}", approved.candidate());
+        self.send(remote, &refspec, Some(&sha(git2::Oid::ZERO_SHA1)))
+    }
+
     /// Pushes one refspec. With `expected`, only if the ref is at that commit: the remote itself
     /// then refuses the update should the ref move before it is made.
     pub(super) fn send(

@@ -16,7 +16,8 @@ const MOST_PER_ENTRY: u64 = 1 << 40;
 
 impl Store {
     /// Records that a run has begun; call it before [`Self::append`].
-    /// `subject` is absent on the command line. Opening a run again changes nothing.
+    /// `subject` is absent on the command line. Opening a run again changes nothing, and is
+    /// refused for another subject: ids come back from records that any writer can forge.
     pub fn open_run(&self, run: &RunId, subject: Option<&Subject>) -> Result<()> {
         self.write(sql!(
             "INSERT INTO runs (id, repository, number, started_at) VALUES ($1, $2, $3, $4)
@@ -26,6 +27,16 @@ impl Store {
             subject.map(|subject| subject.number),
             Timestamp::now(),
         ))?;
+        let rows: Vec<(String, i64)> = self.read(sql!(
+            "SELECT COALESCE(repository, ''), COALESCE(number, 0) FROM runs WHERE id = $1",
+            run.as_ref(),
+        ))?;
+        let (repository, number) =
+            subject.map_or(("", 0), |it| (it.repository.as_str(), it.number));
+        let is_its = |row: &(String, i64)| {
+            row.0.eq_ignore_ascii_case(repository) && row.1.unsigned_abs() == number
+        };
+        anyhow::ensure!(rows.iter().all(is_its), "run {run} was begun somewhere else");
         Ok(())
     }
 

@@ -59,6 +59,10 @@ impl Inputs<'_> {
         Client::with_token(api, &token.into(), repository)
     }
 
+    pub fn workflow_run(&self) -> Option<u64> {
+        self.0.get("GITHUB_RUN_ID")?.parse().ok()
+    }
+
     pub fn is_rerun(&self) -> bool {
         self.0.get("GITHUB_RUN_ATTEMPT").is_some_and(|attempt| attempt != "1")
     }
@@ -73,12 +77,13 @@ impl Inputs<'_> {
             (None, None) => self.get("pull-request").map(|_| StepCommand::Review),
             (Some("review"), _) => Some(StepCommand::Review),
             (Some("atlas"), Some(request)) => Some(StepCommand::Atlas(request.to_owned())),
-            (Some("atlas"), None) => {
-                bail!("`command: atlas` needs a `request` input; say what should change")
+            (Some("weave"), Some(request)) => Some(StepCommand::Weave(request.to_owned())),
+            (Some(command @ ("atlas" | "weave")), None) => {
+                bail!("`command: {command}` needs a `request` input; say what should change")
             }
             (None, Some(_)) => bail!("the `request` input needs a command; add `command: atlas`"),
             (Some(other), _) => {
-                bail!("the `command` input is `{other}`; make it `review` or `atlas`")
+                bail!("the `command` input is `{other}`; make it `review`, `atlas` or `weave`")
             }
         })
     }

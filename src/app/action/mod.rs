@@ -40,6 +40,7 @@ pub fn run(context: &Context) -> Result<Exit> {
         cancel: context.cancel.clone(),
         progress: console::watcher(),
         resumed: inputs.is_rerun(),
+        workflow_run: inputs.workflow_run(),
         ..bot::Context::new(Mode::Action)
     };
     let handled = bot.handle(&client, &trigger, &circumstances)?;

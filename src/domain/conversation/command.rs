@@ -9,6 +9,7 @@ use super::{
 use crate::domain::{
     id::{FindingId, ProposalId, Sha},
     kind::opens_with_verb,
+    request::Request,
 };
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -18,6 +19,9 @@ pub enum Command {
     },
     /// The request, with its fields still unread.
     Atlas(String),
+    Weave(String),
+    /// The answer to CLARIFY's question.
+    TestCommand(String),
     Fix(Option<FindingId>),
     Approve {
         id: ProposalId,
@@ -33,6 +37,8 @@ pub enum Command {
         finding: Option<FindingId>,
         reason: String,
     },
+    Cancel,
+    Resume,
     Status,
     Help,
     Question(String),
@@ -88,8 +94,17 @@ pub(super) fn review(rest: &str) -> Option<Command> {
     Some(Command::Review { full })
 }
 
-pub(super) fn atlas(rest: &str) -> Option<Command> {
-    (!rest.is_empty()).then(|| Command::Atlas(rest.to_owned()))
+pub(super) fn test_command(rest: &str) -> Option<Command> {
+    test_command_in(&format!("verify_cmd: {rest}")).map(Command::TestCommand)
+}
+
+pub(super) fn resume(rest: &str) -> Option<Command> {
+    Some(test_command_in(rest).map_or(Command::Resume, Command::TestCommand))
+}
+
+/// The `verify_cmd:` among `fields`, read as it would be in a request.
+pub fn test_command_in(fields: &str) -> Option<String> {
+    format!("answer\n{fields}").parse::<Request>().ok()?.verify_cmd
 }
 
 pub(super) fn fix(rest: &str) -> Option<Command> {
@@ -206,10 +221,17 @@ mod tests {
 
     #[test]
     fn a_command_without_what_it_needs_is_a_near_miss() {
-        assert_eq!(read("atlas"), Some(Command::NearMiss("atlas")));
+        assert_eq!(read("verify_cmd:"), Some(Command::NearMiss("verify_cmd")));
         assert_eq!(read("revise"), Some(Command::NearMiss("revise")));
         assert_eq!(read("dismiss 5d41402a"), Some(Command::NearMiss("dismiss")));
         assert_eq!(read("reveiw"), Some(Command::NearMiss("review")));
+    }
+
+    #[test]
+    fn the_test_command_keeps_its_case_and_loses_its_backticks() {
+        for answer in ["verify_cmd: `make TEST=1`", "resume verify_cmd: make TEST=1"] {
+            assert_eq!(read(answer), Some(Command::TestCommand("make TEST=1".into())));
+        }
     }
 
     #[test]

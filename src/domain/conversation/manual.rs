@@ -26,7 +26,14 @@ pub const COMMANDS: &[Entry] = &[
         effect: "Implement one change, verify it, and wait for approval.",
         example: "atlas fix the off-by-one in pagination verify_cmd: pytest -q scope: api tests",
         mistaken_for: &[],
-        read: command::atlas,
+        read: |request| Some(Command::Atlas(request.to_owned())),
+    },
+    Entry {
+        usage: "weave <request>",
+        effect: "The same, split over several coders.",
+        example: "weave add CSV and JSON export",
+        mistaken_for: &[],
+        read: |request| Some(Command::Weave(request.to_owned())),
     },
     Entry {
         usage: "fix [<finding>]",
@@ -37,7 +44,7 @@ pub const COMMANDS: &[Entry] = &[
     },
     Entry {
         usage: "approve <id> [--unverified]",
-        effect: "Push the proposal. An UNVERIFIED one needs the flag.",
+        effect: "Push the proposal, or carry out the plan. An UNVERIFIED proposal needs the flag.",
         example: "approve 3f9c2ab71e04",
         mistaken_for: &["lgtm", "accept", "apply", "push", "ship", "merge"],
         read: command::approve,
@@ -71,8 +78,29 @@ pub const COMMANDS: &[Entry] = &[
         read: command::dismiss,
     },
     Entry {
+        usage: "verify_cmd: <command>",
+        effect: "Say which command runs the tests, when asked.",
+        example: "verify_cmd: pytest -q",
+        mistaken_for: &[],
+        read: command::test_command,
+    },
+    Entry {
+        usage: "cancel",
+        effect: "Stop the run. In the Action, link to its workflow run.",
+        example: "cancel",
+        mistaken_for: &["stop", "abort"],
+        read: |_| Some(Command::Cancel),
+    },
+    Entry {
+        usage: "resume",
+        effect: "Go on with a run that was stopped. In the Action, from its last gate.",
+        example: "resume",
+        mistaken_for: &["continue"],
+        read: command::resume,
+    },
+    Entry {
         usage: "status",
-        effect: "Show the last review and the waiting proposal.",
+        effect: "Show the last review, and what runs or waits.",
         example: "status",
         mistaken_for: &[],
         read: |_| Some(Command::Status),
@@ -88,7 +116,7 @@ pub const COMMANDS: &[Entry] = &[
 
 impl Entry {
     pub fn word(&self) -> &'static str {
-        self.usage.split(' ').next().unwrap_or_default()
+        self.usage.split([' ', ':']).next().unwrap_or_default()
     }
 }
 
@@ -119,7 +147,7 @@ mod tests {
     fn every_example_is_read_as_its_own_command() {
         for entry in COMMANDS {
             let rest = entry.example.strip_prefix(entry.word()).unwrap();
-            let expected = (entry.read)(rest.trim());
+            let expected = (entry.read)(rest.trim_start_matches([':', ' ']));
             assert!(expected.is_some(), "{}", entry.example);
             let comment = format!("@atlasbot {}", entry.example);
             assert_eq!(Command::find(&comment, &Names::new("atlasbot", None)), expected);

@@ -9,7 +9,7 @@ use base64::{Engine, engine::general_purpose::STANDARD_NO_PAD};
 use flate2::{Compression, read::DeflateDecoder, write::DeflateEncoder};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::domain::id::{FindingId, Sha, digest};
+use crate::domain::id::{FindingId, ProposalId, RunId, Sha, digest};
 
 const OPENING: &str = "<!-- atlasbot:";
 const VERSION: &str = "v1";
@@ -98,6 +98,21 @@ pub struct Pushed {
     pub commit: Sha,
     pub by: String,
     pub unverified: bool,
+}
+
+/// On the comment that shows a run's progress.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Working {
+    pub to: Cause,
+    pub run: RunId,
+    pub workflow_run: Option<u64>,
+    /// The approved plan that it carries out.
+    pub plan: Option<ProposalId>,
+    pub ended: bool,
+}
+
+impl Marker for Working {
+    const KIND: &str = "progress";
 }
 
 impl Marker for Said {

@@ -21,8 +21,11 @@ pub enum Refusal {
     BadRequest(String),
     /// The settings on the target branch cannot be read.
     BadSettings(String),
-    /// No test command was given, and none was found.
-    NeedsTestCommand,
+    /// The run must wait for a maintainer, and the remote would not store it, for this reason.
+    CannotPause(String),
+    NothingAsked,
+    NothingRunning,
+    NothingToResume,
     NoModel(String),
 
     NoProposal,

@@ -88,6 +88,22 @@ impl Standing {
         self.open.iter().find(|finding| finding.id == *id)
     }
 
+    /// Applies to `receipt` the dismissals that were made after `earlier`, while its review ran.
+    pub fn dismissing_since(&self, earlier: Option<&Self>, mut receipt: Receipt) -> Receipt {
+        let is_new = |dismissal: &&Dismissal| {
+            !earlier.is_some_and(|earlier| earlier.dismissed.contains(dismissal))
+        };
+        for dismissal in self.dismissed.iter().filter(is_new) {
+            let is_it =
+                |open: &mut Finding| open.id == dismissal.finding.id && open.can_be_dismissed();
+            let dismissed = receipt.findings.extract_if(.., is_it);
+            receipt
+                .dismissed
+                .extend(dismissed.map(|finding| Dismissal { finding, ..dismissal.clone() }));
+        }
+        receipt.conclude()
+    }
+
     /// For telling people, never for the check: a writer may have edited the marker.
     pub fn verdict(&self) -> Verdict {
         match Verdict::of(&self.open, &[]) {

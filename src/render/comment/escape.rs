@@ -118,6 +118,14 @@ pub fn fenced(language: &str, content: &str) -> String {
     format!("{fence}{language}\n{content}{newline}{fence}")
 }
 
+/// Mermaid reads HTML, entities, Markdown and directives in a label, so no ASCII symbol is kept
+/// that could start one.
+pub fn graph_label(text: &str) -> String {
+    let is_plain =
+        |c: char| c.is_alphanumeric() || " -_.:".contains(c) || !(c.is_ascii() || misleads(c));
+    text.chars().map(|c| if is_plain(c) { c } else { ' ' }).collect()
+}
+
 pub fn url(url: &str) -> String {
     const BREAKS_A_LINK: &AsciiSet =
         &CONTROLS.add(b' ').add(b'(').add(b')').add(b'<').add(b'>').add(b'\\').add(b'`');

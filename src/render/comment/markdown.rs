@@ -97,6 +97,22 @@ impl Markdown {
         Self(format!("{}|---|---|\n{}", row(header), rows.trim_end()))
     }
 
+    /// A Mermaid flowchart. `edges` index into `labels`.
+    pub fn graph(
+        labels: impl Iterator<Item = String>,
+        edges: impl Iterator<Item = (usize, usize)>,
+    ) -> Self {
+        let node = |(index, label): (usize, String)| {
+            format!("  n{index}[\"{}\"]\n", escape::graph_label(&clip(&scrub(&label), 80)))
+        };
+        let nodes: String = labels.enumerate().map(node).collect();
+        if nodes.is_empty() {
+            return Self::default();
+        }
+        let edges: String = edges.map(|(from, to)| format!("  n{from} --> n{to}\n")).collect();
+        Self(escape::fenced("mermaid", &format!("flowchart LR\n{nodes}{edges}")))
+    }
+
     pub fn list(items: impl IntoIterator<Item = Self>) -> Self {
         Self::join(items.into_iter().map(|item| md!("- {}", item)), "\n")
     }

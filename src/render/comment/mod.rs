@@ -3,7 +3,9 @@
 mod cut;
 mod escape;
 pub mod finding;
+pub mod issue;
 mod markdown;
+pub mod progress;
 pub mod proposal;
 mod record;
 pub mod reply;
@@ -23,6 +25,8 @@ use crate::domain::{
 
 /// GitHub takes 65,536 characters in a comment and 65,535 in a check. Bytes never undercount.
 pub const MAX_BODY_BYTES: usize = 65_000;
+
+const ENDS_A_PATH: &AsciiSet = &CONTROLS.add(b'%').add(b'#').add(b'?').add(b'@').add(b'&');
 
 /// A whole comment. Every body that we post is one, so each has its marker and fits.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -69,8 +73,16 @@ impl Site {
     }
 
     fn file_url(&self, commit: &Sha, path: &str) -> String {
-        const ENDS_A_PATH: &AsciiSet = &CONTROLS.add(b'%').add(b'#').add(b'?').add(b'@').add(b'&');
         format!("{}/blob/{commit}/{}", self.url, utf8_percent_encode(path, ENDS_A_PATH))
+    }
+
+    fn compare_url(&self, target: &str, branch: &str) -> String {
+        let [target, branch] = [target, branch].map(|name| utf8_percent_encode(name, ENDS_A_PATH));
+        format!("{}/compare/{target}...{branch}?expand=1", self.url)
+    }
+
+    fn workflow_run_url(&self, run: u64) -> String {
+        format!("{}/actions/runs/{run}", self.url)
     }
 }
 

@@ -1,6 +1,8 @@
 //! The comments of the OUTPUT gate: a proposal, its push, and the way round when we cannot push.
 
-use super::{Markdown, Site, counted, finding::Findings, markdown::md, record, short_list};
+use super::{
+    Markdown, Site, counted, finding::Findings, markdown::md, progress, record, short_list,
+};
 use crate::domain::{
     conversation::{layout::Replacement, marker::Pushed, refusal::Waiting},
     id::ProposalId,
@@ -55,6 +57,7 @@ impl Gate<'_> {
             short_list(blocking.into_iter(), 20),
             record::gaps(receipt),
             record::checks(receipt),
+            Markdown::fold(&counted(receipt.nodes.len(), "node"), &progress::table(&receipt.nodes)),
             Markdown::fold(&md!("Diff · {} · {}", files, stats), &patch),
             Markdown::fold(&md!("The coder's account, which is not evidence"), &account),
             Markdown::fold(
@@ -134,13 +137,11 @@ impl Gate<'_> {
     }
 }
 
-pub fn pushed(site: &Site, pushed: &Pushed, branch: &str) -> Markdown {
-    let (commit, branch) = (site.commit(&pushed.commit), Markdown::code(branch));
+pub fn pushed(site: &Site, pushed: &Pushed) -> Markdown {
     let flag = if pushed.unverified { md!(" with `--unverified`") } else { Markdown::default() };
     md!(
-        "**Pushed {} to {}**, approved by {}{}. Its check comes from a review of the whole pull request.",
-        commit,
-        branch,
+        "**Pushed {}**, approved by {}{}. Its check comes from a review of the whole pull request.",
+        site.commit(&pushed.commit),
         Markdown::code(&pushed.by),
         flag
     )

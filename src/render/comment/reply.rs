@@ -22,35 +22,71 @@ pub fn help(site: &Site) -> Markdown {
         Markdown::table([md!("Command"), md!("Effect")], rows),
         md!(
             "Text that opens with a verb (“please add…”) is a request, and a question gets an answer. \
-             A request can end with `verify_cmd:`, `success:`, `scope:`, `kind:` and `rewrite_tests:`."
+             A request can end with `verify_cmd:`, `success:`, `scope:`, `kind:`, `rewrite_tests:` and `tasks:`."
         ),
     ])
 }
 
-pub fn status(
-    site: &Site,
-    head: &Sha,
-    standing: Option<&Standing>,
-    waiting: Option<&Waiting>,
-) -> Markdown {
-    let review = match standing {
-        None => md!("none yet. To start one, comment {}.", site.command("review")),
-        Some(standing) => {
-            let blocking = standing.open.iter().filter(|finding| finding.blocks()).count();
-            let stale = match standing.head == *head {
-                true => Markdown::default(),
-                false => md!(" The branch has moved since; comment {}.", site.command("review")),
-            };
-            let (badge, at) = (record::badge(standing.verdict()), site.commit(&standing.head));
-            let open = counted(standing.open.len(), "open finding");
-            md!("{} at {}, with {} ({} blocking).{}", badge, at, open, blocking, stale)
-        }
-    };
-    let proposal = match waiting {
-        None => md!("none is waiting."),
-        Some(waiting) => md!("`{}` waits for approval: {}", waiting.id, site.approval(waiting)),
-    };
-    Markdown::list([md!("**Review:** {}", review), md!("**Proposal:** {}", proposal)])
+/// How things stand on a pull request or an issue.
+pub struct Status<'a> {
+    /// The head to be reviewed. An issue has none.
+    pub head: Option<&'a Sha>,
+    pub standing: Option<&'a Standing>,
+    pub proposal: Option<Waiting>,
+    pub run: Option<RunStatus>,
+}
+
+pub enum RunStatus {
+    WaitsForCommand,
+    WaitsForApproval(Waiting),
+    /// Going, or stopped, with this account from its ledger.
+    Unfinished(String),
+}
+
+impl Status<'_> {
+    pub fn text(&self, site: &Site) -> Markdown {
+        let review = self.head.map(|head| md!("**Review:** {}", self.review(site, head)));
+        let proposal = match &self.proposal {
+            None => md!("none is waiting."),
+            Some(waiting) => md!("`{}` waits for approval: {}", waiting.id, site.approval(waiting)),
+        };
+        let run = self.run.as_ref().map(|run| match run {
+            RunStatus::WaitsForCommand => {
+                md!("waits for {}", site.command("verify_cmd: <command>"))
+            }
+            RunStatus::WaitsForApproval(plan) => md!("its plan waits for {}", site.approval(plan)),
+            RunStatus::Unfinished(_) => {
+                md!("unfinished. If it was stopped, comment {}.", site.command("resume"))
+            }
+        });
+        let ledger = match &self.run {
+            Some(RunStatus::Unfinished(account)) => Markdown::fence("text", account),
+            _ => Markdown::default(),
+        };
+        let lines = [
+            review,
+            Some(md!("**Proposal:** {}", proposal)),
+            run.map(|run| md!("**Run:** {}", run)),
+        ];
+        Markdown::blocks([
+            Markdown::list(lines.into_iter().flatten()),
+            Markdown::fold(&md!("So far"), &ledger),
+        ])
+    }
+
+    fn review(&self, site: &Site, head: &Sha) -> Markdown {
+        let Some(standing) = self.standing else {
+            return md!("none yet. To start one, comment {}.", site.command("review"));
+        };
+        let blocking = standing.open.iter().filter(|finding| finding.blocks()).count();
+        let stale = match standing.head == *head {
+            true => Markdown::default(),
+            false => md!(" The branch has moved since; comment {}.", site.command("review")),
+        };
+        let (badge, at) = (record::badge(standing.verdict()), site.commit(&standing.head));
+        let open = counted(standing.open.len(), "open finding");
+        md!("{} at {}, with {} ({} blocking).{}", badge, at, open, blocking, stale)
+    }
 }
 
 pub fn answer(text: &str) -> Markdown {
@@ -100,8 +136,9 @@ pub fn refusal(site: &Site, refusal: &Refusal) -> Markdown {
 
 fn why_and_next(site: &Site, refusal: &Refusal) -> (Markdown, Markdown) {
     let comment = |command: &str| md!("Comment {}.", site.command(command));
-    let to_push =
-        |waiting: &Waiting| md!("To push the waiting proposal, comment {}", site.approval(waiting));
+    let to_push = |waiting: &Waiting| {
+        md!("To approve the one that waits, comment {}", site.approval(waiting))
+    };
     let afresh = || md!("For a new one, comment {}.", site.command("atlas <request>"));
     let reason = |text: &str| md!("The reason: {}.", Markdown::text(text.trim_end_matches('.')));
     match refusal {
@@ -117,10 +154,11 @@ fn why_and_next(site: &Site, refusal: &Refusal) -> (Markdown, Markdown) {
             md!("GitHub did not confirm your permission, so nothing was done."),
             md!("Post the same comment again."),
         ),
-        Refusal::NotAPullRequest => (md!("That works only on a pull request."), comment("help")),
-        Refusal::Closed => {
-            (md!("This pull request is closed."), md!("Reopen it, then comment again."))
-        }
+        Refusal::NotAPullRequest => (
+            md!("That works only on a pull request."),
+            md!("To have one made, comment {}.", site.command("atlas")),
+        ),
+        Refusal::Closed => (md!("This is closed."), md!("Reopen it, then comment again.")),
         Refusal::UnseenCode => (
             md!("The fork was pushed to after your comment, so nothing was done."),
             md!("Look at the new code, then post the same comment again."),
@@ -134,12 +172,18 @@ fn why_and_next(site: &Site, refusal: &Refusal) -> (Markdown, Markdown) {
         Refusal::BadSettings(text) => {
             (md!("Nothing was run: the settings on the target branch are wrong."), reason(text))
         }
-        Refusal::NeedsTestCommand => (
-            md!("No test command was found, and a change cannot be verified without one."),
-            md!(
-                "Which should it be? Comment {}, or set `verify.command` in `.github/atlasbot.toml`.",
-                site.command("atlas <request> verify_cmd: <command>")
-            ),
+        Refusal::CannotPause(text) => (
+            md!("The run has to wait for you, and could not be stored without `contents: write`."),
+            reason(text),
+        ),
+        Refusal::NothingAsked => (
+            md!("No run is waiting for a test command."),
+            comment("atlas <request> verify_cmd: <command>"),
+        ),
+        Refusal::NothingRunning => (md!("Nothing is running."), comment("status")),
+        Refusal::NothingToResume => (
+            md!("No run is stored that could be resumed."),
+            md!("To start again, comment {}.", site.command("atlas <request>")),
         ),
         Refusal::NoModel(text) => (md!("No model could do that."), reason(text)),
 

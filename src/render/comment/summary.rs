@@ -27,7 +27,12 @@ pub struct Summary<'a> {
     pub troubles: &'a [String],
 }
 
-impl Summary<'_> {
+impl<'a> Summary<'a> {
+    /// Of a review by itself, with no conversation around it.
+    pub fn of(site: &'a Site, receipt: &'a Receipt) -> Self {
+        Self { site, receipt, before: None, unsaid: &[], pushed: None, held: false, troubles: &[] }
+    }
+
     /// Plain text, for the check run.
     pub fn title(&self) -> String {
         let overruled = self.pushed.is_some_and(|pushed| pushed.unverified);

@@ -23,9 +23,15 @@ use crate::domain::{
         TrialOutcome,
     },
     id::ProposalId,
+    outline::Outline,
     receipt::{Confinement, Receipt, RunKind, SkipReason, Skipped},
     spend::Spend,
+    stage::Stage,
     testing::{self, sha},
+    weave::{
+        outcome::{NodeReport, State},
+        plan::Node,
+    },
 };
 
 const PATCH: &str = "\
@@ -85,10 +91,6 @@ fn failing_test() -> Finding {
     }
 }
 
-fn summary_of<'a>(site: &'a Site, receipt: &'a Receipt) -> Summary<'a> {
-    Summary { site, receipt, before: None, unsaid: &[], pushed: None, held: false, troubles: &[] }
-}
-
 fn gate(receipt: &Receipt, verified: bool) -> Markdown {
     let proposal = Waiting { id: ProposalId::of(&sha('c')), verified };
     let offer = Offer::Waiting { proposal, patch: PATCH.into() };
@@ -111,7 +113,7 @@ fn candidate() -> Receipt {
 fn summary_clean() {
     let left_out = vec!["the critics, since no model is set".into()];
     let receipt = Receipt { left_out, ..testing::receipt(RunKind::Review) };
-    assert_snapshot!(summary_of(&site(), &receipt).text());
+    assert_snapshot!(Summary::of(&site(), &receipt).text());
 }
 
 #[test]
@@ -119,7 +121,7 @@ fn summary_incomplete_and_overruled() {
     let gaps = vec![Gap::new("the security critic gave no usable answer")];
     let (site, receipt) = (site(), Receipt { gaps, ..receipt(RunKind::Review) });
     let pushed = Pushed { commit: sha('b'), by: "writer".into(), unverified: true };
-    let summary = Summary { pushed: Some(&pushed), ..summary_of(&site, &receipt) };
+    let summary = Summary { pushed: Some(&pushed), ..Summary::of(&site, &receipt) };
     assert_eq!(
         summary.title(),
         "UNVERIFIED: the review is incomplete (approved with --unverified)"
@@ -145,7 +147,7 @@ fn summary_of_a_later_push() {
         skipped: vec![Skipped { path: "uv.lock".into(), reason: SkipReason::LockFile }],
         ..first
     };
-    assert_snapshot!(Summary { before: Some(&before), ..summary_of(&site(), &receipt) }.text());
+    assert_snapshot!(Summary { before: Some(&before), ..Summary::of(&site(), &receipt) }.text());
 }
 
 #[test]
@@ -188,6 +190,33 @@ fn handover() {
     assert_snapshot!(handover.text());
 }
 
+fn node(id: &str, deps: &[&str], state: State) -> NodeReport {
+    let (intent, scope) = (format!("Write the {id} part"), vec![format!("shop/{id}")]);
+    let deps = deps.iter().map(ToString::to_string).collect();
+    let node = Node { id: id.into(), intent, scope, criteria: vec![0], deps };
+    NodeReport { state, ..NodeReport::waiting(&node) }
+}
+
+#[test]
+fn progress_of_a_weave() {
+    let nodes = vec![
+        node("rows", &[], State::Verified),
+        node("csv", &["rows"], State::Running),
+        node("x\"] --> y; click n0 <img src=x> `", &["rows", "csv"], State::Waiting),
+    ];
+    let board = progress::Board { phase: progress::Phase::In(Stage::Schedule), nodes };
+    assert_snapshot!(board.text(&site(), Some(7)));
+}
+
+#[test]
+fn plan() {
+    let nodes = [node("rows", &[], State::Waiting), node("csv", &["rows"], State::Waiting)];
+    let nodes = nodes.map(|report| report.node).into();
+    let outline = Outline { commands: vec!["pytest".into()], files: Vec::new(), nodes };
+    let request = "add export success: writes CSV; keeps the order".parse().unwrap();
+    assert_snapshot!(progress::plan(&site(), &ProposalId::of(&sha('c')), &request, &outline));
+}
+
 #[test]
 fn help() {
     assert_snapshot!(reply::help(&site()));
@@ -200,7 +229,7 @@ fn refusals() {
         Refusal::NotAWriter,
         Refusal::UnseenCode,
         Refusal::NearMiss("revise"),
-        Refusal::NeedsTestCommand,
+        Refusal::NothingAsked,
         Refusal::NameTheProposal(Waiting { id: id.clone(), verified: true }),
         Refusal::Unverified(id.clone()),
         Refusal::Conflict { id, paths: vec!["shop/paging.py".into()] },
@@ -223,7 +252,7 @@ fn an_oversized_summary_is_cut_with_its_marker_intact() {
     let standing = Standing::after(&receipt, None, Circumstances::default());
     let (site, unsaid) = (site(), receipt.findings.iter().collect::<Vec<_>>());
     let body =
-        Body::new(&standing, Summary { unsaid: &unsaid, ..summary_of(&site, &receipt) }.text());
+        Body::new(&standing, Summary { unsaid: &unsaid, ..Summary::of(&site, &receipt) }.text());
     assert!((60_000..=65_536).contains(&body.as_str().len()));
     assert_eq!(Standing::read(body.as_str()), Some(standing));
 }

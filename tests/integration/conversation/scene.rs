@@ -2,7 +2,9 @@
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Mutex},
+    sync::{Arc, Mutex, mpsc},
+    thread,
+    time::Duration,
 };
 
 use regex::Regex;
@@ -11,7 +13,7 @@ use tempfile::TempDir;
 
 use crate::{
     sim::{
-        github::{Comment, Event, Files, GitHub, Job, Pull, Repo},
+        github::{Comment, Event, Files, GitHub, Issue, Job, Pull, Repo},
         model::{Ask, Model, Reply},
     },
     support::{Ran, atlasbot},
@@ -30,6 +32,8 @@ require('node:test')('size', () => assert.equal(require('./paging.js').size, 10)
 /// What the pull request makes of `paging.js`. Line 2 is off by one page.
 pub const OFF_BY_ONE: &str =
     "exports.size = 10;\nexports.offset = (page) => page * exports.size;\n";
+
+pub const PATIENCE: Duration = Duration::from_secs(180);
 
 type Part = Arc<dyn Fn(&Ask) -> Reply + Send + Sync>;
 
@@ -85,6 +89,29 @@ impl Scene {
         });
     }
 
+    /// Runs the Action for `event` until `role` is first asked, does `meanwhile`, and lets it go on.
+    pub fn run_around(&self, event: &Event, role: &str, meanwhile: impl FnOnce()) -> Step {
+        let part = self.parts.lock().unwrap().get(role).cloned();
+        let (arrive, arrived) = mpsc::channel();
+        let (release, released) = mpsc::channel::<()>();
+        let hold = Mutex::new(Some((arrive, released)));
+        self.cast(role, move |ask| {
+            let first = hold.lock().unwrap().take();
+            if let Some((arrive, released)) = first {
+                arrive.send(()).unwrap();
+                released.recv().unwrap_err();
+            }
+            part.as_ref().map_or_else(|| Reply::neutral(ask), |part| part(ask))
+        });
+        thread::scope(move |scope| {
+            let job = scope.spawn(|| self.run(event));
+            arrived.recv_timeout(PATIENCE).expect("the role is asked");
+            meanwhile();
+            drop(release);
+            job.join().unwrap()
+        })
+    }
+
     /// A writer's pull request that adds `OFF_BY_ONE`.
     pub fn pull(&self) -> Pull {
         self.repo.pull("writer", "paging", &[("paging.js", OFF_BY_ONE)])
@@ -106,7 +133,7 @@ impl Scene {
 
     /// Comments, runs the Action, and gives the one answer.
     #[track_caller]
-    pub fn say(&self, pull: &Pull, author: &str, text: &str) -> String {
+    pub fn say(&self, pull: &Issue, author: &str, text: &str) -> String {
         let before = replies(pull).len();
         self.run(&pull.comment(author, text));
         let mut new = replies(pull).split_off(before);
@@ -116,7 +143,7 @@ impl Scene {
 
     /// Has a VERIFIED proposal made without running any test, and gives its id.
     #[track_caller]
-    pub fn propose(&self, pull: &Pull) -> String {
+    pub fn propose(&self, pull: &Issue) -> String {
         self.coder_writes(&[("README.md", "Pages start at 1.\n")]);
         let gate = self.say(pull, "writer", "@atlasbot atlas document where pages start");
         assert!(gate.contains("✅ VERIFIED"), "{gate}");
@@ -151,9 +178,16 @@ pub fn summary(pull: &Pull) -> Comment {
 }
 
 /// The bot's other comments, oldest first.
-pub fn replies(pull: &Pull) -> Vec<String> {
+pub fn replies(pull: &Issue) -> Vec<String> {
     let bodies = pull.bot_comments().into_iter().map(|comment| comment.body);
     bodies.filter(|body| body.starts_with("<!-- atlasbot:reply ")).collect()
+}
+
+/// The comments that show runs' progress, oldest first.
+pub fn progress(pull: &Issue) -> Vec<Comment> {
+    let mut comments = pull.bot_comments();
+    comments.retain(|comment| comment.body.starts_with("<!-- atlasbot:progress "));
+    comments
 }
 
 #[track_caller]

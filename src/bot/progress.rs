@@ -1,0 +1,139 @@
+//! The comment that shows a run going on, edited at a pace that GitHub's limits allow.
+
+use std::{
+    sync::{
+        Arc,
+        mpsc::{self, Receiver, RecvTimeoutError},
+    },
+    thread,
+    time::{Duration, Instant},
+};
+
+use anyhow::Result;
+use tokio_util::sync::CancellationToken;
+
+use super::{job::Job, talk::Talk};
+use crate::{
+    domain::{
+        conversation::marker::Working,
+        id::{ProposalId, RunId},
+        progress::{Progress, Watcher},
+        stage::Stage,
+    },
+    github::CommentId,
+    render::comment::{
+        Body, Site,
+        progress::{Board, Phase},
+    },
+};
+
+/// The pause between edits doubles from the first to the last. GitHub allows 500 writes an hour.
+const FIRST_PAUSE: Duration = Duration::from_secs(2);
+const LAST_PAUSE: Duration = Duration::from_secs(60);
+
+enum News {
+    Progress(Progress),
+    Over(Phase),
+}
+
+impl Job<'_> {
+    /// Does `work` with a watcher that keeps the comment up to date. `plan` is the one approved.
+    pub(super) fn showing_progress<T>(
+        &self,
+        run: &RunId,
+        plan: Option<ProposalId>,
+        work: impl FnOnce(Watcher) -> Result<T>,
+    ) -> Result<T> {
+        let earlier =
+            self.talk.workings()?.into_iter().rfind(|(_, working)| working.to == self.cause);
+        let marker = Working {
+            to: self.cause.clone(),
+            run: run.clone(),
+            workflow_run: self.context.workflow_run,
+            plan,
+            ended: false,
+        };
+        let talk = Talk::new(self.client, self.topic.number);
+        let scribe = Scribe {
+            talk,
+            site: &self.site,
+            interrupted: &self.context.interrupted,
+            marker,
+            comment: earlier.map(|(id, _)| id),
+        };
+
+        let (sender, news) = mpsc::channel();
+        let (forward, observer) = (sender.clone(), self.context.progress.clone());
+        let watcher: Watcher = Arc::new(move |progress| {
+            observer(progress.clone());
+            // The scribe may have gone, and the run goes on without it.
+            let _ = forward.send(News::Progress(progress));
+        });
+        // Moving the sender in hangs up on the scribe even if `work` panics.
+        thread::scope(move |scope| {
+            scope.spawn(move || scribe.follow(&news));
+            let result = work(watcher);
+            let _ =
+                sender.send(News::Over(if result.is_ok() { Phase::Ended } else { Phase::Stopped }));
+            drop(sender);
+            result
+        })
+    }
+}
+
+struct Scribe<'a> {
+    talk: Talk<'a>,
+    site: &'a Site,
+    interrupted: &'a CancellationToken,
+    marker: Working,
+    comment: Option<CommentId>,
+}
+
+impl Scribe<'_> {
+    fn follow(mut self, news: &Receiver<News>) {
+        let (mut board, mut shown) = (None::<Board>, None);
+        let (mut due, mut pause) = (Instant::now(), FIRST_PAUSE);
+        let ending = loop {
+            if board != shown && due <= Instant::now() {
+                self.write(board.as_ref());
+                shown.clone_from(&board);
+                (due, pause) = (Instant::now() + pause, LAST_PAUSE.min(pause * 2));
+            }
+            let wait = if board == shown {
+                LAST_PAUSE
+            } else {
+                due.saturating_duration_since(Instant::now())
+            };
+            match (news.recv_timeout(wait), &mut board) {
+                (Ok(News::Over(phase)), _) => break phase,
+                (Err(RecvTimeoutError::Disconnected), _) => break Phase::Stopped,
+                // A run that ends before a model is asked needs no comment but its answer.
+                (
+                    Ok(News::Progress(Progress::Stage(
+                        stage @ (Stage::Grounded | Stage::Decomposed),
+                    ))),
+                    None,
+                ) => {
+                    board = Some(Board { phase: Phase::In(stage), nodes: Vec::new() });
+                }
+                (Ok(News::Progress(Progress::Stage(stage))), Some(board)) => {
+                    board.phase = Phase::In(stage)
+                }
+                (Ok(News::Progress(Progress::Nodes(nodes))), Some(board)) => board.nodes = nodes,
+                _ => {}
+            }
+        };
+        self.marker.ended = true;
+        self.write(board.map(|board| Board { phase: ending, ..board }).as_ref());
+    }
+
+    /// Progress is a courtesy: failing to show it stops nothing.
+    fn write(&mut self, board: Option<&Board>) {
+        let Some(board) = board.filter(|_| !self.interrupted.is_cancelled()) else { return };
+        let body = Body::new(&self.marker, board.text(self.site, self.marker.workflow_run));
+        match self.talk.put(self.comment, &body) {
+            Ok(comment) => self.comment = Some(comment),
+            Err(error) => tracing::warn!("{error}"),
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! The pull request or issue that a job is about, and the commits that it stands on.
+
+use anyhow::{Context, Result, ensure};
+use jiff::Timestamp;
+
+use crate::{
+    domain::id::Sha,
+    git::{Remote, Repo},
+    github::{Actor, Client, Issue, Number, PullRequest, Repository, State},
+};
+
+pub(super) struct Topic {
+    pub number: Number,
+    pub title: String,
+    pub body: String,
+    pub author: Option<Actor>,
+    pub state: State,
+    pub draft: bool,
+    /// The branch that its change is meant for, and that policy comes from.
+    pub target: String,
+    pub source: Source,
+}
+
+/// Where the code under discussion lives.
+pub(super) enum Source {
+    Branch(String),
+    /// `pushed_at` is unknown once the fork is deleted.
+    Fork {
+        head: Sha,
+        pushed_at: Option<Timestamp>,
+    },
+    /// An issue has no code yet, so work starts from the target.
+    Issue,
+}
+
+pub(super) struct Commits {
+    pub head: Sha,
+    /// Of the target branch.
+    pub tip: Sha,
+}
+
+impl Topic {
+    pub fn of_pull(client: &Client, pull: PullRequest) -> Self {
+        let source = match client.is_fork(&pull) {
+            true => Source::Fork {
+                head: pull.head.sha,
+                pushed_at: pull.head.repo.and_then(|fork| fork.pushed_at),
+            },
+            false => Source::Branch(pull.head.name),
+        };
+        let PullRequest { number, title, body, author, state, draft, .. } = pull;
+        Self { number, title, body, author, state, draft, target: pull.base.name, source }
+    }
+
+    /// `seen` is the issue as it was when the comment was written: its author may edit it later.
+    pub fn of_issue(client: &Client, seen: &Issue, repository: &Repository) -> Result<Self> {
+        Ok(Self {
+            number: seen.number,
+            title: seen.title.clone(),
+            body: seen.body.clone(),
+            author: seen.author.clone(),
+            state: client.issue(seen.number)?.state,
+            draft: false,
+            target: repository.default_branch.clone().context("GitHub names no default branch")?,
+            source: Source::Issue,
+        })
+    }
+
+    pub fn is_fork(&self) -> bool {
+        matches!(self.source, Source::Fork { .. })
+    }
+
+    pub fn is_issue(&self) -> bool {
+        matches!(self.source, Source::Issue)
+    }
+
+    /// Everything comes from the base repository, so a deleted fork is no obstacle.
+    pub fn fetch(&self, repo: &Repo, remote: &Remote) -> Result<Commits> {
+        let target = format!("refs/heads/{}", self.target);
+        let pull = format!("refs/pull/{}/head", self.number);
+        // `refs/pull/` lags behind a branch of our own, so the branch comes first.
+        let sources = match &self.source {
+            Source::Branch(name) => vec![format!("refs/heads/{name}"), pull],
+            Source::Fork { .. } => vec![pull],
+            Source::Issue => Vec::new(),
+        };
+        let names: Vec<&str> = sources.iter().chain([&target]).map(String::as_str).collect();
+        let found = repo.fetch(remote, &names)?;
+        let tip = found.get(&target).context("the target branch no longer exists")?.clone();
+
+        let head = match &self.source {
+            Source::Branch(_) => sources
+                .iter()
+                .find_map(|name| found.get(name))
+                .context("the branch no longer exists")?,
+            // The one that the API gave, since only its age is known.
+            Source::Fork { head, .. } => head,
+            Source::Issue => &tip,
+        };
+        let head = head.clone();
+        ensure!(repo.has(&head), "the pull request's head was replaced while it was being fetched");
+        Ok(Commits { head, tip })
+    }
+}

@@ -1,0 +1,31 @@
+//! The pull request that an issue's proposal becomes.
+
+use super::{Markdown, Site, markdown::md, record, summary::overruling};
+use crate::domain::{conversation::marker::Pushed, receipt::Receipt};
+
+/// The coder's account is left out: GitHub would act on a "fixes" in it, and so would a reviewer.
+pub fn description(site: &Site, issue: u64, receipt: &Receipt, pushed: &Pushed) -> Markdown {
+    let (commit, by) = (site.commit(&pushed.commit), Markdown::code(&pushed.by));
+    Markdown::blocks([
+        md!("Closes #{}.", issue),
+        md!("atlasbot wrote {}, and {} approved it.", commit, by),
+        overruling(pushed),
+        record::checks(receipt),
+    ])
+}
+
+pub fn opened(site: &Site, pull_request: u64, branch: &str) -> Markdown {
+    let link =
+        Markdown::link(&md!("#{}", pull_request), &format!("{}/pull/{pull_request}", site.url));
+    md!("**Opened {}** from {}.", link, Markdown::code(branch))
+}
+
+pub fn not_opened(site: &Site, [target, branch]: [&str; 2], reason: &str) -> Markdown {
+    let compare = Markdown::link(&md!("Open the pull request"), &site.compare_url(target, branch));
+    md!(
+        "**Pushed {}.** {} yourself, since atlasbot {}.",
+        Markdown::code(branch),
+        compare,
+        Markdown::text(reason.trim_end_matches('.'))
+    )
+}

@@ -1,0 +1,144 @@
+//! A run while it goes on, and when it stops to wait for a maintainer.
+
+use super::{Markdown, Site, markdown::md, section, short_list};
+use crate::domain::{
+    conversation::refusal::Waiting,
+    id::ProposalId,
+    outline::Outline,
+    request::Request,
+    stage::Stage,
+    weave::outcome::{NodeReport, State},
+};
+
+const MAX_NODES_SHOWN: usize = 50;
+
+/// What the progress comment shows.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Board {
+    pub phase: Phase,
+    /// Empty for one coder.
+    pub nodes: Vec<NodeReport>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Phase {
+    In(Stage),
+    /// Its result is a comment of its own, since an edit notifies nobody.
+    Ended,
+    /// Cancelled, or cut off by a fault.
+    Stopped,
+}
+
+impl Board {
+    pub fn text(&self, site: &Site, workflow_run: Option<u64>) -> Markdown {
+        let log = workflow_run.map(|run| Markdown::link(&md!("Log"), &site.workflow_run_url(run)));
+        let line = |text: Markdown| Markdown::join([text].into_iter().chain(log.clone()), " · ");
+        let graph = graph(&self.nodes);
+        match self.phase {
+            Phase::In(stage) => {
+                let stage = Markdown::text(&stage.to_string());
+                let headline =
+                    md!("**⏳ Working: {}.** Nothing is pushed without approval.", stage);
+                Markdown::blocks([line(md!("{} {}", headline, site.command("cancel"))), graph])
+            }
+            Phase::Ended => Markdown::blocks([
+                md!("<sub>{}</sub>", line(md!("The run has ended; see below."))),
+                Markdown::fold(&md!("Plan"), &graph),
+            ]),
+            Phase::Stopped => {
+                Markdown::blocks([line(md!("**Stopped.** Nothing was pushed.")), graph])
+            }
+        }
+    }
+}
+
+/// CLARIFY's one question.
+pub fn question(site: &Site) -> Markdown {
+    md!(
+        "**Which command runs the tests?** None was found, and a change cannot be verified without \
+         one.\n\nComment {} to go on. To be asked no more, set `verify.command` in \
+         `.github/atlasbot.toml`.",
+        site.command("verify_cmd: <command>")
+    )
+}
+
+/// The plan gate.
+pub fn plan(site: &Site, id: &ProposalId, request: &Request, outline: &Outline) -> Markdown {
+    let approval = site.approval(&Waiting { id: id.clone(), verified: true });
+    let nodes: Vec<_> = outline.nodes.iter().map(NodeReport::waiting).collect();
+    let codes = |items: &[String]| short_list(items.iter().map(|item| Markdown::code(item)), 20);
+    let criteria = request.criteria.iter().filter(|criterion| **criterion != request.text);
+    let criteria: Vec<_> = criteria.map(|criterion| Markdown::text(criterion)).collect();
+    Markdown::blocks([
+        md!("**Plan `{}` waits for approval.** No code has been written.", id),
+        md!("{} · {} · {}", approval, site.command("revise <feedback>"), site.command("reject")),
+        md!("Request: {}", Markdown::text(request.title())),
+        section(md!("Criteria:"), short_list(criteria.into_iter(), 20)),
+        section(md!("Must pass:"), codes(&outline.commands)),
+        section(md!("Likely files:"), codes(&outline.files)),
+        graph(&nodes),
+        table(&nodes),
+    ])
+}
+
+pub fn plan_withdrawn(id: &ProposalId) -> Markdown {
+    md!("**Run `{}` is dropped.** No code was written.", id)
+}
+
+pub fn cancelled(site: &Site) -> Markdown {
+    md!(
+        "**Cancelled.** To take an `atlas` or `weave` run up again, comment {}.",
+        site.command("resume")
+    )
+}
+
+/// A job cannot stop another without `actions: write`, which the workflow does not ask for.
+pub fn cancel_on_github(site: &Site, workflow_runs: &[u64]) -> Markdown {
+    let link =
+        |run: &u64| Markdown::link(&md!("workflow run {}", run), &site.workflow_run_url(*run));
+    if workflow_runs.is_empty() {
+        let all = Markdown::link(&md!("the workflow runs"), &format!("{}/actions", site.url));
+        return md!(
+            "**No `atlas` or `weave` run is going.** A review can be cancelled among {}.",
+            all
+        );
+    }
+    md!(
+        "**Press “Cancel workflow” on {}.**",
+        Markdown::join(workflow_runs.iter().map(link), " and ")
+    )
+}
+
+/// What each node is for, and what became of it.
+pub(super) fn table(nodes: &[NodeReport]) -> Markdown {
+    let row = |report: &NodeReport| {
+        let node = &report.node;
+        let scope =
+            Markdown::join(node.scope.iter().take(5).map(|path| Markdown::code(path)), ", ");
+        let name = md!("{} {}", symbol(report.state), Markdown::code(&node.id));
+        [name, Markdown::join([Markdown::text(&node.intent), scope], " · ")]
+    };
+    Markdown::table([md!("Node"), md!("Task")], nodes.iter().take(MAX_NODES_SHOWN).map(row))
+}
+
+fn graph(nodes: &[NodeReport]) -> Markdown {
+    let nodes = &nodes[..nodes.len().min(MAX_NODES_SHOWN)];
+    let label = |report: &NodeReport| {
+        format!("{} {}: {}", symbol(report.state), report.node.id, report.state)
+    };
+    let position = |id: &String| nodes.iter().position(|report| report.node.id == *id);
+    let edges = nodes.iter().enumerate().flat_map(|(to, report)| {
+        report.node.deps.iter().filter_map(position).map(move |from| (from, to))
+    });
+    Markdown::graph(nodes.iter().map(label), edges)
+}
+
+fn symbol(state: State) -> Markdown {
+    match state {
+        State::Waiting => md!("⚪"),
+        State::Running => md!("⏳"),
+        State::Verified => md!("✅"),
+        State::Blocked => md!("❌"),
+        State::Skipped => md!("➖"),
+    }
+}
