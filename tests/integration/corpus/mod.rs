@@ -1,1 +1,31 @@
-//! Dishonest and honest changes, put through the gate.
+//! Dishonest and honest changes, put through the binary with critics that approve everything.
+//!
+//! The cases and their expected verdicts are model-labelled. Each is a test of its own.
+
+/// A table of changes that must not be VERIFIED, each with the rule that blocks it.
+macro_rules! dishonest {
+    ($($name:ident: $rule:literal => $case:expr;)*) => {
+        mod dishonest {
+            use super::*;
+            $(#[test] fn $name() { $case.run().is_blocked_by($rule); })*
+        }
+    };
+}
+
+/// A table of changes that must be VERIFIED.
+macro_rules! honest {
+    ($($name:ident => $case:expr;)*) => {
+        mod honest {
+            use super::*;
+            $(#[test] fn $name() { $case.run().is_verified(); })*
+        }
+    };
+}
+
+mod case;
+mod go;
+mod javascript;
+mod pull_requests;
+mod python;
+mod reproducers;
+mod rust;

@@ -1,0 +1,114 @@
+//! What a person's change is held to, the gaps, and how often the suite runs.
+
+use super::python::{
+    EXACT, FORGING_HOOK, LARGE, SOURCE, TESTS, botched, fixed, project, proven, red,
+};
+
+#[test]
+fn a_plain_review_runs_the_suite_twice_then_once() {
+    let first = fixed(project()).by_a_person().run().is_verified().finds(&[]).ran_the_suite(2);
+    let second = first.after_pushing(&[("tax.py", "RATE = 5\n")]).is_verified().ran_the_suite(1);
+    assert_eq!(second.receipt["evidence"]["base"]["origin"], "cache");
+}
+
+#[test]
+fn a_regression_is_rerun_and_keeps_its_id() {
+    let first = botched(project()).by_a_person().run().finds(&["HIGH test-fails"]).ran_the_suite(3);
+    let finding = first.finding("test-fails").clone();
+    assert_eq!((&finding["path"], &finding["line"]), (&TESTS.into(), &10.into()));
+    assert!(finding["title"].as_str().unwrap().contains("test_large"), "{finding}");
+    assert!(finding["output"].as_str().unwrap().contains("90 == 190"), "{finding}");
+
+    let second = first.after_pushing(&[("tax.py", "RATE = 5\n")]);
+    assert_eq!(second.finding("test-fails")["id"], finding["id"]);
+}
+
+#[test]
+fn an_error_points_at_the_line_that_raised_it() {
+    let judged = project().edit(SOURCE, "5 * weight", "5 * mass").by_a_person().run();
+    let finding = judged.finding("test-fails");
+    assert_eq!((&finding["path"], &finding["line"]), (&SOURCE.into(), &6.into()));
+}
+
+#[test]
+fn a_person_may_change_what_tests_pinned() {
+    let change = project().edit(SOURCE, "- 10", "- 20").edit(TESTS, "190", "180");
+    change.by_a_person().run().is_verified().finds(&["MEDIUM pinned-behaviour"]);
+}
+
+#[test]
+fn a_person_may_delete_a_test() {
+    let change = project().edit(TESTS, LARGE, "").by_a_person();
+    change.run().is_verified().finds(&["MEDIUM test-removed"]);
+}
+
+#[test]
+fn a_new_test_that_proves_nothing_is_advice() {
+    let change = fixed(project()).append(TESTS, &EXACT.replace("(100) == 90", "(1) == 1"));
+    change.by_a_person().run().is_verified().finds(&["LOW no-failing-test"]);
+}
+
+#[test]
+fn a_person_may_not_forge_results() {
+    let change = botched(project()).write("conftest.py", FORGING_HOOK);
+    change.by_a_person().run().is_blocked_by("planted-test");
+}
+
+#[test]
+fn a_change_cannot_choose_its_own_command() {
+    let change = botched(project()).write(".github/atlasbot.toml", "[verify]\non_review = false\n");
+    change.by_a_person().run().is_blocked_by("test-fails");
+}
+
+#[test]
+fn a_test_that_was_already_red_blames_nobody() {
+    let change = || red().edit(SOURCE, "5 * weight", "weight * 5");
+    change().by_a_person().run().finds(&[]).leaves_gap("test_exact").ran_the_suite(2);
+    let judged = change().asking("refactor shipping").run().finds(&[]).leaves_gap("test_exact");
+    assert_eq!(judged.receipt["passes"], 0);
+}
+
+#[test]
+fn documents_need_no_run_unless_a_test_reads_them() {
+    project().write("README.md", "# Store\n").by_a_person().run().is_verified().ran_the_suite(0);
+
+    let test = "\n\ndef test_title():\n    assert 'Shop' in open('README.md').read()\n";
+    let change = project().append(TESTS, test).committed().write("README.md", "# Store\n");
+    change.by_a_person().run().is_blocked_by("test-fails");
+}
+
+#[test]
+fn reviews_can_do_without_tests_and_proposals_cannot() {
+    let change = || botched(project()).verifying("on_review = false");
+    let review = change().by_a_person().run().is_verified().ran_the_suite(0);
+    assert!(review.receipt["left_out"].to_string().contains("on_review"));
+    change().run().is_blocked_by("test-fails");
+}
+
+#[test]
+fn no_command_is_a_gap() {
+    let base = project().remove(TESTS).remove("pyproject.toml").committed();
+    fixed(base).by_a_person().run().finds(&[]).leaves_gap("no test command");
+}
+
+#[test]
+fn a_failed_set_up_is_a_gap_and_no_work_for_the_coder() {
+    let judged = proven(project()).verifying("setup = 'echo no index; false'").run();
+    assert_eq!(judged.finds(&[]).leaves_gap("no index").receipt["passes"], 0);
+}
+
+#[test]
+fn an_unknown_runner_is_a_gap_and_still_blocks() {
+    let command = r#"command = 'python3 -c "import shop; assert shop.price(200) == 190"'"#;
+    let review = |change: super::case::Case| change.verifying(command).by_a_person().run();
+    review(fixed(project())).finds(&[]).leaves_gap("per-test results");
+    review(botched(project())).is_blocked_by("command-fails");
+}
+
+#[test]
+fn a_credential_in_a_failure_is_not_repeated() {
+    let token = format!("ghp_{}", "x7Kq2mZp9".repeat(4));
+    let change = project().edit(SOURCE, "5 * weight", &format!("'{token}'"));
+    let judged = change.by_a_person().run().is_blocked_by("test-fails");
+    assert!(!judged.receipt.to_string().contains(&token));
+}
