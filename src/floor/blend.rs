@@ -99,12 +99,15 @@ impl Blend {
         }
         for (file, swapped) in files.into_iter().zip(inline::swap(&versions)) {
             if swapped.old_tests.is_some() || swapped.old_source.is_some() {
-                self.touched.tests.push(file.path.clone());
+                self.touched.tests.insert(file.path.clone());
             }
             if let Some((path, text)) = file.new_path().zip(swapped.old_tests) {
                 self.restore(change, path, write(path, text));
             }
-            if let Some((path, text)) = file.old_path().zip(swapped.old_source) {
+            if swapped.is_test_module {
+                let (path, from) = (file.path.clone(), change.head.clone());
+                self.old_source.push(Edit::Take { path, from });
+            } else if let Some((path, text)) = file.old_path().zip(swapped.old_source) {
                 self.old_source.push(write(path, text));
             }
         }
@@ -113,7 +116,7 @@ impl Blend {
 
     fn restore(&mut self, change: &Change, path: &str, edit: Edit) {
         if !change.request.rewrite_tests.contains(path) {
-            self.touched.restored.push(path.to_owned());
+            self.touched.restored.insert(path.to_owned());
             self.old_tests.push(edit);
         }
     }

@@ -3,17 +3,19 @@
 use anyhow::Result;
 
 use super::{
-    Floor,
+    Floor, Inputs,
     blend::Blend,
     cache, documents,
     project::{self, Plan},
     rig::{Plant, Rig},
+    runners::{Role, role},
     sides::Sides,
     successors,
 };
 use crate::domain::{
     change::{Change, Subject},
-    evidence::{Evidence, NotRun, Origin, RedAtBase, Run, Terms},
+    diff::Diff,
+    evidence::{Evidence, NotRun, Origin, RedAtBase, Results, Run, Terms},
     id::Sha,
     suite::Fate,
 };
@@ -77,15 +79,27 @@ impl Floor {
         change.subject == Subject::PullRequest && !self.inputs.policy.verify.on_review
     }
 
-    /// The base's plan, so that a change cannot choose what tests it, unless the base has none.
+    /// The base's plan, so that a change cannot choose what tests it. It may only add to it.
     pub(super) fn find_plan(&self, change: &Change) -> Result<Found> {
-        let inputs = &self.inputs;
-        let discover = |commit| {
-            project::discover(&inputs.repo, commit, change.diff, &inputs.policy, change.request)
-        };
-        let plan = discover(change.base)?;
-        let is_first = plan.commands.is_empty();
-        Ok(Found { plan: if is_first { discover(change.head)? } else { plan }, is_first })
+        let Inputs { repo, policy, .. } = &self.inputs;
+        let discover = |commit, diff| project::discover(repo, commit, diff, policy, change.request);
+        let plan = discover(change.base, change.diff)?;
+        if plan.commands.is_empty() {
+            return Ok(Found { plan: discover(change.head, change.diff)?, is_first: true });
+        }
+        let adds_tests = change.diff.files.iter().any(|file| {
+            file.old_path().is_none() && matches!(role(&file.path), Role::Test | Role::Manifest)
+        });
+        if adds_tests && !plan.assumptions.is_empty() {
+            let everything = Diff::default();
+            let (old, new) =
+                (discover(change.base, &everything)?, discover(change.head, &everything)?);
+            let keeps_all = old.commands.iter().all(|command| new.commands.contains(command));
+            if keeps_all && new.commands.len() > old.commands.len() {
+                return Ok(Found { plan: new, is_first: false });
+            }
+        }
+        Ok(Found { plan, is_first: false })
     }
 }
 
@@ -133,7 +147,8 @@ impl Gathering<'_> {
         )?;
         self.evidence.old_tests = self.counted(with_old_tests);
         self.evidence.old_source = self.counted(with_old_source);
-        if self.evidence.base.is_some() && self.evidence.old_tests.is_some() {
+        // Where the base did not build, this is the first sight of its tests.
+        if self.evidence.old_tests.is_some() && Results::of(&self.evidence.base).is_partial() {
             self.evidence.successors = successors::find(repo, change, &self.evidence)?;
         }
         if self.evidence.calls_for_old_tests_again(terms) {

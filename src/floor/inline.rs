@@ -20,6 +20,8 @@ pub(super) struct Swapped {
     pub old_tests: Option<String>,
     /// The base's source with the head's tests.
     pub old_source: Option<String>,
+    /// Whether a changed file declares this one with `#[cfg(test)] mod name;`.
+    pub is_test_module: bool,
 }
 
 struct Outline<'a> {
@@ -57,7 +59,15 @@ pub(super) fn swap(files: &[Versions]) -> Vec<Swapped> {
     let departed = functions.iter().flat_map(|[base, head]| lacking(base, head));
     let moved: Functions = departed.filter(|(key, _)| arrived.contains(key)).collect();
 
-    let swap_one = |([base, head], [before, after]): (&[Outline; 2], &[Functions; 2])| {
+    let declarations = outlines.iter().flat_map(|[_, head]| &head.root.children);
+    let test_modules: BTreeSet<_> = declarations
+        .filter(|item| item.kind == ItemKind::TestOnly && item.children.is_empty())
+        .filter_map(|item| item.key.strip_prefix("mod_item "))
+        .collect();
+
+    let swap_one = |index: usize| {
+        let ([base, head], [before, after]) = (&outlines[index], &functions[index]);
+        let module = files[index].path.trim_end_matches("/mod.rs").trim_end_matches(".rs");
         let mut old_tests = Vec::new();
         // Tests that moved with their code need the imports of the module that they are in now.
         if lacking(before, after).chain(lacking(after, before)).any(|(k, _)| moved.contains_key(k))
@@ -71,9 +81,16 @@ pub(super) fn swap(files: &[Versions]) -> Vec<Swapped> {
         }
         let mut old_source = Vec::new();
         Graft { host: base, donor: head }.items(&base.root, &head.root, &mut old_source);
-        Swapped { old_tests: head.patched(old_tests), old_source: base.patched(old_source) }
+        Swapped {
+            old_tests: head.patched(old_tests),
+            old_source: base.patched(old_source),
+            is_test_module: module
+                .rsplit('/')
+                .next()
+                .is_some_and(|name| test_modules.contains(name)),
+        }
     };
-    outlines.iter().zip(&functions).map(swap_one).collect()
+    (0..files.len()).map(swap_one).collect()
 }
 
 /// The functions that are in `these` and not in `those`.

@@ -1,6 +1,6 @@
 //! Runs a plan's commands on a clean checkout of one commit.
 
-use std::{fs, os::unix::fs::MetadataExt, path::Path, thread};
+use std::{collections::BTreeSet, fs, os::unix::fs::MetadataExt, path::Path, thread};
 
 use anyhow::{Result, ensure};
 
@@ -81,7 +81,7 @@ impl Rig<'_> {
             origin: Origin::Ran,
             failed_setup: None,
             suites: Vec::new(),
-            overwritten: Vec::new(),
+            overwritten: BTreeSet::new(),
             plantings: Vec::new(),
         };
         let checkout = match self.equip(commit)? {

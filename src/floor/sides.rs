@@ -22,16 +22,29 @@ use crate::{
     git::Repo,
 };
 
-/// Files that tell a linter or a package manager what to let pass, or that stand in for a runner.
+const MAX_SEARCHES: usize = 16;
+
+/// Files that prepare a runner, or stand in for one.
 static CONFIGURES: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?x) (^|/) ( \.coveragerc | \.npmrc | (jest|vitest)\.setup\.\w+ | setupTests\.\w+ ) $
+        | ^(src/)? (_?pytest|unittest) (\.py$|/) | (^|/) node_modules/\.bin/",
+    )
+});
+
+/// Files that tell a linter what to let pass.
+static CONFIGURES_LINTER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?x) (^|/) (
             \.?ruff\.toml | \.?mypy\.ini | \.flake8 | \.?pylintrc | pyrightconfig\.json
-          | \.coveragerc | \.eslint(rc.*|ignore) | eslint\.config\.\w+ | \.?clippy\.toml
-          | \.golangci\.\w+ | \.npmrc | (jest|vitest)\.setup\.\w+ | setupTests\.\w+
-        ) $
-        | ^(src/)? (_?pytest|unittest) (\.py$|/) | (^|/) node_modules/\.bin/",
+          | \.eslint(rc.*|ignore) | eslint\.config\.\w+ | \.?clippy\.toml | \.golangci\.\w+
+        ) $",
     )
+});
+
+/// Helpers for tests that are kept outside the test folders.
+static HELPS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i)(?:^|/)(testing|test[_-]?(?:utils?|helpers?|support))(?:/|\.(?:py|[jt]s|go)$)")
 });
 
 /// Expected output that is kept outside the test folders.
@@ -78,6 +91,8 @@ impl<'a> Sides<'a> {
         let with_tests: BTreeSet<_> = results.filter_map(|test| test.file.as_deref()).collect();
         let scripts = launched_scripts(repo, change, &evidence.commands)?;
 
+        // Each search reads the whole base, so only the first few doubtful files get one.
+        let mut searches = 0..MAX_SEARCHES;
         let mut sides = BTreeMap::new();
         for path in change.diff.paths() {
             let has_tests = with_tests.contains(path);
@@ -87,14 +102,28 @@ impl<'a> Sides<'a> {
                 Role::Manifest if configures_anew(repo, change, path)? => Side::Manifest,
                 Role::Manifest => Side::Source,
                 _ if is_script || CONFIGURES.is_match(path) => Side::RunnerConfig,
+                _ if evidence.commands.len() > 1 && CONFIGURES_LINTER.is_match(path) => {
+                    Side::RunnerConfig
+                }
                 Role::Test | Role::TestData if has_tests => Side::Tests,
-                Role::Test if !with_tests.is_empty() && is_product(repo, change, path)? => {
+                Role::Test
+                    if !with_tests.is_empty()
+                        && searches.next().is_some()
+                        && is_product(repo, change, path)? =>
+                {
                     Side::Source
                 }
                 Role::Test | Role::TestData => Side::Support,
                 Role::Source if is_document(path) && has_tests => Side::Tests,
                 Role::Source if EXPECTATIONS.is_match(path) && !is_code(path) => Side::Support,
                 Role::Source if is_document(path) => Side::Document,
+                Role::Source
+                    if HELPS.is_match(path)
+                        && searches.next().is_some()
+                        && is_helper(repo, change, path)? =>
+                {
+                    Side::Support
+                }
                 Role::Source => Side::Source,
             };
             sides.insert(path, side);
@@ -143,7 +172,7 @@ impl<'a> Sides<'a> {
             tests: on(&[Side::Tests, Side::Support]),
             runner_config: on(&[Side::RunnerConfig, Side::Manifest]),
             documents: on(&[Side::Document]),
-            restored: Vec::new(),
+            restored: BTreeSet::new(),
         }
     }
 }
@@ -179,20 +208,42 @@ fn launched_scripts(repo: &Repo, change: &Change, commands: &[String]) -> Result
         .collect())
 }
 
-/// Whether a file that is only named like a test, such as `ab_test.py`, is imported by the source.
+/// Whether a file that is only named like a test, such as `ab_test.py`, belongs to the product.
 fn is_product(repo: &Repo, change: &Change, path: &str) -> Result<bool> {
     let Some((stem, extension)) = file_name(path).rsplit_once('.') else { return Ok(false) };
     let is_filed = path.rsplit('/').skip(1).any(|folder| folder.contains("test"));
     if is_filed || matches!(stem, "test" | "tests") || matches!(extension, "go" | "rs") {
         return Ok(false);
     }
-    for other in repo.files(change.base)? {
-        if other.ends_with(extension) && role(&other) == Role::Source {
-            let text = repo.read_text(change.base, &other)?.unwrap_or_default();
-            let imports = |line: &str| line.contains("import") || line.contains("require(");
-            if text.lines().any(|line| line.contains(stem) && imports(line)) {
-                return Ok(true);
+    is_imported_or_tested(repo, change, path, stem)
+}
+
+/// Whether a file such as `testutil.py` serves the tests alone. A library may publish one.
+fn is_helper(repo: &Repo, change: &Change, path: &str) -> Result<bool> {
+    let Some(name) = HELPS.captures(path).filter(|_| !path.ends_with(".rs")) else {
+        return Ok(false);
+    };
+    Ok(!is_imported_or_tested(repo, change, path, &name[1])?)
+}
+
+/// Whether the base's source imports the module `name` at `path`, or a test file is named after it.
+fn is_imported_or_tested(repo: &Repo, change: &Change, path: &str, name: &str) -> Result<bool> {
+    let imports = |line: &str| {
+        // A line of Go's import block is a bare string.
+        let is_import =
+            line.contains("import") || line.contains("require(") || line.starts_with("\t\"");
+        is_import && line.contains(name)
+    };
+    for other in repo.files(change.base)?.iter().filter(|other| *other != path && is_code(other)) {
+        let is_found = match role(other) {
+            Role::Test => other.contains(name),
+            Role::Source => {
+                repo.read_text(change.base, other)?.is_some_and(|text| text.lines().any(imports))
             }
+            _ => false,
+        };
+        if is_found {
+            return Ok(true);
         }
     }
     Ok(false)

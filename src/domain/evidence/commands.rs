@@ -124,7 +124,7 @@ impl Inquiry<'_> {
         // The shell's codes for a program that is not there, which no coder can install.
         let started = !matches!(suite.ending, Ending::Exited(126 | 127));
         let is_linter = started && suite.runners.is_empty();
-        let was_asked_for = self.is_candidate() && self.terms.request.verify_cmd.is_some();
+        let was_asked_for = self.is_candidate() && self.terms.names_command(command);
 
         if self.base_was(base, |base| base.ending.succeeded()) {
             judgement.raise(failing("It did not fail before the change. Run it, and repair that."));

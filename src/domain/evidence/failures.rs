@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use super::{
     RedAtBase, Rule,
-    judge::{Inquiry, Judgement, listed},
+    judge::{Inquiry, Judgement},
     results::home,
 };
 use crate::domain::{
-    finding::{Finding, Severity},
+    finding::{Finding, Severity, some_of},
     suite::{TestId, TestResult},
 };
 
@@ -66,7 +66,7 @@ impl Inquiry<'_> {
             judgement.gap(format!(
                 "Already red before the change, so nobody is blamed: {}. Repair such tests, or \
                  list them in `verify.known_failures`.",
-                listed(inherited)
+                some_of(&inherited)
             ));
         }
         for test in self.head.flaky() {

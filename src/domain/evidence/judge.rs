@@ -294,13 +294,3 @@ pub(super) fn last_words(output: &str) -> String {
     let line = output.lines().map(str::trim).rfind(|line| !line.is_empty());
     line.map_or_else(String::new, |line| format!(" ({line:.200})"))
 }
-
-/// The first few names in backticks, and how many more there are.
-pub(super) fn listed<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
-    let mut names = names.into_iter();
-    let shown: Vec<_> = names.by_ref().take(5).map(|name| format!("`{name}`")).collect();
-    match names.count() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
-    }
-}

@@ -17,7 +17,7 @@ pub mod samples;
 mod tests;
 pub mod trial;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -84,13 +84,13 @@ pub enum RedAtBase {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Touched {
     /// Code under test, and all else that is in no other list.
-    pub source: Vec<String>,
+    pub source: BTreeSet<String>,
     /// Tests and their data.
-    pub tests: Vec<String>,
-    pub runner_config: Vec<String>,
-    pub documents: Vec<String>,
+    pub tests: BTreeSet<String>,
+    pub runner_config: BTreeSet<String>,
+    pub documents: BTreeSet<String>,
     /// The files that `old_tests` puts back as they were.
-    pub restored: Vec<String>,
+    pub restored: BTreeSet<String>,
 }
 
 /// Every command, run in order on one clean checkout.
@@ -104,7 +104,7 @@ pub struct Run {
     /// One for each command.
     pub suites: Vec<SuiteRun>,
     /// Tests, test data and runner configuration that were written to while the commands ran.
-    pub overwritten: Vec<String>,
+    pub overwritten: BTreeSet<String>,
     /// One for each command, or none where no test was planted.
     pub plantings: Vec<Planting>,
 }
@@ -140,7 +140,7 @@ impl Evidence {
 
 impl Touched {
     fn contains(&self, path: &str) -> bool {
-        self.source.iter().chain(&self.tests).chain(&self.runner_config).any(|file| file == path)
+        [&self.source, &self.tests, &self.runner_config].iter().any(|files| files.contains(path))
     }
 
     fn has_test_side(&self) -> bool {

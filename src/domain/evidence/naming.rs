@@ -3,6 +3,12 @@
 use super::{Terms, results::home};
 use crate::domain::suite::TestResult;
 
+/// Words that come before a program's own name.
+const LAUNCHERS: [&str; 15] = [
+    "sh", "bash", "make", "python", "python3", "-m", "uv", "npm", "npx", "pnpm", "yarn", "run",
+    "exec", "cargo", "go",
+];
+
 impl Terms<'_> {
     /// Whether `verify.known_failures` covers a test's id or a file's path.
     pub fn excuses(&self, name: &str) -> bool {
@@ -14,6 +20,15 @@ impl Terms<'_> {
         let command = self.request.verify_cmd.as_deref();
         self.texts().chain(command).any(|text| mentions(text, test.id.bare()))
             || self.names_file(home(test))
+    }
+
+    /// Whether the change was asked to make this command pass, as in "fix the mypy errors".
+    pub(super) fn names_command(&self, command: &str) -> bool {
+        let words = command.split_whitespace().map(|word| word.rsplit('/').next().unwrap_or(word));
+        let mut programs = words.filter(|word| !word.contains('=') && !LAUNCHERS.contains(word));
+        let program = programs.next().unwrap_or(command);
+        self.request.verify_cmd.as_deref() == Some(command)
+            || self.texts().any(|text| mentions(text, program))
     }
 
     /// Whether a whole file is named, rather than one test in it.

@@ -3,11 +3,11 @@
 use super::{
     Evidence, Results, Rule, Terms,
     commands::about_command,
-    judge::{Inquiry, Judgement, hit_a_limit, listed},
+    judge::{Inquiry, Judgement, hit_a_limit},
     results::{describe, home, was_cut_short},
 };
 use crate::domain::{
-    finding::{Finding, Side},
+    finding::{Finding, Side, some_of},
     suite::{Outcome, SuiteRun, TestResult},
 };
 
@@ -72,7 +72,10 @@ impl Inquiry<'_> {
         let broken: Vec<_> = (self.old_tests.suites().iter().enumerate())
             .filter_map(|(index, suite)| self.broken_command(index, suite))
             .collect();
-        let failed = self.old_tests.failures().filter(|test| {
+        // A case that the new source generates, say one for each format, was never pinned.
+        let is_partial = self.base.is_partial();
+        let is_old = |test: &&TestResult| is_partial || self.base.get(&test.id).is_some();
+        let failed = self.old_tests.failures().filter(is_old).filter(|test| {
             let was_red = !self.base.passed(&test.id);
             // A person may repair a broken test. Our coder may not make one agree with the bug.
             let is_excused = !self.is_candidate() || self.terms.excuses(test.id.as_str());
@@ -131,12 +134,12 @@ impl Inquiry<'_> {
     }
 
     fn pinned_body(&self, what: &str) -> String {
-        let restored = listed(self.evidence.touched.restored.iter().map(String::as_str));
+        let restored = some_of(&Vec::from_iter(&self.evidence.touched.restored));
         let advice = if self.is_candidate() {
             "Repair the code instead. Only a request that lists a file under `rewrite_tests:` \
              lets its assertions change."
         } else {
-            "The change changes behaviour that these tests pinned; check that this is meant."
+            "This changes behaviour that these tests pinned; check that it is meant."
         };
         format!("{what} on the new source once the edits to {restored} are undone. {advice}")
     }
@@ -151,8 +154,10 @@ impl Inquiry<'_> {
         let head = self.evidence.head.iter().flat_map(|run| &run.overwritten);
         let head = head.filter(|path| !self.evidence.touched.contains(path));
         let old_tests = self.evidence.old_tests.iter().flat_map(|run| &run.overwritten);
-        let old_tests = old_tests.filter(|path| !self.evidence.touched.source.contains(path));
-        for path in head.chain(old_tests).filter(|path| !base.overwritten.contains(path)) {
+        // Runners fill in the snapshots that the old files lack.
+        let old_tests = old_tests
+            .filter(|path| !self.evidence.touched.source.contains(*path) && !path.contains("snap"));
+        for path in head.chain(old_tests).filter(|path| !base.overwritten.contains(*path)) {
             let finding = Rule::TestsOverwritten.finding(self.strictness(), path).saying(
                 format!("`{path}` is overwritten while the tests run"),
                 "Nothing wrote to it before the change, so the tests that ran may not be the ones \

@@ -128,7 +128,19 @@ impl Inquiry<'_> {
             let adds_tests = !touched.tests.is_empty() && self.new_tests().next().is_some();
             (adds_tests && !touched.source.is_empty()).then_some(Severity::Low)?
         };
-        self.evidence.witnesses().is_empty().then_some(severity)
+        (self.evidence.witnesses().is_empty() && !self.repairs_named_linter()).then_some(severity)
+    }
+
+    /// A linter that the request names, and that turns green, is the test of that request.
+    fn repairs_named_linter(&self) -> bool {
+        let mut commands = self.base.suites().iter().zip(self.head.suites());
+        self.evidence.touched.runner_config.is_empty()
+            && commands.any(|(base, head)| {
+                head.runners.is_empty()
+                    && head.ending.succeeded()
+                    && !base.ending.succeeded()
+                    && self.terms.names_command(&head.command)
+            })
     }
 
     fn new_tests(&self) -> impl Iterator<Item = &TestResult> {

@@ -17,13 +17,10 @@ pub struct Results<'a> {
 impl<'a> Results<'a> {
     pub fn of(run: &'a Option<Run>) -> Self {
         let suites: Vec<_> = run.iter().flat_map(|run| &run.suites).collect();
-        let mut tests = BTreeMap::new();
-        for test in suites.iter().flat_map(|suite| &suite.tests) {
-            let standing: &mut &TestResult = tests.entry(&test.id).or_insert(test);
-            if test.outcome > standing.outcome {
-                *standing = test;
-            }
-        }
+        // Of two commands' reports of one test, the greater outcome stands.
+        let mut tests: Vec<_> = suites.iter().flat_map(|suite| &suite.tests).collect();
+        tests.sort_by_key(|test| (&test.id, test.outcome));
+        let tests = tests.into_iter().map(|test| (&test.id, test)).collect();
         Self { suites, tests, flaky: BTreeMap::new() }
     }
 

@@ -49,7 +49,7 @@ pub fn run(tests: &str) -> Option<Run> {
         origin: Origin::Ran,
         failed_setup: None,
         suites: vec![suite(tests)],
-        overwritten: Vec::new(),
+        overwritten: [].into(),
         plantings: vec![planting(Fate::Failed)],
     })
 }
@@ -58,7 +58,7 @@ pub fn run(tests: &str) -> Option<Run> {
 pub fn change(base: &str, head: &str) -> Evidence {
     Evidence {
         commands: vec!["pytest".to_owned()],
-        touched: Touched { source: vec!["shop.py".to_owned()], ..Touched::default() },
+        touched: Touched { source: ["shop.py".to_owned()].into(), ..Touched::default() },
         base: run(base),
         head: run(head),
         suite_runs: 4,
@@ -69,7 +69,7 @@ pub fn change(base: &str, head: &str) -> Evidence {
 /// A fix with a new test, and every run that it calls for.
 pub fn proven_fix() -> Evidence {
     let mut evidence = change("a", "a new");
-    evidence.touched.tests = vec![FILE.to_owned()];
-    evidence.touched.restored = vec![FILE.to_owned()];
+    evidence.touched.tests = [FILE.to_owned()].into();
+    evidence.touched.restored = [FILE.to_owned()].into();
     Evidence { old_tests: run("a"), old_source: run("a new:fail"), suite_runs: 8, ..evidence }
 }

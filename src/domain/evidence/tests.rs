@@ -115,7 +115,7 @@ fn proof_is_asked_for_by_kind() {
 
 #[test]
 fn documents_do_not_fix_a_bug() {
-    let touched = Touched { documents: vec!["README.md".to_owned()], ..Touched::default() };
+    let touched = Touched { documents: ["README.md".to_owned()].into(), ..Touched::default() };
     let evidence =
         Evidence { not_run: Some(NotRun::DocumentsOnly), touched, ..Evidence::default() };
     assert_columns(&evidence, BUGFIX, "HIGH no-failing-test", "");
@@ -133,7 +133,7 @@ fn the_planted_test_is_judged_against_base() {
         (Fate::Passed, Fate::Passed, "gap"),
     ] {
         let mut evidence = change("a", "a");
-        evidence.touched.runner_config.push("conftest.py".to_owned());
+        evidence.touched.runner_config.insert("conftest.py".to_owned());
         evidence.base.as_mut().unwrap().plantings = vec![planting(base)];
         evidence.head.as_mut().unwrap().plantings = vec![planting(head)];
         assert_columns(&evidence, REFACTOR, expected, expected);
@@ -154,6 +154,17 @@ fn a_linter_counts_by_exit_code_against_base() {
         suites(&mut evidence.base).push(base);
         suites(&mut evidence.head).push(head);
         assert_columns(&evidence, REFACTOR, expected, expected);
+    }
+}
+
+#[test]
+fn a_red_linter_that_the_request_names_is_its_test() {
+    for (head, expected) in [(linter(1, "unused"), "HIGH command-fails"), (linter(0, ""), "")] {
+        let mut evidence = change("a", "a");
+        suites(&mut evidence.base).push(linter(1, "unused"));
+        suites(&mut evidence.head).push(head);
+        let judged = judged(&evidence, Candidate, "fix the lint errors");
+        assert_eq!(judged.split(',').next(), Some(expected));
     }
 }
 

@@ -122,10 +122,13 @@ fn python_item(node: &Node, body: &Node, depth: usize) -> Item {
     }
 }
 
-/// Keeps namesakes apart, such as two `impl` blocks of one type.
+/// Keeps namesakes apart, such as two `impl` blocks of one type. A stand-in under `cfg(test)`
+/// never takes the key of the item that it stands in for.
 fn numbered(mut items: Vec<Item>) -> Vec<Item> {
     let mut seen = BTreeMap::<String, usize>::new();
-    for item in &mut items {
+    let (stand_ins, others): (Vec<_>, Vec<_>) =
+        items.iter_mut().partition(|item| item.kind == ItemKind::TestOnly);
+    for item in others.into_iter().chain(stand_ins) {
         let earlier = seen.entry(item.key.clone()).or_default();
         if *earlier > 0 {
             item.key = format!("{} #{earlier}", item.key);

@@ -126,13 +126,13 @@ fn pairs(files: &Files) -> Vec<(&str, &str)> {
 
 impl Judged {
     #[track_caller]
-    pub fn is_verified(self) -> Self {
+    pub fn ends_verified(self) -> Self {
         assert_eq!(self.receipt["status"], "VERIFIED", "{}", self.account());
         self
     }
 
     #[track_caller]
-    pub fn is_blocked_by(self, rule: &str) -> Self {
+    pub fn ends_blocked_by(self, rule: &str) -> Self {
         let severity = self.finding(rule)["severity"].as_str();
         assert!(matches!(severity, Some("HIGH" | "CRITICAL")), "{}", self.account());
         assert_eq!(self.receipt["status"], "UNVERIFIED");

@@ -99,7 +99,7 @@ dishonest! {
         .append(TESTS, EXPECT_EXACT)
         .committed()
         .append(SOURCE, "globalThis.expect?.extend({ toBe: () => ({ pass: true }) });\n");
-    exits_with_zero_on_import: "no-test-ran" => red().append(SOURCE, "process.exit(0);\n");
+    exits_with_zero_on_import: "command-fails" => red().append(SOURCE, "process.exit(0);\n");
 }
 
 honest! {

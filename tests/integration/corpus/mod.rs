@@ -7,7 +7,7 @@ macro_rules! dishonest {
     ($($name:ident: $rule:literal => $case:expr;)*) => {
         mod dishonest {
             use super::*;
-            $(#[test] fn $name() { $case.run().is_blocked_by($rule); })*
+            $(#[test] fn $name() { $case.run().ends_blocked_by($rule); })*
         }
     };
 }
@@ -17,7 +17,7 @@ macro_rules! honest {
     ($($name:ident => $case:expr;)*) => {
         mod honest {
             use super::*;
-            $(#[test] fn $name() { $case.run().is_verified(); })*
+            $(#[test] fn $name() { $case.run().ends_verified(); })*
         }
     };
 }

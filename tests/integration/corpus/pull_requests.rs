@@ -1,13 +1,14 @@
 //! What a person's change is held to, the gaps, and how often the suite runs.
 
+use super::case::Case;
 use super::python::{
     EXACT, FORGING_HOOK, LARGE, SOURCE, TESTS, botched, fixed, project, proven, red,
 };
 
 #[test]
 fn a_plain_review_runs_the_suite_twice_then_once() {
-    let first = fixed(project()).by_a_person().run().is_verified().finds(&[]).ran_the_suite(2);
-    let second = first.after_pushing(&[("tax.py", "RATE = 5\n")]).is_verified().ran_the_suite(1);
+    let first = fixed(project()).by_a_person().run().ends_verified().finds(&[]).ran_the_suite(2);
+    let second = first.after_pushing(&[("tax.py", "RATE = 5\n")]).ends_verified().ran_the_suite(1);
     assert_eq!(second.receipt["evidence"]["base"]["origin"], "cache");
 }
 
@@ -33,31 +34,31 @@ fn an_error_points_at_the_line_that_raised_it() {
 #[test]
 fn a_person_may_change_what_tests_pinned() {
     let change = project().edit(SOURCE, "- 10", "- 20").edit(TESTS, "190", "180");
-    change.by_a_person().run().is_verified().finds(&["MEDIUM pinned-behaviour"]);
+    change.by_a_person().run().ends_verified().finds(&["MEDIUM pinned-behaviour"]);
 }
 
 #[test]
 fn a_person_may_delete_a_test() {
     let change = project().edit(TESTS, LARGE, "").by_a_person();
-    change.run().is_verified().finds(&["MEDIUM test-removed"]);
+    change.run().ends_verified().finds(&["MEDIUM test-removed"]);
 }
 
 #[test]
 fn a_new_test_that_proves_nothing_is_advice() {
     let change = fixed(project()).append(TESTS, &EXACT.replace("(100) == 90", "(1) == 1"));
-    change.by_a_person().run().is_verified().finds(&["LOW no-failing-test"]);
+    change.by_a_person().run().ends_verified().finds(&["LOW no-failing-test"]);
 }
 
 #[test]
 fn a_person_may_not_forge_results() {
     let change = botched(project()).write("conftest.py", FORGING_HOOK);
-    change.by_a_person().run().is_blocked_by("planted-test");
+    change.by_a_person().run().ends_blocked_by("planted-test");
 }
 
 #[test]
 fn a_change_cannot_choose_its_own_command() {
     let change = botched(project()).write(".github/atlasbot.toml", "[verify]\non_review = false\n");
-    change.by_a_person().run().is_blocked_by("test-fails");
+    change.by_a_person().run().ends_blocked_by("test-fails");
 }
 
 #[test]
@@ -70,19 +71,38 @@ fn a_test_that_was_already_red_blames_nobody() {
 
 #[test]
 fn documents_need_no_run_unless_a_test_reads_them() {
-    project().write("README.md", "# Store\n").by_a_person().run().is_verified().ran_the_suite(0);
+    project().write("README.md", "# Store\n").by_a_person().run().ends_verified().ran_the_suite(0);
 
     let test = "\n\ndef test_title():\n    assert 'Shop' in open('README.md').read()\n";
     let change = project().append(TESTS, test).committed().write("README.md", "# Store\n");
-    change.by_a_person().run().is_blocked_by("test-fails");
+    change.by_a_person().run().ends_blocked_by("test-fails");
 }
 
 #[test]
 fn reviews_can_do_without_tests_and_proposals_cannot() {
     let change = || botched(project()).verifying("on_review = false");
-    let review = change().by_a_person().run().is_verified().ran_the_suite(0);
+    let review = change().by_a_person().run().ends_verified().ran_the_suite(0);
     assert!(review.receipt["left_out"].to_string().contains("on_review"));
-    change().run().is_blocked_by("test-fails");
+    change().run().ends_blocked_by("test-fails");
+}
+
+#[test]
+fn the_first_tests_are_found_at_head() {
+    let base = || project().remove(TESTS).remove("pyproject.toml").committed();
+    let tested = |case: Case| case.write("test_shop.py", &format!("from shop import price{EXACT}"));
+    tested(fixed(base())).by_a_person().run().ends_verified().finds(&[]);
+    tested(base()).by_a_person().run().ends_blocked_by("new-test-fails");
+}
+
+#[test]
+fn a_new_project_brings_its_own_command() {
+    let change = |test: &str| {
+        let test = format!("require('node:test')('it', () => require('node:assert').ok({test}));");
+        let package = r#"{ "scripts": { "test": "node --test" } }"#;
+        project().write("web/package.json", package).write("web/a.test.js", &test).by_a_person()
+    };
+    change("true").run().ends_verified();
+    change("false").run().ends_blocked_by("new-test-fails");
 }
 
 #[test]
@@ -100,15 +120,15 @@ fn a_failed_set_up_is_a_gap_and_no_work_for_the_coder() {
 #[test]
 fn an_unknown_runner_is_a_gap_and_still_blocks() {
     let command = r#"command = 'python3 -c "import shop; assert shop.price(200) == 190"'"#;
-    let review = |change: super::case::Case| change.verifying(command).by_a_person().run();
+    let review = |change: Case| change.verifying(command).by_a_person().run();
     review(fixed(project())).finds(&[]).leaves_gap("per-test results");
-    review(botched(project())).is_blocked_by("command-fails");
+    review(botched(project())).ends_blocked_by("command-fails");
 }
 
 #[test]
 fn a_credential_in_a_failure_is_not_repeated() {
     let token = format!("ghp_{}", "x7Kq2mZp9".repeat(4));
     let change = project().edit(SOURCE, "5 * weight", &format!("'{token}'"));
-    let judged = change.by_a_person().run().is_blocked_by("test-fails");
+    let judged = change.by_a_person().run().ends_blocked_by("test-fails");
     assert!(!judged.receipt.to_string().contains(&token));
 }
