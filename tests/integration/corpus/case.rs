@@ -1,10 +1,14 @@
 //! One change to a tiny project, and what the binary makes of it.
 
-use std::{collections::BTreeMap, fs};
+use std::{
+    collections::BTreeMap,
+    fs::{self, File},
+    path::Path,
+};
 
 use serde_json::Value;
 
-use crate::support::{Agent, Project};
+use crate::support::{Agent, Project, Ran, atlasbot, git};
 
 type Files = BTreeMap<String, String>;
 
@@ -17,6 +21,8 @@ pub struct Case {
     /// With none, the change is a person's pull request.
     request: Option<String>,
     agent: Agent,
+    /// The repository that it shares with other cases, if any.
+    pool: Option<&'static str>,
 }
 
 /// A finished run, whose receipt has passed its audit.
@@ -28,7 +34,13 @@ pub struct Judged {
 impl Case {
     pub fn new(files: &[(&str, &str)]) -> Self {
         let base: Files = files.iter().map(|&(path, text)| (path.into(), text.into())).collect();
-        Self { head: base.clone(), base, request: Some(REQUEST.into()), agent: Agent::default() }
+        Self {
+            head: base.clone(),
+            base,
+            request: Some(REQUEST.into()),
+            agent: Agent::default(),
+            pool: None,
+        }
     }
 
     /// Makes the edits so far part of the base.
@@ -51,6 +63,11 @@ impl Case {
 
     pub fn criticised_by(self, agent: Agent) -> Self {
         Self { agent, ..self }
+    }
+
+    /// Shares set-ups and base results with the other candidates in the same pool.
+    pub fn pooled(self, pool: &'static str) -> Self {
+        Self { pool: Some(pool), ..self }
     }
 
     /// Sets `[verify]` on the target branch.
@@ -103,7 +120,11 @@ impl Case {
             let removals: String = removed.map(|path| format!("rm -f {path}\n")).collect();
             let script = removals + &Agent::writing(&pairs(&self.head));
             let agent = self.agent.script("coder", &script);
-            project.run_with(&agent, &["atlas", request, "--format", "json"])
+            let arguments = ["atlas", request, "--format", "json"];
+            match self.pool {
+                Some(pool) => run_in_pool(pool, &project, &agent, &arguments),
+                None => project.run_with(&agent, &arguments),
+            }
         } else {
             project.git(&["checkout", "-q", "-b", "change"]);
             removed.for_each(|path| fs::remove_file(project.path().join(path)).unwrap());
@@ -118,6 +139,24 @@ impl Case {
         ran.exits(i32::from(receipt["status"] != "VERIFIED"));
         Judged { receipt, project }
     }
+}
+
+/// Caches are kept for each repository, so the project becomes a worktree of a lasting one.
+fn run_in_pool(pool: &str, project: &Project, agent: &Agent, arguments: &[&str]) -> Ran {
+    let home = Path::new(env!("CARGO_TARGET_TMPDIR")).join("corpus").join(pool);
+    let (repo, worktree) = (home.join("repo"), project.beside("worktree"));
+    fs::create_dir_all(&repo).unwrap();
+    let turn = File::create(home.join("lock")).unwrap();
+    turn.lock().unwrap();
+    git(&repo, &["init", "-q"]);
+    git(&repo, &["worktree", "prune"]);
+    git(&repo, &["fetch", "-q", project.path().to_str().unwrap(), "main"]);
+    let branch = format!("case-{}", fastrand::u64(..));
+    git(&repo, &["worktree", "add", "-q", "-b", &branch, worktree.to_str().unwrap(), "FETCH_HEAD"]);
+
+    let mut command = atlasbot(&home.join("data"));
+    command.env("ATLASBOT_AGENT__COMMAND", agent.command());
+    Ran::of(command.args(arguments).current_dir(worktree))
 }
 
 fn pairs(files: &Files) -> Vec<(&str, &str)> {

@@ -34,6 +34,7 @@ fn test(name: &str, total: u32, due: u32) -> String {
     )
 }
 
+/// Pooled, because Go compiles its standard library anew for each repository.
 fn project() -> Case {
     let suite = [HEADER, &test("Small", 50, 50), &test("Large", 200, 190)].concat();
     Case::new(&[
@@ -41,6 +42,7 @@ fn project() -> Case {
         (SOURCE, SHOP),
         (TESTS, &suite),
     ])
+    .pooled("go")
 }
 
 fn tested(case: Case) -> Case {
