@@ -10,7 +10,7 @@ use super::{
     init::InitArgs,
     server::{QueueArgs, ServeArgs, WorkerArgs},
 };
-use crate::domain::id::{InvalidId, ProposalId, RunId, Sha};
+use crate::domain::id::{InvalidId, MemoryId, ProposalId, RunId, Sha};
 
 const EPILOGUE: &str = "\
 Results go to stdout, progress to stderr.
@@ -69,6 +69,8 @@ pub enum Command {
     Resume(ResumeArgs),
     /// List the proposals, plans and unfinished runs that wait, or show one
     Status(StatusArgs),
+    /// List or edit what is remembered about this repository
+    Memory(MemoryArgs),
     /// Check that a receipt's verdict follows from its evidence
     Audit(AuditArgs),
     /// Score the configured model on a folder of labelled changes
@@ -174,6 +176,40 @@ pub struct StatusArgs {
     pub id: Option<Id>,
     #[command(flatten)]
     pub output: Output,
+}
+
+#[derive(Debug, Args)]
+pub struct MemoryArgs {
+    #[command(subcommand)]
+    pub action: Option<MemoryAction>,
+    /// How to print the result
+    #[arg(long, global = true, default_value = "text")]
+    pub format: Format,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum MemoryAction {
+    /// List the entries, newest first (the default)
+    List,
+    /// Keep a rule for later reviews and changes
+    Add {
+        /// The rule
+        #[arg(required = true)]
+        text: Vec<String>,
+    },
+    /// Replace an entry with a rule
+    Edit {
+        /// The entry
+        id: MemoryId,
+        /// The rule
+        #[arg(required = true)]
+        text: Vec<String>,
+    },
+    /// Drop an entry
+    Forget {
+        /// The entry
+        id: MemoryId,
+    },
 }
 
 #[derive(Debug, Args)]

@@ -118,6 +118,7 @@ fn dispatch(command: Command, context: &Context) -> Result<Exit> {
         Command::Revise(args) => local()?.revise(&args),
         Command::Reject(args) => local()?.reject(&args),
         Command::Status(args) => local()?.status(&args),
+        Command::Memory(args) => local()?.memory(&args),
         Command::Audit(args) => audit::run(&args, context),
         Command::Eval(args) => eval::run(&args, context),
         Command::Skills { command } => Extensions::open(context)?.skills(command),

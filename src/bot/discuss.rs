@@ -76,6 +76,7 @@ impl Job<'_> {
         {
             tracing::warn!("{error:#}");
         }
+        self.learn_from_dismissal(&dismissal)?;
         self.answer(order, reply::dismissed(&dismissal))?;
         Ok(handled)
     }

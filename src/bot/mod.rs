@@ -10,6 +10,7 @@ mod gate;
 mod handover;
 mod issue;
 mod job;
+mod memory;
 mod outcome;
 mod pauses;
 mod progress;

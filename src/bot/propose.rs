@@ -80,6 +80,7 @@ impl Job<'_> {
             return self.revise_plan(order, &paused, feedback);
         }
         let withdrawn = self.begin_revision(order)?;
+        self.learn_from_feedback(order, &withdrawn.receipt, feedback)?;
         let order = AtlasOrder::revising(&withdrawn.receipt, self.head.clone(), feedback);
         let handled = self.launch_new(order)?;
         self.end_revision()?;
@@ -147,6 +148,7 @@ impl Job<'_> {
     /// Stores the proposal, if the run made one that may be stored, and writes the gate comment.
     fn offer(&self, receipt: Receipt, replays: Option<&ProposalId>) -> Flow {
         let engine = &self.bot.engine;
+        self.learn_from_run(&receipt)?;
         let mut waiting = None;
         let offer = match Proposal::new(self.target(), receipt.clone(), Timestamp::now()) {
             None => Offer::NoChange,

@@ -41,6 +41,7 @@ impl Job<'_> {
             policy_commit: self.tip.clone(),
             subject: Some(self.subject()),
             trust: self.trust(),
+            memory: self.remembered(),
             watcher: self.context.progress.clone(),
             cancel: self.context.cancel.clone(),
         }

@@ -49,9 +49,10 @@ pub fn classify(event: &Event, names: &Names) -> Option<Work> {
             Command::Help | Command::Status | Command::Cancel | Command::NearMiss(_) => {
                 Work::Immediate
             }
-            Command::Approve { .. } | Command::Reject(_) | Command::Dismiss { .. } => {
-                Work::Decision
-            }
+            Command::Approve { .. }
+            | Command::Reject(_)
+            | Command::Dismiss { .. }
+            | Command::Memory(_) => Work::Decision,
             Command::Review { .. }
             | Command::Atlas(_)
             | Command::Weave(_)

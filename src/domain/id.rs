@@ -75,6 +75,10 @@ hex_id!(
     FindingId, 8, "a finding id"
 );
 hex_id!(
+    /// Names an entry of a repository's memory.
+    MemoryId, 8, "a memory id"
+);
+hex_id!(
     /// Names one run. Ids sort by the second at which their runs began.
     RunId, 16, "a run id"
 );
@@ -101,6 +105,12 @@ impl ProposalId {
 }
 
 impl FindingId {
+    pub fn of(parts: &[&str]) -> Self {
+        Self(digest(parts)[..Self::DIGITS].to_owned())
+    }
+}
+
+impl MemoryId {
     pub fn of(parts: &[&str]) -> Self {
         Self(digest(parts)[..Self::DIGITS].to_owned())
     }

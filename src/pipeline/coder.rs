@@ -10,6 +10,7 @@ use crate::{
         finding::{Finding, Gap},
         id::Sha,
         ledger::Event,
+        memory::Reader,
         request::Request,
         role::Role,
         scope::is_protected,
@@ -157,8 +158,10 @@ impl<'a> Coder<'a> {
         let scope: Vec<_> = scope.collect();
         let targets = self.order.targets.iter().filter_map(|finding| finding.path.as_deref());
         let scouted = self.digest.iter().flat_map(Digest::files);
-        let paths = targets.chain(scope.iter().map(String::as_str)).chain(scouted);
-        self.run.instructions(&paths.collect::<Vec<_>>())
+        let paths = Vec::from_iter(targets.chain(scope.iter().map(String::as_str)).chain(scouted));
+        let mut notes = self.run.instructions(&paths)?;
+        notes.extend(self.run.recall(Reader::Coder, &paths));
+        Ok(notes)
     }
 
     /// All the work so far, as one commit on the base.

@@ -17,6 +17,7 @@ use crate::{
     domain::{
         credentials,
         id::{RunId, Sha, digest},
+        memory::Memory,
         policy::{self, Policy},
         progress::Watcher,
         scope::{self, Paths},
@@ -61,6 +62,7 @@ pub struct Start {
     /// Nothing, on the command line.
     pub subject: Option<Subject>,
     pub trust: Trust,
+    pub memory: Memory,
     pub watcher: Watcher,
     pub cancel: CancellationToken,
 }

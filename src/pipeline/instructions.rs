@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::{Note, Run};
-use crate::domain::scope::Paths;
+use crate::domain::{memory::Reader, scope::Paths};
 
 const FILES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
 
 impl Run {
-    /// The files at the root and in each folder above a path, then `review.instructions`.
+    /// The files at the root and in each folder above a path, then `review.instructions`, then memory.
     pub(super) fn instructions(&self, paths: &[&str]) -> Result<Vec<Note>> {
         let above =
             paths.iter().flat_map(|path| path.match_indices('/').map(|(at, _)| &path[..=at]));
@@ -29,6 +29,7 @@ impl Run {
                 notes.push(Note::new(format!("for {}", instruction.path), &instruction.text));
             }
         }
+        notes.extend(self.recall(Reader::Everyone, paths));
         Ok(notes)
     }
 }

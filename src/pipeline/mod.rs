@@ -12,6 +12,7 @@ mod extensions;
 mod instructions;
 mod integrate;
 mod journal;
+mod memory;
 mod nodes;
 mod order;
 mod panel;
@@ -26,6 +27,7 @@ mod weave;
 
 pub use self::{
     engine::{Engine, Parts, PolicySource, Start, Trust},
+    memory::{NotStored, Notebook},
     order::{AtlasOrder, Coders, Outcome},
     question::Question,
     resume::{Paused, Unfinished, Wait},

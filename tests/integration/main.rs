@@ -5,6 +5,7 @@ mod cli;
 mod conversation;
 mod corpus;
 mod lenses;
+mod memory;
 mod packaging;
 mod pipeline;
 mod projects;

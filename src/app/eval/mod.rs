@@ -77,6 +77,7 @@ fn review(folder: &Folder, place: &Path, engine: &Engine, context: &Context) -> 
         repo,
         policy_commit: base.clone(),
         subject: None,
+        memory: Default::default(),
         trust: Trust::Own,
         watcher: Arc::new(drop),
         cancel: context.cancel.clone(),

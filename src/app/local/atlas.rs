@@ -65,6 +65,9 @@ impl Local<'_> {
         let outcome = self.within_run(&order.base, |run| {
             // Not sooner, so that a wrong setting costs no proposal.
             self.withdraw(&old)?;
+            if let Waiting::Proposal(proposal) = &old {
+                self.learn_from_feedback(&proposal.receipt, feedback)?;
+            }
             run.atlas(&order)
         })?;
         self.offer(outcome, args.output.format)
@@ -118,6 +121,7 @@ impl Local<'_> {
                 {
                     records.propose(&proposal)?;
                 }
+                self.learn_from_run(&receipt)?;
                 Ok(Ending::Finished(receipt))
             }
             // The command line never prompts, so CLARIFY's question is an error.

@@ -2,6 +2,7 @@
 
 mod atlas;
 mod gate;
+mod memory;
 mod review;
 mod status;
 mod waiting;
@@ -48,6 +49,7 @@ impl<'a> Local<'a> {
             policy_commit: policy_commit.clone(),
             subject: None,
             trust: Trust::Own,
+            memory: self.notebook(policy_commit).read_or_go_without(),
             watcher: self.watcher.clone().unwrap_or_else(console::watcher),
             cancel: self.context.cancel.clone(),
         }

@@ -7,7 +7,7 @@ use super::{
     manual,
 };
 use crate::domain::{
-    id::{FindingId, ProposalId, Sha},
+    id::{FindingId, MemoryId, ProposalId, Sha},
     kind::opens_with_verb,
     request::Request,
 };
@@ -39,11 +39,19 @@ pub enum Command {
     },
     Cancel,
     Resume,
+    Memory(MemoryCommand),
     Status,
     Help,
     Question(String),
     /// Almost the command with this first word. It starts nothing, and gets the line to copy.
     NearMiss(&'static str),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum MemoryCommand {
+    List,
+    Remember(String),
+    Forget(MemoryId),
 }
 
 const QUESTION_WORDS: [&str; 7] = ["why", "how", "what", "where", "which", "who", "when"];
@@ -143,6 +151,14 @@ pub(super) fn explain(rest: &str) -> Option<Command> {
 pub(super) fn dismiss(rest: &str) -> Option<Command> {
     let (finding, reason) = leading_id(rest);
     (!reason.is_empty()).then(|| Command::Dismiss { finding, reason: reason.to_owned() })
+}
+
+pub(super) fn remember(rest: &str) -> Option<Command> {
+    (!rest.is_empty()).then(|| Command::Memory(MemoryCommand::Remember(rest.to_owned())))
+}
+
+pub(super) fn forget(rest: &str) -> Option<Command> {
+    leading_id(rest).0.map(|id| Command::Memory(MemoryCommand::Forget(id)))
 }
 
 /// The first word in lower case, without backticks or the punctuation after it, and what follows.

@@ -1,6 +1,6 @@
 //! The one table of commands, behind the parser, `help` and `references/commands.md`.
 
-use super::command::{self, Command};
+use super::command::{self, Command, MemoryCommand};
 
 pub struct Entry {
     /// How it is typed after our name. The first word selects it.
@@ -97,6 +97,27 @@ pub const COMMANDS: &[Entry] = &[
         example: "resume",
         mistaken_for: &["continue"],
         read: command::resume,
+    },
+    Entry {
+        usage: "remember <text>",
+        effect: "Keep a rule for later reviews and changes in this repository.",
+        example: "remember money is always in cents",
+        mistaken_for: &[],
+        read: command::remember,
+    },
+    Entry {
+        usage: "forget <id>",
+        effect: "Drop an entry from memory.",
+        example: "forget 9b71d224",
+        mistaken_for: &[],
+        read: command::forget,
+    },
+    Entry {
+        usage: "memory",
+        effect: "List what is remembered.",
+        example: "memory",
+        mistaken_for: &[],
+        read: |_| Some(Command::Memory(MemoryCommand::List)),
     },
     Entry {
         usage: "status",

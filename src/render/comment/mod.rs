@@ -5,6 +5,7 @@ mod escape;
 pub mod finding;
 pub mod issue;
 mod markdown;
+pub mod memory;
 pub mod progress;
 pub mod proposal;
 mod record;

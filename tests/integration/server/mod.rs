@@ -23,4 +23,5 @@ mod recovery;
 mod scheduling;
 mod setup;
 mod soak;
+mod tokens;
 mod wait;

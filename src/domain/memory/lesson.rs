@@ -1,0 +1,130 @@
+//! What may become memory: a writer's own words, and what the host observed. Never a model's or an outsider's.
+
+use jiff::Timestamp;
+
+use super::{Entry, Kind, Source, Tree};
+use crate::domain::{
+    credentials::scrub,
+    finding::{self, Finding},
+};
+
+const MAX_CHARS: usize = 500;
+/// A reason or feedback shorter than this, such as "no" or "try again", teaches nothing.
+const MIN_CHARS: usize = 12;
+/// One run teaches this much at most.
+const MAX_FAILURES: usize = 3;
+
+/// An entry, before it is held against the repository's files.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Lesson {
+    kind: Kind,
+    text: String,
+    paths: Vec<String>,
+}
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum BadRule {
+    #[error(
+        "there is nothing to remember; say it in your own words, outside quotations and code blocks"
+    )]
+    Empty,
+    #[error("a rule holds {MAX_CHARS} characters; shorten it, or put it in AGENTS.md")]
+    TooLong,
+}
+
+impl Lesson {
+    /// It is about the files and folders that it names.
+    pub fn rule(text: &str) -> Result<Self, BadRule> {
+        let text = own_words(text);
+        match text.chars().count() {
+            0 => Err(BadRule::Empty),
+            1..=MAX_CHARS => Ok(Self { kind: Kind::Rule, paths: named_paths(&text), text }),
+            _ => Err(BadRule::TooLong),
+        }
+    }
+
+    /// The finding's own title is left out, since a pull request's author can steer what a critic writes.
+    pub fn dismissal(finding: &Finding, reason: &str) -> Option<Self> {
+        let reason = worth_keeping(reason)?;
+        let text = format!("Dismissed a finding of `{}`: {reason}", finding.rule);
+        Some(Self { kind: Kind::Dismissal, text, paths: finding.path.iter().cloned().collect() })
+    }
+
+    /// About a proposal that changed `paths`.
+    pub fn feedback(feedback: &str, paths: &[&str]) -> Option<Self> {
+        Some(Self { kind: Kind::Feedback, text: worth_keeping(feedback)?, paths: owned(paths) })
+    }
+
+    /// The floor's checks that a candidate, which changed `paths`, still failed when its run ended.
+    ///
+    /// A run that changed nothing teaches nothing about the code.
+    pub fn failures(findings: &[Finding], paths: &[&str], wording: Wording) -> Vec<Self> {
+        let observed = findings
+            .iter()
+            .filter(|found| found.blocks() && found.source == finding::Source::Floor);
+        let lesson = |found: &Finding| {
+            let check = format!("A change here failed the `{}` check", found.rule);
+            let text = match wording {
+                Wording::WithTitles => clipped(own_words(&format!("{check}: {}", found.title))),
+                Wording::RulesOnly => check,
+            };
+            Self { kind: Kind::Failure, text, paths: owned(paths) }
+        };
+        observed.filter(|_| !paths.is_empty()).take(MAX_FAILURES).map(lesson).collect()
+    }
+
+    /// Keeps only names that the target branch has.
+    pub fn into_entry(self, tree: &Tree, source: Source, now: Timestamp) -> Entry {
+        let anchors = self.paths.iter().filter_map(|path| match self.kind {
+            Kind::Rule => Some(path.as_str()).filter(|path| tree.has(path)),
+            _ => tree.anchor(path),
+        });
+        let paths = anchors.map(str::to_owned).collect();
+        Entry::new(self.kind, self.text, paths, source, now)
+    }
+}
+
+/// How much of a failed check may be kept.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Wording {
+    WithTitles,
+    /// For a fork, since a title can name a test that its author wrote.
+    RulesOnly,
+}
+
+/// One line, which ends where a quotation, a code block or HTML begins: those hold other people's text.
+fn own_words(text: &str) -> String {
+    let is_own = |line: &&str| {
+        !["```", "~~~", ">", "<"].iter().any(|mark| line.trim_start().starts_with(mark))
+    };
+    let text = scrub(text);
+    let words = text
+        .lines()
+        .take_while(is_own)
+        .flat_map(|line| line.split(|c: char| c.is_whitespace() || c.is_control()));
+    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
+fn worth_keeping(text: &str) -> Option<String> {
+    Some(clipped(own_words(text))).filter(|text| text.len() >= MIN_CHARS)
+}
+
+fn clipped(text: String) -> String {
+    match text.char_indices().nth(MAX_CHARS) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text,
+    }
+}
+
+/// A bare word such as "tests" is prose, even where a folder has that name.
+fn named_paths(text: &str) -> Vec<String> {
+    let words = text
+        .split([' ', '`', '"', '\'', '(', ')'])
+        .map(|word| word.trim_end_matches(['.', ',', ';', ':', '!']));
+    let paths = words.filter(|word| word.contains(['/', '.']));
+    paths.map(|path| path.trim_start_matches("./").trim_end_matches('/').to_owned()).collect()
+}
+
+fn owned(paths: &[&str]) -> Vec<String> {
+    paths.iter().map(|path| (*path).to_owned()).collect()
+}

@@ -1,0 +1,105 @@
+//! What a repository's maintainers have taught us, and what its runs have shown.
+//!
+//! Memory is advice to critics and the coder. It never reaches the verifier, the floor or the verdict.
+
+mod entry;
+mod lesson;
+mod recall;
+#[cfg(test)]
+mod tests;
+
+use jiff::{SignedDuration, Timestamp};
+
+pub use self::{
+    entry::{Entry, Kind, Source},
+    lesson::{BadRule, Lesson, Wording},
+    recall::Reader,
+};
+use super::id::MemoryId;
+
+/// Each entry is a ref, which every fetch of the repository hears about.
+const MAX_ENTRIES: usize = 200;
+/// The code moves on, and an old failure says little about it.
+const FAILURE_LIFETIME: SignedDuration = SignedDuration::from_hours(90 * 24);
+
+/// The files of the branch that memory is held against, in order.
+#[derive(Debug, Clone, Default)]
+pub struct Tree(pub Vec<String>);
+
+impl Tree {
+    /// Whether `path` is one of its files or folders.
+    fn has(&self, path: &str) -> bool {
+        let first_from =
+            |start: &str| self.0.get(self.0.partition_point(|file| file.as_str() < start));
+        let folder = format!("{path}/");
+        first_from(path).is_some_and(|file| file == path)
+            || first_from(&folder).is_some_and(|file| file.starts_with(&folder))
+    }
+
+    /// `path`, or the nearest folder above it that exists. A pull request's new names are its author's text.
+    fn anchor<'a>(&self, path: &'a str) -> Option<&'a str> {
+        let folders = path.rmatch_indices('/').map(|(end, _)| &path[..end]);
+        std::iter::once(path).chain(folders).find(|path| self.has(path))
+    }
+}
+
+/// The entries that hold for one branch, newest first.
+#[derive(Debug, Clone, Default)]
+pub struct Memory {
+    entries: Vec<Entry>,
+    /// Those whose files are gone from the branch, and old failures.
+    lapsed: Vec<MemoryId>,
+}
+
+/// Nothing gives way to a new entry, since all of them are rules.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("memory holds {MAX_ENTRIES} rules, which is all that it can; forget one first")]
+pub struct Full;
+
+/// What storing a lesson takes.
+#[derive(Debug)]
+pub struct Change {
+    pub entry: Entry,
+    /// The entry that makes room for it.
+    pub displaced: Option<MemoryId>,
+}
+
+impl Memory {
+    pub fn new(stored: impl IntoIterator<Item = Entry>, tree: &Tree, now: Timestamp) -> Self {
+        let has_lapsed = |entry: &Entry| {
+            let is_old =
+                entry.kind == Kind::Failure && now.duration_since(entry.date) > FAILURE_LIFETIME;
+            is_old || !(entry.paths.is_empty() || entry.paths.iter().any(|path| tree.has(path)))
+        };
+        let (lapsed, mut entries): (Vec<_>, Vec<_>) =
+            stored.into_iter().filter(Entry::is_readable).partition(has_lapsed);
+        entries.sort_by(|a, b| (b.date, &a.id).cmp(&(a.date, &b.id)));
+        Self { entries, lapsed: lapsed.into_iter().map(|entry| entry.id).collect() }
+    }
+
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    pub fn lapsed(&self) -> &[MemoryId] {
+        &self.lapsed
+    }
+
+    pub fn get(&self, id: &MemoryId) -> Option<&Entry> {
+        self.entries.iter().find(|entry| entry.id == *id)
+    }
+
+    /// A repeat is merged with the entry that it repeats. When memory is full, the oldest entry of the least
+    /// weighty kind gives way; a rule never does.
+    pub fn admit(&self, entry: Entry) -> Result<Change, Full> {
+        if let Some(known) = self.get(&entry.id) {
+            return Ok(Change { entry: known.clone().merged(entry), displaced: None });
+        }
+        if self.entries.len() < MAX_ENTRIES {
+            return Ok(Change { entry, displaced: None });
+        }
+        let learnt = self.entries.iter().filter(|old| old.kind != Kind::Rule);
+        let weakest = learnt.min_by_key(|old| (old.kind, old.date)).ok_or(Full)?;
+        Ok(Change { entry, displaced: Some(weakest.id.clone()) })
+    }
+}

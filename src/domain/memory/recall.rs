@@ -1,0 +1,84 @@
+//! Chooses the entries that a role is shown, within a budget.
+
+use std::cmp::Reverse;
+
+use super::{Entry, Kind, Memory};
+
+/// About a thousand tokens for each of the two selections.
+const BUDGET_BYTES: usize = 4_000;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reader {
+    /// Rules and dismissals. They hold across the repository, and rank higher near their files.
+    Everyone,
+    /// Feedback and failures. They are about one change, and matter only near its files.
+    Coder,
+}
+
+/// How close an entry's files are to those in play, in rising order.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Nearness {
+    Elsewhere,
+    SameFolder,
+    /// It names no files, or none are known to be in play.
+    General,
+    Same,
+}
+
+impl Memory {
+    /// A line for each entry that bears on `paths`, the most relevant first. Empty if none does.
+    pub fn recall(&self, reader: Reader, paths: &[&str]) -> String {
+        let is_for_reader = |(entry, nearness): &(&Entry, Nearness)| match entry.kind {
+            Kind::Rule | Kind::Dismissal => reader == Reader::Everyone,
+            Kind::Feedback | Kind::Failure => {
+                reader == Reader::Coder && *nearness != Nearness::Elsewhere
+            }
+        };
+        let rated = self.entries.iter().map(|entry| (entry, nearness(entry, paths)));
+        let mut chosen: Vec<_> = rated.filter(is_for_reader).collect();
+        // The sort is stable, so the newer of two equals stays first.
+        chosen.sort_by_key(|(entry, nearness)| {
+            Reverse((*nearness != Nearness::Elsewhere, entry.kind, *nearness, entry.sources.len()))
+        });
+
+        let mut text = String::new();
+        for line in chosen.into_iter().map(|(entry, _)| line(entry)) {
+            if text.len() + line.len() <= BUDGET_BYTES {
+                text.push_str(&line);
+            }
+        }
+        text
+    }
+}
+
+fn line(entry: &Entry) -> String {
+    let paths: Vec<&str> = entry.paths.iter().map(String::as_str).collect();
+    match entry.kind {
+        kind if kind == Kind::Rule || paths.is_empty() => format!("- {kind}: {}\n", entry.text),
+        kind => format!("- {kind}, about {}: {}\n", paths.join(", "), entry.text),
+    }
+}
+
+fn nearness(entry: &Entry, paths: &[&str]) -> Nearness {
+    let pairs = entry.paths.iter().flat_map(|ours| {
+        paths.iter().map(move |theirs| between(ours, theirs.trim_end_matches('/')))
+    });
+    pairs.max().unwrap_or(Nearness::General)
+}
+
+fn between(a: &str, b: &str) -> Nearness {
+    let is_within = |inner: &str, outer| {
+        inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    };
+    if is_within(a, b) || is_within(b, a) {
+        Nearness::Same
+    } else if folder(a) == folder(b) {
+        Nearness::SameFolder
+    } else {
+        Nearness::Elsewhere
+    }
+}
+
+fn folder(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}

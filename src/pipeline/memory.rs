@@ -1,0 +1,104 @@
+//! Memory, kept in git with a ref for each entry, so that jobs that write at once lose nothing.
+
+use anyhow::Result;
+use jiff::Timestamp;
+use serde_json::Value;
+
+use super::{Note, Run};
+use crate::{
+    domain::{
+        id::{MemoryId, Sha},
+        memory::{Entry, Full, Lesson, Memory, Reader, Source, Tree},
+    },
+    git::{PushError, Remote, Repo},
+};
+
+const FOLDER: &str = "memory";
+
+/// A repository's memory, on its remote or in the repository itself.
+pub struct Notebook<'a> {
+    pub repo: &'a Repo,
+    pub remote: Option<Remote>,
+    /// The commit whose files the entries are held against.
+    pub tip: &'a Sha,
+    /// Whether that is the default branch's. A file that another branch lacks is not gone.
+    pub is_default_branch: bool,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum NotStored {
+    #[error(transparent)]
+    Full(#[from] Full),
+    #[error(transparent)]
+    Push(#[from] PushError),
+}
+
+impl Notebook<'_> {
+    pub fn read(&self) -> Result<Memory> {
+        let stored = self.stored()?;
+        let tree = if stored.is_empty() { Tree::default() } else { self.tree()? };
+        Ok(Memory::new(stored, &tree, Timestamp::now()))
+    }
+
+    /// Memory is advice, so a run goes on without it when it cannot be read.
+    pub fn read_or_go_without(&self) -> Memory {
+        self.read()
+            .inspect_err(|error| tracing::warn!("going on without memory: {error:#}"))
+            .unwrap_or_default()
+    }
+
+    /// Stores the lesson, and deletes the entries that have lapsed.
+    pub fn write(&self, lesson: Lesson, source: Source) -> Result<Entry, NotStored> {
+        let (tree, now) = (self.tree().map_err(PushError::Failed)?, Timestamp::now());
+        let memory = Memory::new(self.stored().map_err(PushError::Failed)?, &tree, now);
+        let change = memory.admit(lesson.into_entry(&tree, source, now))?;
+        let lapsed = memory.lapsed().iter().filter(|_| self.is_default_branch);
+        lapsed.chain(&change.displaced).try_for_each(|id| self.forget(id))?;
+        self.repo.records(self.remote.as_ref()).put(
+            &name(&change.entry.id),
+            self.tip,
+            &change.entry,
+        )?;
+        Ok(change.entry)
+    }
+
+    /// Stores what came up in the course of other work, which must not fail for it.
+    pub fn learn(&self, lessons: impl IntoIterator<Item = Lesson>, source: &Source) {
+        if let Err(error) =
+            lessons.into_iter().try_for_each(|lesson| self.write(lesson, source.clone()).map(drop))
+        {
+            tracing::warn!("nothing was added to memory: {error:#}");
+        }
+    }
+
+    pub fn forget(&self, id: &MemoryId) -> Result<(), PushError> {
+        self.repo.records(self.remote.as_ref()).delete(&name(id))
+    }
+
+    /// An entry in a shape that this version doesn't know is passed over, and left alone.
+    fn stored(&self) -> Result<Vec<Entry>> {
+        let records: Vec<Value> = self.repo.records(self.remote.as_ref()).list(FOLDER)?;
+        Ok(records.into_iter().filter_map(|record| serde_json::from_value(record).ok()).collect())
+    }
+
+    fn tree(&self) -> Result<Tree> {
+        self.repo.files(self.tip).map(Tree)
+    }
+}
+
+fn name(id: &MemoryId) -> String {
+    format!("{FOLDER}/{id}")
+}
+
+impl Run {
+    pub(super) fn recall(&self, reader: Reader, paths: &[&str]) -> Option<Note> {
+        let label = match reader {
+            Reader::Everyone => {
+                "memory: the maintainers' rules, and their reasons for dismissing findings"
+            }
+            Reader::Coder => "memory: feedback on earlier changes, and checks that they failed",
+        };
+        let text = self.start.memory.recall(reader, paths);
+        (!text.is_empty()).then(|| Note::new(label, text))
+    }
+}

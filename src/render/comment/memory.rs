@@ -1,0 +1,61 @@
+//! Answers to `remember`, `forget` and `memory`.
+
+use super::{Markdown, Site, markdown::md};
+use crate::domain::{id::MemoryId, memory::Entry};
+
+pub fn remembered(site: &Site, entry: &Entry) -> Markdown {
+    Markdown::blocks([
+        md!(
+            "**Remembered as `{}`:** {}",
+            Markdown::text(entry.id.as_ref()),
+            Markdown::text(&entry.text)
+        ),
+        md!(
+            "Critics and the coder see it from now on. To undo, comment {}.",
+            site.command(&format!("forget {}", entry.id))
+        ),
+    ])
+}
+
+pub fn forgotten(entry: &Entry) -> Markdown {
+    md!("**Forgot `{}`:** {}", Markdown::text(entry.id.as_ref()), Markdown::text(&entry.text))
+}
+
+pub fn list(site: &Site, entries: &[Entry]) -> Markdown {
+    if entries.is_empty() {
+        return md!(
+            "**Memory is empty.** To add a rule, comment {}.",
+            site.command("remember <text>")
+        );
+    }
+    let row = |entry: &Entry| {
+        let origin = Markdown::text(&format!("{}; {}", entry.kind, entry.origin()));
+        [
+            Markdown::code(entry.id.as_ref()),
+            md!("{} <sub>{}</sub>", Markdown::text(&entry.text), origin),
+        ]
+    };
+    Markdown::blocks([
+        md!("To drop an entry, comment {}.", site.command("forget <id>")),
+        Markdown::table([md!("Id"), md!("Entry")], entries.iter().map(row)),
+    ])
+}
+
+pub fn unknown(site: &Site, id: &MemoryId) -> Markdown {
+    md!(
+        "**Memory holds no {}.** To see what it holds, comment {}.",
+        Markdown::code(id.as_ref()),
+        site.command("memory")
+    )
+}
+
+pub fn not_stored(why_and_next: &str) -> Markdown {
+    md!("**Nothing was remembered:** {}.", Markdown::text(why_and_next))
+}
+
+pub fn not_writable(reason: &str) -> Markdown {
+    md!(
+        "**Memory could not be changed:** {}. It takes a token with `contents: write`.",
+        Markdown::text(reason)
+    )
+}
