@@ -160,7 +160,7 @@ impl CoderBrief<'_> {
 }
 
 impl CriticBrief<'_> {
-    pub(super) fn packet(&self, critic: Critic, mut draft: Draft) -> Packet {
+    pub(super) fn packet(&self, critic: Critic, lens: Option<Note>, mut draft: Draft) -> Packet {
         draft.notes(INSTRUCTIONS, self.instructions);
         self.intent.write(&mut draft);
         draft.whole("# The diff", &listing::diff(self.files));
@@ -169,6 +169,8 @@ impl CriticBrief<'_> {
 
         draft.address();
         prompt::lens(critic).into_iter().for_each(|part| draft.say(part));
+        draft
+            .notes("# Your lens: look for what it describes, and answer as above", lens.as_slice());
         if critic.answers_for(Lens::DoesItRun) {
             draft.section("# The tests that ran", self.tests.unwrap_or_default());
         }

@@ -111,9 +111,10 @@ impl Dispatch<'_> {
         job.timeout(timeout.min(self.budget.time_left()))
     }
 
-    /// A job of the coder: it can also write the worktree and use the project's dependencies.
+    /// A job of the coder: it can also write the worktree, read skills and use the dependencies.
     pub(super) fn writing_job(&self, script: &str, timeout: Duration) -> Job {
         let job = self.reading_job(script, timeout).writable(self.worktree.path());
+        let job = self.kit.shelf().into_iter().fold(job, Job::readable);
         match self.environment {
             Some(environment) => environment.apply(job),
             None => job,

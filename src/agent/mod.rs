@@ -7,15 +7,17 @@ mod answer;
 mod brief;
 mod budget;
 mod builtin;
-mod command;
+mod cast;
 mod dispatch;
 mod fence;
 mod listing;
+mod outside;
 mod packet;
+mod pipes;
 mod prompt;
 mod settings;
 
-use std::sync::Arc;
+use std::collections::BTreeSet;
 
 use anyhow::Result;
 use tokio::runtime::Handle;
@@ -27,17 +29,18 @@ pub use self::{
     dispatch::{Answered, Dispatch, Fault},
     fence::Fence,
     listing::listed_bytes,
+    outside::Mask,
     settings::{ModelSettings, Settings},
 };
 use self::{
-    builtin::BuiltIn,
-    command::CommandAgent,
-    dispatch::{Session, Tally},
+    cast::{Backend, Cast, NoCast},
+    dispatch::Tally,
     packet::{Draft, Packet},
-    settings::given,
 };
-use crate::domain::role::{Critic, Role};
-use crate::domain::weave::plan::Node;
+use crate::domain::{
+    role::{Critic, Role},
+    weave::plan::Node,
+};
 
 /// Code takes about three bytes a token.
 const BYTES_PER_TOKEN: u64 = 3;
@@ -57,13 +60,17 @@ pub enum Availability {
 /// Plays every role, for any number of runs at once. Each call blocks until the role is done.
 #[derive(Clone)]
 pub struct Agents {
-    backend: Arc<Backend>,
+    cast: Cast,
+    name: String,
     context_tokens: u64,
+    on_forks: OnForks,
 }
 
-enum Backend {
-    BuiltIn(Box<BuiltIn>),
-    Command(CommandAgent),
+#[derive(Clone)]
+enum OnForks {
+    Same,
+    StandIn(Box<Agents>),
+    Off,
 }
 
 impl Agents {
@@ -74,44 +81,41 @@ impl Agents {
         runtime: Handle,
     ) -> Result<Availability> {
         model.validate()?;
-        let backend = if let Some(command) = given(&settings.command) {
-            Backend::Command(CommandAgent::new(command, settings)?)
-        } else if model.key().is_some() || given(&model.base_url).is_some() {
-            Backend::BuiltIn(Box::new(BuiltIn::new(model, settings, runtime)?))
-        } else if model.provider.is_some() || given(&model.name).is_some() {
-            return Ok(Availability::NoKey(format!(
-                "the model {} has no key; set ATLASBOT_MODEL__API_KEY or {}",
-                model.name_for(Default::default()),
-                model.provider().key_variable(),
-            )));
-        } else {
-            return Ok(Availability::Off);
+        let mut agents = match Cast::new(model, settings, &runtime)? {
+            Ok(cast) => Self::of(cast, model),
+            Err(NoCast::Off) => return Ok(Availability::Off),
+            Err(NoCast::NoKey(reason)) => return Ok(Availability::NoKey(reason)),
         };
-        Ok(Availability::Ready(Self {
-            backend: Arc::new(backend),
-            context_tokens: model.context_tokens,
-        }))
+        if agents.needs_sandbox() && !settings.forks {
+            let stand_in = agents.cast.built_in_alone().map(|cast| Box::new(Self::of(cast, model)));
+            agents.on_forks = stand_in.map_or(OnForks::Off, OnForks::StandIn);
+        }
+        Ok(Availability::Ready(agents))
     }
 
-    /// The model's name, or "command agent". The command itself may hold a secret.
+    fn of(cast: Cast, model: &ModelSettings) -> Self {
+        let names: BTreeSet<_> = cast.backends().map(|backend| backend.name()).collect();
+        let name = Vec::from_iter(names).join(", ");
+        Self { cast, name, context_tokens: model.context_tokens, on_forks: OnForks::Same }
+    }
+
+    /// The names of the model and of the outside agents.
     pub fn name(&self) -> &str {
-        match &*self.backend {
-            Backend::BuiltIn(agent) => agent.model_name(),
-            Backend::Command(_) => "command agent",
+        &self.name
+    }
+
+    /// Who may be shown a fork's code: where outside agents may not, the built-in one stands in.
+    pub fn for_forks(&self) -> Option<&Self> {
+        match &self.on_forks {
+            OnForks::Same => Some(self),
+            OnForks::StandIn(agents) => Some(agents),
+            OnForks::Off => None,
         }
     }
 
-    /// Whether a fork's code may be shown to this agent. Ask before dispatching on one.
-    pub fn serves_forks(&self) -> bool {
-        match &*self.backend {
-            Backend::BuiltIn(_) => true,
-            Backend::Command(agent) => agent.serves_forks(),
-        }
-    }
-
-    /// Whether even the read-only roles need [`Dispatch::sandbox`].
+    /// Whether some role cannot be played at all without [`Dispatch::sandbox`].
     pub fn needs_sandbox(&self) -> bool {
-        matches!(*self.backend, Backend::Command(_))
+        self.cast.backends().any(|backend| backend.is_outside())
     }
 
     /// The most that the [`listed_bytes`] of one batch of files may add up to. It leaves the
@@ -121,13 +125,14 @@ impl Agents {
         (context_bytes / 5 * 2).min(LONGEST_BATCH) as usize
     }
 
-    /// Shows, with one tiny request, that the model's address, key and name work. A command agent
-    /// is not run.
+    /// Shows, with one tiny request, that the model's address, key and name work. An outside
+    /// agent is not run.
     pub fn ping(&self) -> Result<(), Fault> {
-        match &*self.backend {
-            Backend::BuiltIn(agent) => agent.ping(),
-            Backend::Command(_) => Ok(()),
-        }
+        let built_in = self.cast.backends().find_map(|backend| match &**backend {
+            Backend::BuiltIn(agent) => Some(agent),
+            Backend::Outside(_) => None,
+        });
+        built_in.map_or(Ok(()), |agent| agent.ping())
     }
 
     pub fn scout(&self, dispatch: &Dispatch, brief: &Survey) -> Answered<Digest> {
@@ -152,7 +157,20 @@ impl Agents {
         critic: Critic,
         brief: &CriticBrief,
     ) -> Answered<Vec<RawFinding>> {
-        let packet = brief.packet(critic, self.draft(dispatch, Role::Critic(critic)));
+        let packet = brief.packet(critic, None, self.draft(dispatch, Role::Critic(critic)));
+        self.consult(dispatch, packet, answer::findings)
+    }
+
+    /// A plugin's critic, whose `instructions` take the place of a lens of the rubric.
+    pub fn criticise_as(
+        &self,
+        dispatch: &Dispatch,
+        name: &str,
+        instructions: &str,
+        brief: &CriticBrief,
+    ) -> Answered<Vec<RawFinding>> {
+        let draft = self.draft(dispatch, Role::Critic(Critic::Plugin));
+        let packet = brief.packet(Critic::Plugin, Some(Note::new(name, instructions)), draft);
         self.consult(dispatch, packet, answer::findings)
     }
 
@@ -178,10 +196,7 @@ impl Agents {
         packet: Packet,
         read: fn(&str) -> Result<T, Fault>,
     ) -> Answered<T> {
-        let mut session: Box<dyn Session> = match &*self.backend {
-            Backend::BuiltIn(agent) => Box::new(agent.session(dispatch, packet)),
-            Backend::Command(agent) => Box::new(agent.session(dispatch, packet)),
-        };
+        let mut session = self.cast.playing(packet.role).session(dispatch, packet);
         let mut tally = Tally::default();
         let mut attempt = |objection: Option<&str>| {
             let text = session.answer(objection, &mut tally)?;

@@ -16,6 +16,9 @@ pub const HAND_OFF: &str = role_file!("handoff");
 pub const CONCLUDE: &str = "Your budget for this task is used up. Call no more tools, and give \
     your final answer now, from what you have established.";
 
+pub const MASKED: &str = "In this folder, files that configure coding agents (AGENTS.md, .claude/, \
+    .mcp.json, .env and the like) are the target branch's. Where a diff changes one, go by the diff.";
+
 /// The standing instructions of a role. All critics have the same, so that they share a prefix.
 pub fn system(role: Role, fence: &Fence) -> String {
     let common = role_file!("common").replace("{tag}", fence.tag());

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{AtlasOrder, Note, Run, atlas::Job};
 use crate::{
-    agent::{Agents, Answered, CoderBrief, Digest, Dispatch, Intent, Survey, Work},
+    agent::{Agents, Answered, CoderBrief, Digest, Dispatch, Intent, Mask, Survey, Work},
     domain::{
         finding::{Finding, Gap},
         id::Sha,
@@ -28,6 +28,7 @@ pub(super) struct Coder<'a> {
     order: &'a AtlasOrder,
     test_commands: &'a [String],
     worktree: Worktree,
+    mask: Mask,
     environment: Option<Environment>,
     /// The tests that prove the findings to be fixed. They stay, as the critics wrote them.
     regression_tests: Vec<Edit>,
@@ -55,10 +56,11 @@ impl<'a> Coder<'a> {
             test_commands,
             environment: run.floor.equip(&order.base, &worktree, &order.request)?,
             worktree,
+            mask: agents.mask(run.repo(), &order.base, &run.start.policy_commit)?,
             regression_tests: regression_tests(run, order)?,
             digest: None,
         };
-        coder.worktree.reset(&coder.starting_point()?)?;
+        coder.reset(&coder.starting_point()?)?;
         Ok(coder)
     }
 
@@ -86,7 +88,7 @@ impl<'a> Coder<'a> {
             },
         };
         // On resuming, the draft comes from the ledger and the files have yet to catch up.
-        self.worktree.reset(&draft.commit.clone().map_or_else(|| self.untouched(), Ok)?)?;
+        self.reset(&draft.commit.clone().map_or_else(|| self.untouched(), Ok)?)?;
         Ok(draft)
     }
 
@@ -119,8 +121,12 @@ impl<'a> Coder<'a> {
     /// Logged as intent, then done, then logged as done. It touches only this worktree.
     pub fn roll_back(&self, to: &Sha) -> Result<()> {
         self.run.journal.record(Event::RollbackIntended { to: to.clone() })?;
-        self.worktree.reset(to)?;
+        self.reset(to)?;
         self.run.journal.record(Event::RollbackCompleted { to: to.clone() })
+    }
+
+    fn reset(&self, to: &Sha) -> Result<()> {
+        self.worktree.reset(&self.mask.over(to)?)
     }
 
     fn intent(&self) -> Intent<'a> {
@@ -167,7 +173,8 @@ impl<'a> Coder<'a> {
     /// All the work so far, as one commit on the base.
     fn commit(&self) -> Result<Option<Sha>> {
         let (repo, base) = (self.run.repo(), &self.order.base);
-        let edited = repo.compose(&self.worktree.commit(base, "Edits")?, &self.regression_tests)?;
+        let edited = self.mask.lift(&self.worktree.commit(base, "Edits")?)?;
+        let edited = repo.compose(&edited, &self.regression_tests)?;
         if repo.tree_of(&edited)? == repo.tree_of(&self.untouched()?)? {
             return Ok(None);
         }

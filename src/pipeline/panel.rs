@@ -47,7 +47,7 @@ impl Run {
 
         let mut reports = Vec::new();
         if !batches.is_empty() {
-            let worktree = self.checkout(receipt.examined())?;
+            let worktree = self.checkout_for(agents, receipt.examined())?;
             let open: Vec<Finding> = claims.iter().filter_map(Claim::standing).cloned().collect();
             let rows = render::evidence::rows(receipt).into_iter();
             let tests: String =

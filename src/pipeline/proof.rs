@@ -99,7 +99,7 @@ impl Run {
         let mut refutations = Vec::new();
         if let Some(agents) = self.agents().ok().filter(|_| !claims.is_empty()) {
             self.step("the verifier is checking the critics' claims");
-            let worktree = self.checkout(receipt.examined())?;
+            let worktree = self.checkout_for(agents, receipt.examined())?;
             for group in claims.chunks(VERIFIERS_AT_ONCE) {
                 let answers = side_by_side(group, |Claim { finding, .. }| {
                     let file = finding.path.as_deref().and_then(|path| diff.file(path));

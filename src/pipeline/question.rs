@@ -45,7 +45,7 @@ impl Run {
             thread: question.thread,
             text: question.text,
         };
-        let worktree = self.checkout(question.head)?;
+        let worktree = self.checkout_for(agents, question.head)?;
         let answer = self
             .ask(Role::Explainer, "answer", &worktree, |dispatch| agents.explain(dispatch, &brief));
         Ok(answer?.map_err(|fault| fault.to_string()))

@@ -10,6 +10,7 @@ use crate::{
     agent::{Agents, Answered, Availability, Dispatch, Fault},
     domain::{
         finding::Gap,
+        id::Sha,
         ledger::Event,
         role::{Role, Tier},
     },
@@ -33,11 +34,16 @@ impl Run {
         let is_unvetted = self.start.trust == Trust::Unvetted;
         match self.lacks_sandbox() {
             Some(gap) if is_unvetted || agents.needs_sandbox() => Err(NoModel::Missing(gap)),
-            _ if self.start.trust == Trust::Fork && !agents.serves_forks() => {
-                Err(NoModel::LeftOff("the outside agent is off for forks"))
+            _ if self.start.trust == Trust::Fork => {
+                agents.for_forks().ok_or(NoModel::LeftOff("the outside agent is off for forks"))
             }
             _ => Ok(agents),
         }
+    }
+
+    /// A checkout for a read-only role, with the target branch's configuration for outside agents.
+    pub(super) fn checkout_for(&self, agents: &Agents, commit: &Sha) -> Result<Worktree> {
+        self.checkout(&agents.mask(self.repo(), commit, &self.start.policy_commit)?.over(commit)?)
     }
 
     /// Has `role` do a task in `worktree`, unless the ledger has its answer. `about` tells the

@@ -97,7 +97,7 @@ impl Run {
         }
 
         self.step("the planner is splitting the work");
-        let worktree = self.checkout(base)?;
+        let worktree = self.checkout_for(job.agents, base)?;
         let intent = Intent { request, background: &job.order.background, targets: &[] };
         let brief = Survey { intent, instructions: &self.instructions(&[])? };
         let nodes = self

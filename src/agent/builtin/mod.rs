@@ -47,7 +47,8 @@ impl BuiltIn {
     }
 
     pub fn session<'a>(&'a self, dispatch: &'a Dispatch, packet: Packet) -> impl Session + 'a {
-        let toolbox = Toolbox::new(dispatch, packet.role, &self.settings);
+        let toolbox =
+            Toolbox::new(dispatch, packet.role, &self.settings, self.model.runtime().clone());
         let transcript = ChatRequest::new(vec![self.model.opening(&packet, "")])
             .with_system(&packet.system)
             .with_tools(toolbox.specifications());

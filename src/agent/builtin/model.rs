@@ -73,6 +73,10 @@ impl Model {
         &self.settings
     }
 
+    pub fn runtime(&self) -> &Handle {
+        &self.runtime
+    }
+
     /// The first message of a conversation. Anthropic caches only up to a place that is marked.
     pub fn opening(&self, packet: &Packet, addition: &str) -> ChatMessage {
         let Packet { shared, own, .. } = packet;

@@ -1,10 +1,14 @@
 //! The built-in agent and the command agent, through `atlasbot review` and `atlasbot atlas`.
 
+mod acp;
 mod command;
 mod failures;
 mod limits;
 mod packets;
+mod plugins;
+mod presets;
 mod providers;
+mod roles;
 mod tools;
 
 use serde_json::{Value, json};

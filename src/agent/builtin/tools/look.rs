@@ -48,7 +48,7 @@ impl List {
         ensure!(folder.path().is_dir(), "{path} is not a folder");
         let names = tree.walk(&folder, Some(2)).skip(1).map(|entry| {
             let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
-            let name = tree.relative(entry.path()).display();
+            let name = tree.name_of(entry.path()).display();
             format!("{name}{}", if is_folder { "/" } else { "" })
         });
         Ok(gather(names, "list a folder further down").unwrap_or_else(|| "[Empty.]".to_owned()))
@@ -69,7 +69,7 @@ impl Search {
         ensure!(start.path().exists(), "{path} does not exist");
         let matches = tree.walk(&start, None).flat_map(|entry| {
             let text = load(entry.path()).unwrap_or_default();
-            let name = tree.relative(entry.path()).display();
+            let name = tree.name_of(entry.path()).display();
             (1..)
                 .zip(text.lines())
                 .filter(|(_, line)| pattern.is_match(line))

@@ -2,20 +2,24 @@
 
 mod change;
 mod look;
+mod mcp;
+mod schema;
 mod shell;
 mod tree;
 
-use std::{collections::HashMap, time::Duration};
+use std::{collections::HashMap, path::Path, time::Duration};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use genai::chat::Tool;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
+use tokio::runtime::Handle;
 
-use self::tree::Tree;
+use self::{mcp::Servers, tree::Tree};
 use crate::{
     agent::{Dispatch, Fault, Settings, dispatch::Tally, fence::one_line},
     domain::{id::digest, role::Role},
+    skills::Site,
 };
 
 /// About how much one call returns.
@@ -102,23 +106,29 @@ enum Call {
 pub struct Toolbox<'a> {
     dispatch: &'a Dispatch<'a>,
     access: Access,
+    servers: Servers,
     shell_timeout: Duration,
     failures: HashMap<String, u32>,
 }
 
 impl<'a> Toolbox<'a> {
-    pub fn new(dispatch: &'a Dispatch, role: Role, settings: &Settings) -> Self {
+    /// Plugins and skills are the coder's alone, so that they cannot sway or blind a critic.
+    pub fn new(dispatch: &'a Dispatch, role: Role, settings: &Settings, runtime: Handle) -> Self {
+        let mut servers = Servers::none(runtime);
         let access = match (role, dispatch.sandbox) {
-            (Role::Coder, Some(_)) => Access::Run,
+            (Role::Coder, Some(sandbox)) => {
+                servers.start(sandbox, dispatch);
+                Access::Run
+            }
             (Role::Coder, None) => Access::Write,
             _ => Access::Read,
         };
         let shell_timeout = Duration::from_secs(settings.shell_timeout_seconds);
-        Self { dispatch, access, shell_timeout, failures: HashMap::new() }
+        Self { dispatch, access, servers, shell_timeout, failures: HashMap::new() }
     }
 
     pub fn specifications(&self) -> Vec<Tool> {
-        self.tools().map(Specification::to_tool).collect()
+        self.tools().map(Specification::to_tool).chain(self.servers.specifications()).collect()
     }
 
     /// A call that fails is a result for the model to read. Only the breaker makes it a fault.
@@ -130,7 +140,7 @@ impl<'a> Toolbox<'a> {
     ) -> Result<String, Fault> {
         let subject = ["command", "pattern", "path"].iter().find_map(|key| arguments[key].as_str());
         let call = one_line(&format!("{name} {}", subject.unwrap_or_default()));
-        match self.execute(name, arguments) {
+        match self.execute_with_hooks(name, arguments) {
             Ok(output) => {
                 tally.tools.push(call);
                 Ok(output)
@@ -160,11 +170,31 @@ impl<'a> Toolbox<'a> {
         TOOLS.iter().filter(|tool| tool.access <= self.access)
     }
 
+    fn execute_with_hooks(&mut self, name: &str, arguments: &Value) -> Result<String> {
+        let Dispatch { sandbox, worktree, cancel, kit, .. } = *self.dispatch;
+        let Some(sandbox) = sandbox.filter(|_| self.access == Access::Run) else {
+            return self.execute(name, arguments);
+        };
+        let site = Site { sandbox, worktree, cancel };
+        kit.hooks().before_tool(&site, name, arguments).map_err(anyhow::Error::msg)?;
+        let output = self.execute(name, arguments)?;
+        Ok(match kit.hooks().after_tool(&site, name, arguments, &output) {
+            Some(remarks) => format!("{output}\n{remarks}"),
+            None => output,
+        })
+    }
+
     fn execute(&mut self, name: &str, arguments: &Value) -> Result<String> {
+        let fields = arguments.as_object().context("the arguments are not a JSON object")?;
+        if self.servers.offers(name) {
+            return self.servers.call(name, fields, self.shell_timeout);
+        }
         let tool = self.tools().find(|tool| tool.name == name).context("you have no such tool")?;
-        ensure!(arguments.is_object(), "the arguments are not a JSON object");
         let call = Call::deserialize(json!({ "name": name, "arguments": arguments }))?;
-        let tree = Tree::new(self.dispatch.worktree.path())?;
+        let tree = match self.shelf_holding(&arguments["path"]) {
+            Some(shelf) if tool.access == Access::Read => Tree::aside(shelf)?,
+            _ => Tree::new(self.dispatch.worktree.path())?,
+        };
         let output = match call {
             Call::ReadFile(read) => read.run(&tree),
             Call::ListFiles(list) => list.run(&tree),
@@ -177,6 +207,12 @@ impl<'a> Toolbox<'a> {
             self.failures.clear();
         }
         Ok(output)
+    }
+
+    /// The folder with the selected skills' files, if the coder asks for a path in it.
+    fn shelf_holding(&self, path: &Value) -> Option<&'a Path> {
+        let shelf = self.dispatch.kit.shelf().filter(|_| self.access > Access::Read)?;
+        Path::new(path.as_str()?).starts_with(shelf).then_some(shelf)
     }
 }
 

@@ -7,6 +7,8 @@ use anyhow::{Context, Result, ensure};
 pub struct Tree {
     /// With every symlink resolved.
     root: PathBuf,
+    /// What is left off the front of the paths that a model is shown.
+    implied: PathBuf,
 }
 
 /// A path inside the tree with no symlink left in it. Only [`Tree::resolve`] makes one.
@@ -22,7 +24,13 @@ impl Inside {
 
 impl Tree {
     pub fn new(root: &Path) -> std::io::Result<Self> {
-        Ok(Self { root: root.canonicalize()? })
+        let root = root.canonicalize()?;
+        Ok(Self { implied: root.clone(), root })
+    }
+
+    /// A folder outside the worktree, whose files go by their absolute paths.
+    pub fn aside(root: &Path) -> std::io::Result<Self> {
+        Ok(Self { implied: PathBuf::new(), ..Self::new(root)? })
     }
 
     /// Where `path` really leads. Its last components need not exist yet.
@@ -70,8 +78,8 @@ impl Tree {
     }
 
     /// The name by which a model knows `path`.
-    pub fn relative<'a>(&self, path: &'a Path) -> &'a Path {
-        path.strip_prefix(&self.root).unwrap_or(path)
+    pub fn name_of<'a>(&self, path: &'a Path) -> &'a Path {
+        path.strip_prefix(&self.implied).unwrap_or(path)
     }
 }
 

@@ -7,12 +7,14 @@ use serde_json::Value;
 pub enum Wire {
     OpenAi,
     Anthropic,
+    /// OpenAI's Responses API, which only outside agents use.
+    Responses,
 }
 
 #[derive(Clone, Debug)]
 pub struct Ask {
-    /// `scout`, `coder`, `correctness`, `code-quality`, `security`, `integration`, `verifier`,
-    /// `planner` or `explainer`.
+    /// `scout`, `coder`, `correctness`, `code-quality`, `security`, `integration`, `plugin`,
+    /// `verifier`, `planner` or `explainer`.
     pub role: String,
     /// How many replies of the model this conversation already holds.
     pub turn: usize,
@@ -35,10 +37,11 @@ impl Ask {
         let mut texts = texts_of(&body["system"]);
         let mut tool_results = Vec::new();
         let mut turn = 0;
-        for message in items(&body["messages"]) {
+        for message in items(&body["messages"]).chain(items(&body["input"])) {
             let content = &message["content"];
-            match message["role"].as_str() {
-                Some("assistant") => turn += 1,
+            match message["role"].as_str().or(message["type"].as_str()) {
+                Some("assistant" | "function_call") => turn += 1,
+                Some("function_call_output") => tool_results.extend(texts_of(&message["output"])),
                 Some("tool") => tool_results.extend(texts_of(content)),
                 _ => {
                     texts.extend(texts_of(content));
@@ -57,7 +60,8 @@ impl Ask {
     }
 
     pub fn is_critic(&self) -> bool {
-        ["correctness", "code-quality", "security", "integration"].contains(&self.role.as_str())
+        ["correctness", "code-quality", "security", "integration", "plugin"]
+            .contains(&self.role.as_str())
     }
 
     pub fn model(&self) -> &str {

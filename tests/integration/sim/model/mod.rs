@@ -10,6 +10,7 @@
 
 mod ask;
 mod reply;
+mod stream;
 mod strict;
 
 use std::future::IntoFuture;
@@ -64,6 +65,7 @@ impl Model {
         let router = Router::new()
             .route("/v1/chat/completions", endpoint(Wire::OpenAi))
             .route("/v1/messages", endpoint(Wire::Anthropic))
+            .route("/v1/responses", endpoint(Wire::Responses))
             .layer(DefaultBodyLimit::disable())
             .with_state(Arc::clone(&shared));
 

@@ -5,7 +5,7 @@ use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 
-use super::{Ask, Wire};
+use super::{Ask, Wire, stream};
 
 /// The reasoning that comes with every tool call, and that a provider wants back unchanged.
 pub(super) const REASONING: &str = "The tools will tell.\n";
@@ -94,11 +94,12 @@ impl Reply {
             }
         };
         let message = Message { text, calls, stop };
-        Json(match ask.wire {
-            Wire::OpenAi => message.for_openai(ask),
-            Wire::Anthropic => message.for_anthropic(ask),
-        })
-        .into_response()
+        match ask.wire {
+            Wire::OpenAi if ask.body["stream"] == true => stream::chat(message.for_openai(ask)),
+            Wire::OpenAi => Json(message.for_openai(ask)).into_response(),
+            Wire::Anthropic => Json(message.for_anthropic(ask)).into_response(),
+            Wire::Responses => stream::responses(&message.for_openai(ask)),
+        }
     }
 }
 
@@ -123,6 +124,7 @@ impl Message {
                 let arguments = input.as_str().map_or(input.to_string(), str::to_owned);
                 json!({
                     "id": format!("call_{}_{index}", ask.turn),
+                    "index": index,
                     "type": "function",
                     "function": { "name": name, "arguments": arguments },
                 })

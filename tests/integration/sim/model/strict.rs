@@ -10,7 +10,7 @@ type Checked = Result<(), &'static str>;
 
 pub fn refusal(ask: &Ask, key: Option<&str>) -> Option<Reply> {
     let sent = match ask.wire {
-        Wire::OpenAi => ask.header("authorization").trim_start_matches("Bearer "),
+        Wire::OpenAi | Wire::Responses => ask.header("authorization").trim_start_matches("Bearer "),
         Wire::Anthropic => ask.header("x-api-key"),
     };
     if key.is_some_and(|key| key != sent) {
@@ -24,7 +24,10 @@ pub fn refusal(ask: &Ask, key: Option<&str>) -> Option<Reply> {
 
 fn check(ask: &Ask) -> Checked {
     require(ask.body["temperature"].is_null(), "invalid temperature")?;
-    require(ask.body["stream"] != true, "streaming is not simulated")?;
+    if ask.body["stream"] == true {
+        // Only outside agents stream, and their requests are not ours to check.
+        return require(ask.wire != Wire::Anthropic, "this stream is not simulated");
+    }
     let messages = items(&ask.body["messages"]).as_slice();
     require(
         messages.last().is_some_and(|last| last["role"] != "assistant"),
@@ -33,6 +36,7 @@ fn check(ask: &Ask) -> Checked {
     match ask.wire {
         Wire::OpenAi => check_openai(ask, messages),
         Wire::Anthropic => check_anthropic(ask, messages),
+        Wire::Responses => Err("only the stream is simulated"),
     }
 }
 
@@ -58,11 +62,15 @@ fn check_openai(ask: &Ask, messages: &[Value]) -> Checked {
     for tool in items(&ask.body["tools"]) {
         let properties = tool["function"]["parameters"]["properties"].as_object();
         require(
-            properties.is_some_and(|all| all.values().all(|each| each["type"].is_string())),
+            properties.is_some_and(|all| all.values().all(is_typed)),
             "each property of a tool's schema needs a type",
         )?;
     }
     Ok(())
+}
+
+fn is_typed(schema: &Value) -> bool {
+    schema["type"].is_string() || schema["anyOf"].is_array()
 }
 
 fn check_anthropic(ask: &Ask, messages: &[Value]) -> Checked {

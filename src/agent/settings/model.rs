@@ -1,14 +1,15 @@
-//! The operator's `[model]` and `[agent]` sections.
-
-use std::path::PathBuf;
+//! The operator's `[model]` section, and what follows from it where it is silent.
 
 use anyhow::{Result, ensure};
 use schemars::JsonSchema;
 use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
 
-use super::fence::hide;
-use crate::domain::{role::Tier, spend::Spend};
+use super::given;
+use crate::{
+    agent::fence::hide,
+    domain::{role::Tier, spend::Spend},
+};
 
 /// Below this, our own instructions leave no room for a diff.
 const SMALLEST_CONTEXT: u64 = 8000;
@@ -91,48 +92,6 @@ pub struct Prices {
     pub large_factor: Option<f64>,
 }
 
-/// How agents are run.
-#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Settings {
-    /// A shell command that plays every role in place of a model: the packet comes on stdin and
-    /// stdout is the answer.
-    pub command: Option<String>,
-    /// The names of the environment variables that the command gets, such as its own model key.
-    pub env: Vec<String>,
-    /// Files and folders that the command may read, besides those that it names by absolute path.
-    pub readable: Vec<PathBuf>,
-    /// Whether the command also runs on pull requests from forks. It holds its variables and the
-    /// network while it reads, and may run, a stranger's code.
-    pub forks: bool,
-    /// How long the command may take for one task.
-    pub timeout_seconds: u64,
-    /// How many replies the built-in coder gets for one task.
-    pub coder_steps: u32,
-    /// How many replies each of the built-in read-only roles gets for one task.
-    pub reader_steps: u32,
-    /// How many tokens the built-in agent may spend on one task before it has to conclude.
-    pub task_tokens: u64,
-    /// How long one command of the built-in coder's shell may take.
-    pub shell_timeout_seconds: u64,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Self {
-            command: None,
-            env: Vec::new(),
-            readable: Vec::new(),
-            forks: false,
-            timeout_seconds: 1200,
-            coder_steps: 60,
-            reader_steps: 16,
-            task_tokens: 2_000_000,
-            shell_timeout_seconds: 600,
-        }
-    }
-}
-
 /// The providers' own variables, in the order in which they are tried.
 const KEY_VARIABLES: [(&str, Provider); 4] = [
     ("MOONSHOT_API_KEY", Provider::Kimi),
@@ -162,7 +121,7 @@ impl ModelSettings {
         }
     }
 
-    pub(super) fn validate(&self) -> Result<()> {
+    pub fn validate(&self) -> Result<()> {
         ensure!(
             self.context_tokens >= SMALLEST_CONTEXT,
             "model.context_tokens is too small; give at least {SMALLEST_CONTEXT}"
@@ -174,7 +133,7 @@ impl ModelSettings {
         Ok(())
     }
 
-    pub(super) fn name_for(&self, tier: Tier) -> &str {
+    pub fn name_for(&self, tier: Tier) -> &str {
         let of_tier = match tier {
             Tier::Small => &self.small,
             Tier::Standard => &self.standard,
@@ -184,7 +143,7 @@ impl ModelSettings {
     }
 
     /// What `spend`'s tokens cost on the model of `tier`.
-    pub(super) fn dollars(&self, tier: Tier, spend: &Spend) -> f64 {
+    pub fn dollars(&self, tier: Tier, spend: &Spend) -> f64 {
         let prices = &self.prices;
         let factor = match tier {
             Tier::Small => given(&self.small).and(prices.small_factor),
@@ -199,8 +158,24 @@ impl ModelSettings {
     }
 
     /// The provider in effect.
-    pub(super) fn provider(&self) -> Provider {
+    pub fn provider(&self) -> Provider {
         self.possible_providers()[0]
+    }
+
+    pub fn may_be(&self, provider: Provider) -> bool {
+        self.possible_providers().contains(&provider)
+    }
+
+    /// Whether nothing in the settings says whose the key is.
+    pub fn may_be_any(&self) -> bool {
+        [Provider::Kimi, Provider::OpenAi, Provider::Anthropic]
+            .iter()
+            .all(|&each| self.may_be(each))
+    }
+
+    /// Whether the model is behind the operator's own OpenAI-compatible endpoint.
+    pub fn is_compatible_endpoint(&self) -> bool {
+        given(&self.base_url).is_some() && self.provider() != Provider::Anthropic
     }
 
     /// The providers that the settings leave open, the likeliest first. Guessing from the key's
@@ -220,13 +195,13 @@ impl ModelSettings {
     }
 
     /// The key, unless it is blank, as a workflow's secret is on a fork's pull request.
-    pub(super) fn key(&self) -> Option<&str> {
+    pub fn key(&self) -> Option<&str> {
         let key = self.api_key.as_ref()?.expose_secret().trim();
         (!key.is_empty()).then_some(key)
     }
 
     /// Providers repeat a key in their errors, and it need not be in a format that we know.
-    pub(super) fn hide_key(&self, text: &str) -> String {
+    pub fn hide_key(&self, text: &str) -> String {
         hide(text, self.key().unwrap_or_default())
     }
 }
@@ -247,7 +222,7 @@ impl Provider {
             .find_map(|(beginning, provider)| text.starts_with(beginning).then_some(provider))
     }
 
-    pub(super) fn default_base_url(self) -> &'static str {
+    pub fn default_base_url(self) -> &'static str {
         match self {
             Self::Kimi => "https://api.moonshot.ai/v1",
             Self::OpenAi => "https://api.openai.com/v1",
@@ -255,7 +230,7 @@ impl Provider {
         }
     }
 
-    pub(super) fn default_model(self) -> &'static str {
+    pub fn default_model(self) -> &'static str {
         match self {
             Self::Kimi => "kimi-k2.7-code",
             Self::OpenAi => "gpt-5.5",
@@ -263,18 +238,13 @@ impl Provider {
         }
     }
 
-    pub(super) fn key_variable(self) -> &'static str {
+    pub fn key_variable(self) -> &'static str {
         match self {
             Self::Kimi => "MOONSHOT_API_KEY",
             Self::OpenAi => "OPENAI_API_KEY",
             Self::Anthropic => "ANTHROPIC_API_KEY",
         }
     }
-}
-
-/// A text setting, unless it is absent or blank.
-pub(super) fn given(setting: &Option<String>) -> Option<&str> {
-    setting.as_deref().map(str::trim).filter(|text| !text.is_empty())
 }
 
 #[cfg(test)]

@@ -1,0 +1,173 @@
+//! Which agent plays which role.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    str::FromStr,
+    sync::Arc,
+};
+
+use anyhow::{Context, Result, anyhow};
+use serde::{Deserialize, de::IntoDeserializer};
+use tokio::runtime::Handle;
+
+use super::{
+    Dispatch, ModelSettings, Settings,
+    builtin::BuiltIn,
+    dispatch::Session,
+    outside::{Outside, Preset, Recipe},
+    packet::Packet,
+    settings::given,
+};
+use crate::domain::role::{Critic, Role, Tier};
+
+pub enum Backend {
+    BuiltIn(Box<BuiltIn>),
+    Outside(Outside),
+}
+
+#[derive(Clone)]
+pub struct Cast {
+    usual: Arc<Backend>,
+    by_role: BTreeMap<Role, Arc<Backend>>,
+}
+
+/// Why the settings give no cast.
+pub enum NoCast {
+    Off,
+    NoKey(String),
+}
+
+/// What a setting can name.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Player {
+    Model,
+    Command,
+    Preset(Preset),
+}
+
+impl Cast {
+    pub fn new(
+        model: &ModelSettings,
+        settings: &Settings,
+        runtime: &Handle,
+    ) -> Result<Result<Self, NoCast>> {
+        let usual = match (given(&settings.command), settings.preset) {
+            (Some(_), _) => Player::Command,
+            (None, Some(preset)) => Player::Preset(preset),
+            (None, None) => Player::Model,
+        };
+        let by_role = chosen(settings)?;
+        let players = || by_role.values().copied().chain([usual]);
+
+        let uses_model = players().any(|player| player == Player::Model);
+        if uses_model && model.key().is_none() && given(&model.base_url).is_none() {
+            let is_named = model.provider.is_some() || given(&model.name).is_some();
+            if !is_named && by_role.is_empty() {
+                return Ok(Err(NoCast::Off));
+            }
+            return Ok(Err(NoCast::NoKey(format!(
+                "the model {} has no key; set ATLASBOT_MODEL__API_KEY or {}",
+                model.name_for(Tier::Standard),
+                model.provider().key_variable(),
+            ))));
+        }
+
+        let hire = |player| -> Result<Backend> {
+            let recipe = match player {
+                Player::Model => {
+                    let agent = BuiltIn::new(model, settings, runtime.clone())?;
+                    return Ok(Backend::BuiltIn(Box::new(agent)));
+                }
+                Player::Command => command(settings)?,
+                Player::Preset(preset) => preset.recipe(model, players().all(|all| all == player)),
+            };
+            Ok(Backend::Outside(Outside::new(recipe, settings, runtime.clone())?))
+        };
+        let mut hired = BTreeMap::new();
+        for player in players().collect::<BTreeSet<_>>() {
+            hired.insert(player, Arc::new(hire(player)?));
+        }
+        let by_role = by_role.iter().map(|(role, player)| (*role, Arc::clone(&hired[player])));
+        Ok(Ok(Self { by_role: by_role.collect(), usual: Arc::clone(&hired[&usual]) }))
+    }
+
+    pub fn playing(&self, role: Role) -> &Backend {
+        self.by_role.get(&role).unwrap_or(&self.usual)
+    }
+
+    /// A back end appears once for each role that names it.
+    pub fn backends(&self) -> impl Iterator<Item = &Arc<Backend>> {
+        [&self.usual].into_iter().chain(self.by_role.values())
+    }
+
+    /// The built-in agent in every role, if it has any.
+    pub fn built_in_alone(&self) -> Option<Self> {
+        let built_in = self.backends().find(|backend| !backend.is_outside())?;
+        Some(Self { usual: Arc::clone(built_in), by_role: BTreeMap::new() })
+    }
+}
+
+impl Backend {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::BuiltIn(agent) => agent.model_name(),
+            Self::Outside(agent) => agent.name(),
+        }
+    }
+
+    pub fn is_outside(&self) -> bool {
+        matches!(self, Self::Outside(_))
+    }
+
+    pub fn session<'a>(&'a self, dispatch: &'a Dispatch, packet: Packet) -> Box<dyn Session + 'a> {
+        match self {
+            Self::BuiltIn(agent) => Box::new(agent.session(dispatch, packet)),
+            Self::Outside(agent) => Box::new(agent.session(dispatch, packet)),
+        }
+    }
+}
+
+impl FromStr for Player {
+    type Err = anyhow::Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        match name {
+            "model" => Ok(Self::Model),
+            "command" => Ok(Self::Command),
+            _ => Preset::deserialize(name.into_deserializer())
+                .map(Self::Preset)
+                .map_err(|error: serde::de::value::Error| anyhow!("{error}, `model` or `command`")),
+        }
+    }
+}
+
+/// The roles that `[agent.roles]` gives an agent of their own.
+fn chosen(settings: &Settings) -> Result<BTreeMap<Role, Player>> {
+    let roles = &settings.roles;
+    let critic = |own| given(own).or(given(&roles.critics));
+    let names = [
+        (Role::Scout, given(&roles.scout)),
+        (Role::Planner, given(&roles.planner)),
+        (Role::Coder, given(&roles.coder)),
+        (Role::Verifier, given(&roles.verifier)),
+        (Role::Explainer, given(&roles.explainer)),
+        (Role::Critic(Critic::Correctness), critic(&roles.correctness)),
+        (Role::Critic(Critic::CodeQuality), critic(&roles.code_quality)),
+        (Role::Critic(Critic::Security), critic(&roles.security)),
+        (Role::Critic(Critic::Integration), given(&roles.critics)),
+        (Role::Critic(Critic::Plugin), given(&roles.critics)),
+    ];
+    let named = names.into_iter().filter_map(|(role, name)| Some((role, name?)));
+    named.map(|(role, name)| Ok((role, name.parse().context("agent.roles")?))).collect()
+}
+
+fn command(settings: &Settings) -> Result<Recipe> {
+    let command = given(&settings.command)
+        .context("agent.roles names `command`, but there is none; set agent.command")?;
+    Ok(Recipe {
+        name: "command agent".to_owned(),
+        command: command.to_owned(),
+        protocol: settings.protocol,
+        variables: Vec::new(),
+    })
+}

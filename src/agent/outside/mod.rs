@@ -1,0 +1,217 @@
+//! Outside agents: a program of the operator's, run in the sandbox once for each task.
+
+mod acp;
+mod mask;
+mod preset;
+
+use std::{env, io, path::PathBuf, time::Duration};
+
+use anyhow::{Result, bail};
+use secrecy::{ExposeSecret, SecretString};
+use tokio::runtime::Handle;
+
+pub use self::{mask::Mask, preset::Preset};
+use super::{
+    Dispatch, Fault, Settings,
+    dispatch::{Session, Tally},
+    fence::{hide, one_line},
+    packet::Packet,
+    prompt,
+    settings::Protocol,
+};
+use crate::{
+    domain::{role::Role, spend::Spend, suite::Ending},
+    sandbox::{Job, Network, Outcome, Sandbox},
+};
+
+/// How to start an agent and talk to it.
+pub struct Recipe {
+    /// What receipts call it. The command itself may hold a secret.
+    pub name: String,
+    pub command: String,
+    pub protocol: Protocol,
+    pub variables: Vec<(String, SecretString)>,
+}
+
+pub struct Outside {
+    recipe: Recipe,
+    readable: Vec<PathBuf>,
+    timeout: Duration,
+    runtime: Handle,
+}
+
+impl Outside {
+    /// The variables that the operator lists win over the recipe's.
+    pub fn new(mut recipe: Recipe, settings: &Settings, runtime: Handle) -> Result<Self> {
+        if let Some(path) = settings.readable.iter().find(|path| !path.is_absolute()) {
+            bail!("agent.readable has {}; give an absolute path", path.display());
+        }
+        let with_value = |name: &String| Some((name.clone(), env::var(name).ok()?.into()));
+        recipe.variables.extend(settings.env.iter().filter_map(with_value));
+        let mut readable = files_named_in(&recipe.command);
+        readable.extend_from_slice(&settings.readable);
+        let timeout = Duration::from_secs(settings.timeout_seconds);
+        Ok(Self { recipe, readable, timeout, runtime })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.recipe.name
+    }
+
+    pub fn session<'a>(&'a self, dispatch: &'a Dispatch, packet: Packet) -> impl Session + 'a {
+        Task { agent: self, dispatch, packet }
+    }
+
+    /// What the agent said, less the keys that it was given.
+    fn without_keys(&self, output: &str) -> String {
+        let keys = self.recipe.variables.iter().filter(|(name, _)| is_secret(name));
+        keys.fold(output.to_owned(), |text, (_, key)| hide(&text, key.expose_secret()))
+    }
+}
+
+struct Task<'a> {
+    agent: &'a Outside,
+    dispatch: &'a Dispatch<'a>,
+    packet: Packet,
+}
+
+impl Session for Task<'_> {
+    fn answer(&mut self, objection: Option<&str>, tally: &mut Tally) -> Result<String, Fault> {
+        let sandbox = self.dispatch.sandbox.ok_or_else(|| {
+            Fault::Unavailable("an outside agent needs a sandbox, and there is none".to_owned())
+        })?;
+        self.dispatch.admit(0)?;
+        self.dispatch.charge(Spend { calls: 1, ..Spend::default() }, tally);
+        let prompt =
+            format!("{}\n{}\n{}", self.packet, prompt::MASKED, objection.unwrap_or_default());
+        let text = match self.agent.recipe.protocol {
+            Protocol::Stdio => self.over_stdio(sandbox, prompt),
+            Protocol::Acp => self.over_acp(sandbox, prompt, tally),
+        }?;
+        Ok(self.agent.without_keys(&text))
+    }
+}
+
+impl Task<'_> {
+    fn over_stdio(&self, sandbox: &Sandbox, prompt: String) -> Result<String, Fault> {
+        let outcome = sandbox.run(self.job().stdin(prompt), self.dispatch.cancel);
+        let outcome = outcome.map_err(cannot_start)?;
+        if !outcome.succeeded() {
+            return Err(self.fault(&outcome, &outcome.ending.to_string()));
+        }
+        if outcome.truncated && self.packet.role != Role::Coder {
+            return Err(Fault::unusable("it is too long to be read whole"));
+        }
+        Ok(outcome.stdout)
+    }
+
+    fn over_acp(
+        &self,
+        sandbox: &Sandbox,
+        prompt: String,
+        tally: &mut Tally,
+    ) -> Result<String, Fault> {
+        let (service, pipes) =
+            sandbox.spawn(self.job(), self.dispatch.cancel).map_err(cannot_start)?;
+        let turn =
+            self.agent.runtime.block_on(acp::turn(pipes, self.dispatch.worktree.path(), prompt));
+        let outcome = service.stop().map_err(cannot_start)?;
+
+        self.dispatch.charge(Spend { dollars: turn.dollars, ..Spend::default() }, tally);
+        tally.tools.extend(turn.tools.iter().map(|call| one_line(&self.agent.without_keys(call))));
+        match turn.end {
+            acp::End::Finished => Ok(turn.message),
+            acp::End::Unfinished(why) => Err(Fault::unusable(format!("it was cut off ({why})"))),
+            acp::End::NotSignedIn => Err(Fault::Unavailable(
+                "the agent is not signed in; list the variable with its key in agent.env"
+                    .to_owned(),
+            )),
+            // It was still running, and we stopped it.
+            acp::End::Failed(error) if outcome.ending == Ending::Cancelled => {
+                Err(self.fault(&outcome, &format!("failed ({error})")))
+            }
+            acp::End::Failed(_) => Err(self.fault(&outcome, &outcome.ending.to_string())),
+        }
+    }
+
+    fn job(&self) -> Job {
+        let Self { agent, dispatch, packet } = self;
+        let mut job = match packet.role {
+            Role::Coder => dispatch.writing_job(&agent.recipe.command, agent.timeout),
+            _ => dispatch.reading_job(&agent.recipe.command, agent.timeout),
+        };
+        job = agent.readable.iter().fold(job, Job::readable);
+        for (name, value) in &agent.recipe.variables {
+            job = job.env(name, value.expose_secret());
+        }
+        if let Some(node) = dispatch.node {
+            job = job.env("ATLASBOT_NODE", node);
+        }
+        job.env("ATLASBOT_ROLE", packet.role.name()).network(Network::Full)
+    }
+
+    /// `what` happened to the agent, unless that was the run's own cancellation or deadline.
+    fn fault(&self, outcome: &Outcome, what: &str) -> Fault {
+        if let Err(fault) = self.dispatch.admit(0) {
+            return fault;
+        }
+        let last_words = outcome.stderr.trim_end().lines().next_back();
+        let last_words = last_words.map(|words| format!(": {words}")).unwrap_or_default();
+        let reason = one_line(&self.agent.without_keys(&format!("the agent {what}{last_words}")));
+        match outcome.ending {
+            // The shell's codes for a program that it cannot find or run.
+            Ending::Exited(126 | 127) => Fault::Unavailable(format!(
+                "{reason} (install it on PATH, or check agent.command and agent.readable)"
+            )),
+            // A role that changes nothing can safely be asked again.
+            Ending::Exited(_) if self.packet.role != Role::Coder => Fault::Unusable(reason),
+            _ => Fault::Failed(reason),
+        }
+    }
+}
+
+fn cannot_start(error: io::Error) -> Fault {
+    Fault::Unavailable(format!("the agent could not be started: {error}"))
+}
+
+/// The files that `command` names by absolute path, such as its program or its script.
+fn files_named_in(command: &str) -> Vec<PathBuf> {
+    let quoted = shlex::split(command).unwrap_or_default();
+    let bare = command.split(|c: char| c.is_whitespace() || "'\"=;&|<>()`".contains(c));
+    let words = quoted.iter().map(String::as_str).chain(bare);
+    let mut files: Vec<_> = words
+        .map(PathBuf::from)
+        .filter(|path| path.is_absolute() && path.is_file())
+        // These would be our own process's files, not the command's.
+        .filter(|path| !path.starts_with("/proc") && !path.starts_with("/dev"))
+        .collect();
+    files.sort();
+    files.dedup();
+    files
+}
+
+/// Other variables hold paths and model names, which an answer has good reason to repeat.
+fn is_secret(variable: &str) -> bool {
+    let name = variable.to_uppercase();
+    ["KEY", "TOKEN", "SECRET", "PASS", "AUTH", "CREDENTIAL"].iter().any(|word| name.contains(word))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_script_is_found_however_it_is_quoted() {
+        let dir = tempfile::tempdir().unwrap();
+        for (name, command) in [
+            ("agent.py", "python3 PATH --fast"),
+            ("my agent.py", "python3 'PATH'"),
+            ("agent.sh", "cat >/dev/null;PATH|tr / _"),
+            ("agent.toml", "sh -c 'run --config=PATH'"),
+        ] {
+            let file = dir.path().join(name);
+            std::fs::write(&file, "").unwrap();
+            assert_eq!(files_named_in(&command.replace("PATH", file.to_str().unwrap())), [file]);
+        }
+    }
+}

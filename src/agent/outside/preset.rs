@@ -1,0 +1,151 @@
+//! How to run each well-known agent CLI with nobody at the keyboard.
+
+use std::env;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::Recipe;
+use crate::{
+    agent::{
+        Fence, ModelSettings,
+        settings::{Protocol, Provider, given},
+    },
+    domain::role::Tier,
+};
+
+/// An agent CLI that is installed on `PATH`.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Preset {
+    Kimi,
+    Claude,
+    Codex,
+    Gemini,
+    Cursor,
+    Kiro,
+    Kigi,
+    OpenCode,
+}
+
+impl Preset {
+    /// `model` is lent to the agent only if it is meant for the agent's provider. A key that
+    /// nothing else claims (`spare`) is meant for whichever agent is set.
+    pub fn recipe(self, model: &ModelSettings, spare: bool) -> Recipe {
+        let is_for = |provider| model.provider() == provider || spare && model.may_be(provider);
+        let lent = |is_meant: bool| if is_meant { model.clone() } else { ModelSettings::default() };
+        let spare_key = model.key().filter(|_| spare && model.may_be_any());
+        match self {
+            Self::Kimi => kimi(&lent(is_for(Provider::Kimi) || model.is_compatible_endpoint())),
+            Self::Claude => claude(&lent(is_for(Provider::Anthropic))),
+            Self::Codex => codex(&lent(is_for(Provider::OpenAi))),
+            Self::OpenCode => opencode(model),
+            Self::Gemini => acp("gemini", "gemini --acp").passing("GEMINI_API_KEY", spare_key),
+            Self::Cursor => acp("cursor", "cursor-agent acp").passing("CURSOR_API_KEY", spare_key),
+            Self::Kiro => acp("kiro", "kiro-cli acp").passing("KIRO_API_KEY", spare_key),
+            Self::Kigi => acp("kigi", "kigi acp").passing("KIGI_API_KEY", spare_key),
+        }
+    }
+}
+
+fn kimi(model: &ModelSettings) -> Recipe {
+    let key = model.key().map(str::to_owned).or_else(|| env::var("MOONSHOT_API_KEY").ok());
+    acp("kimi", "kimi acp")
+        .passing("KIMI_MODEL_API_KEY", key.as_deref())
+        .passing("KIMI_MODEL_NAME", given(&model.name).or(Some(Provider::Kimi.default_model())))
+        .passing(
+            "KIMI_MODEL_BASE_URL",
+            given(&model.base_url).or(Some(Provider::Kimi.default_base_url())),
+        )
+        .set("KIMI_DISABLE_TELEMETRY", "1")
+        .set("KIMI_CODE_NO_AUTO_UPDATE", "1")
+}
+
+fn claude(model: &ModelSettings) -> Recipe {
+    let base_url = given(&model.base_url).map(|url| url.trim_end_matches('/'));
+    stdio("claude", "claude -p --output-format text --allowedTools Bash,Edit,Write,Read,Glob,Grep")
+        .passing("ANTHROPIC_API_KEY", model.key())
+        .passing("CLAUDE_CODE_OAUTH_TOKEN", None)
+        .passing("ANTHROPIC_MODEL", given(&model.name))
+        .passing("ANTHROPIC_BASE_URL", base_url.map(|url| url.trim_end_matches("/v1")))
+        .set("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
+}
+
+fn codex(model: &ModelSettings) -> Recipe {
+    // Its own sandbox cannot be set up inside ours.
+    let mut command = "codex exec --sandbox danger-full-access --ephemeral --color never \
+        -c approval_policy=never -c analytics.enabled=false -c features.plugins=false"
+        .to_owned();
+    let mut recipe = stdio("codex", "");
+    if let Some(name) = given(&model.name) {
+        command += r#" --model "$ATLASBOT_MODEL""#;
+        recipe = recipe.set("ATLASBOT_MODEL", name);
+    }
+    if let Some(url) = given(&model.base_url) {
+        command +=
+            r#" -c model_provider=atlasbot -c "model_providers.atlasbot=$ATLASBOT_PROVIDER""#;
+        let provider =
+            format!("{{name='atlasbot', env_key='CODEX_API_KEY', base_url={}}}", json!(url));
+        recipe = recipe.set("ATLASBOT_PROVIDER", &provider).set("CODEX_API_KEY", "none");
+    }
+    let key = model.key().map(str::to_owned).or_else(|| env::var("OPENAI_API_KEY").ok());
+    Recipe { command: command + " -", ..recipe }.passing("CODEX_API_KEY", key.as_deref())
+}
+
+/// opencode has no provider of its own, and left to itself it picks a free hosted model.
+fn opencode(model: &ModelSettings) -> Recipe {
+    let (provider, name) = (model.provider(), model.name_for(Tier::Standard));
+    let package = match provider {
+        Provider::Anthropic => "@ai-sdk/anthropic",
+        Provider::OpenAi if !model.is_compatible_endpoint() => "@ai-sdk/openai",
+        Provider::OpenAi | Provider::Kimi => "@ai-sdk/openai-compatible",
+    };
+    let base_url = given(&model.base_url).unwrap_or(provider.default_base_url());
+    let configuration = json!({
+        "model": format!("atlasbot/{name}"),
+        "enabled_providers": ["atlasbot"],
+        "provider": {"atlasbot": {
+            "npm": package,
+            "options": {"baseURL": base_url, "apiKey": "{env:ATLASBOT_KEY}"},
+            "models": {name: {}},
+        }},
+        "agent": {"title": {"disable": true}},
+        "share": "disabled",
+        "snapshot": false,
+    });
+    acp("opencode", "opencode acp --pure")
+        .set("OPENCODE_CONFIG_CONTENT", &configuration.to_string())
+        .set("ATLASBOT_KEY", model.key().unwrap_or("none"))
+        // It also listens on the host's loopback, where anyone could otherwise drive it.
+        .set("OPENCODE_SERVER_PASSWORD", Fence::random().tag())
+        .set("OPENCODE_DISABLE_AUTOUPDATE", "1")
+        .set("OPENCODE_DISABLE_MODELS_FETCH", "1")
+        .set("OPENCODE_DISABLE_LSP_DOWNLOAD", "1")
+}
+
+fn acp(name: &str, command: &str) -> Recipe {
+    Recipe { protocol: Protocol::Acp, ..stdio(name, command) }
+}
+
+fn stdio(name: &str, command: &str) -> Recipe {
+    let (name, command) = (name.to_owned(), command.to_owned());
+    Recipe { name, command, protocol: Protocol::Stdio, variables: Vec::new() }
+}
+
+impl Recipe {
+    fn set(mut self, name: &str, value: &str) -> Self {
+        self.variables.push((name.to_owned(), value.into()));
+        self
+    }
+
+    /// The agent's own variable as the operator has set it, or else `fallback`.
+    fn passing(self, name: &str, fallback: Option<&str>) -> Self {
+        match given(&env::var(name).ok()).or(fallback) {
+            Some(value) => self.set(name, value),
+            None => self,
+        }
+    }
+}

@@ -1,0 +1,18 @@
+//! A sandboxed program's pipes, as the asynchronous protocol libraries want them.
+
+use std::io;
+
+use tokio::{
+    io::{AsyncReadExt, Take},
+    process::{ChildStdin, ChildStdout},
+};
+
+use crate::sandbox::Pipes;
+
+/// All that one program may say to us. A line with no end would otherwise fill the memory.
+const MOST_BYTES: u64 = 64 << 20;
+
+/// Must be called on the runtime.
+pub fn asynchronous(pipes: Pipes) -> io::Result<(Take<ChildStdout>, ChildStdin)> {
+    Ok((ChildStdout::from_std(pipes.stdout)?.take(MOST_BYTES), ChildStdin::from_std(pipes.stdin)?))
+}
