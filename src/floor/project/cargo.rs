@@ -41,6 +41,13 @@ impl Ecosystem for Cargo {
         let selection = selection(listing, folder);
         recipe.step(folder, &format!("cargo_build_dependencies{selection}{features}"));
     }
+
+    fn essence(&self, listing: &Listing, folder: &str, name: &str) -> Option<Value> {
+        let mut manifest = (name == "Cargo.toml").then(|| listing.toml(folder, name))?;
+        let is_own = |key: &str| matches!(key, "test" | "bench" | "example" | "lints");
+        manifest.as_object_mut()?.retain(|key, _| !is_own(key));
+        Some(manifest)
+    }
 }
 
 fn selection(listing: &Listing, folder: &str) -> &'static str {

@@ -42,6 +42,11 @@ trait Ecosystem: Sync {
 
     /// Adds whatever the project needs before its tests can run.
     fn set_up(&self, listing: &Listing, project: &Project, recipe: &mut Recipe);
+
+    /// The part of a manifest that set-up reads, so that editing the rest installs nothing anew.
+    fn essence(&self, _listing: &Listing, _folder: &str, _name: &str) -> Option<serde_json::Value> {
+        None
+    }
 }
 
 const ECOSYSTEMS: [&dyn Ecosystem; 4] = [&python::Python, &node::Node, &cargo::Cargo, &go::Go];

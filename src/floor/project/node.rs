@@ -17,8 +17,11 @@ const INPUTS: [&str; 9] = [
     ".yarnrc",
     ".yarnrc.yml",
 ];
+const INSTALL_KEYS: [&str; 8] =
+    ["name", "bin", "workspaces", "overrides", "resolutions", "packageManager", "pnpm", "engines"];
+const INSTALL_SCRIPTS: [&str; 4] = ["preinstall", "install", "postinstall", "prepare"];
 /// Install scripts that run one of these build nothing that tests use.
-const GIT_HOOK_INSTALLERS: [&str; 3] = ["husky", "simple-git-hooks", "lefthook"];
+const NO_BUILDERS: [&str; 4] = ["husky", "simple-git-hooks", "lefthook", "only-allow"];
 
 pub(super) struct Node;
 
@@ -69,6 +72,20 @@ impl Ecosystem for Node {
         recipe.builds_source |= members.iter().any(|member| builds(&manifest(listing, member)));
         recipe.step(folder, manager.install(listing, folder));
     }
+
+    fn essence(&self, listing: &Listing, folder: &str, name: &str) -> Option<Value> {
+        let mut package = (name == "package.json").then(|| manifest(listing, folder))?;
+        // The members of a workspace depend on each other's versions.
+        let is_read = |key: &str| {
+            key.to_lowercase().contains("dependencies")
+                || INSTALL_KEYS.contains(&key)
+                || key == "version" && !folder.is_empty()
+        };
+        let hooks = INSTALL_SCRIPTS.map(|name| package["scripts"][name].clone());
+        package.as_object_mut()?.retain(|key, _| is_read(key));
+        package["scripts"] = hooks.into();
+        Some(package)
+    }
 }
 
 fn manifest(listing: &Listing, folder: &str) -> Value {
@@ -81,12 +98,11 @@ fn is_workspace(listing: &Listing, folder: &str) -> bool {
 
 /// Whether installing builds the package, or copies a folder of the repository.
 fn builds(package: &Value) -> bool {
-    let scripts =
-        ["install", "postinstall", "prepare"].map(|name| package["scripts"][name].as_str());
-    let only_hooks = |script: &str| GIT_HOOK_INSTALLERS.iter().any(|name| script.contains(name));
+    let scripts = INSTALL_SCRIPTS.map(|name| package["scripts"][name].as_str());
+    let builds_nothing = |script: &str| NO_BUILDERS.iter().any(|name| script.contains(name));
     let tables = ["dependencies", "devDependencies"].map(|key| package[key].as_object());
     let mut versions = tables.into_iter().flatten().flat_map(|table| table.values());
-    scripts.into_iter().flatten().any(|script| !only_hooks(script))
+    scripts.into_iter().flatten().any(|script| !builds_nothing(script))
         || versions.any(|version| version.as_str().is_some_and(|text| text.starts_with("file:")))
 }
 

@@ -75,7 +75,12 @@ impl Recipe {
         hash.update(format!("{PRELUDE} {:?} {}", self.steps, host_tools()));
         for path in &self.inputs {
             hash.update(format!("{path:?}"));
-            hash.update(Sha256::digest(listing.bytes(path)?));
+            let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+            let essence = ECOSYSTEMS.iter().find_map(|known| known.essence(listing, folder, name));
+            hash.update(match essence {
+                Some(essence) => Sha256::digest(essence.to_string()),
+                None => Sha256::digest(listing.bytes(path)?),
+            });
         }
         Ok(hex::encode(&hash.finalize()[..16]))
     }

@@ -5,6 +5,7 @@ use std::fs;
 use proptest::prelude::*;
 
 use super::testing::{Files, Lab, assert_green, assert_results};
+use super::{Listing, Recipe};
 use crate::domain::diff::Diff;
 
 const NODE_TEST: &str = "require('node:test')('runs', () => {});";
@@ -185,6 +186,28 @@ fn a_set_up_is_shared_only_from_the_target_branch() {
 
     let written = lab.base().run("touch \"$VIRTUAL_ENV/planted\"");
     assert!(!written.ending.succeeded());
+}
+
+#[test]
+fn only_an_edit_that_set_up_reads_calls_for_another() {
+    let lab = Lab::new(&[
+        ("package.json", r#"{"version": "1.0.0", "devDependencies": {"jest": "30"}}"#),
+        ("pyproject.toml", "[project]\ndependencies = ['six']"),
+        ("test_a.py", ""),
+    ]);
+    let plan = lab.plan(&Diff::default());
+    let fingerprint = |files| {
+        let commit = lab.scratch.commit(files);
+        let listing = Listing::new(&lab.scratch.repo, &commit).unwrap();
+        Recipe::new(&listing, &plan).fingerprint(&listing).unwrap()
+    };
+    let first = fingerprint(&[]);
+    let reconfigured = fingerprint(&[
+        ("package.json", r#"{"devDependencies": {"jest": "30"}, "scripts": {"test": "jest -i"}}"#),
+        ("pyproject.toml", "[project]\ndependencies = ['six']\n[tool.pytest]\nstrict = true"),
+    ]);
+    assert_eq!(first, reconfigured);
+    assert_ne!(first, fingerprint(&[("package.json", r#"{"devDependencies": {"jest": "29"}}"#)]));
 }
 
 #[test]

@@ -2,6 +2,8 @@
 
 mod manifests;
 
+use serde_json::Value;
+
 use super::listing::{Listing, is_within, join, outermost};
 use super::{Ecosystem, Project, Recipe, on_host, quote};
 use manifests::{Install, Manifests, is_requirements, is_version_file};
@@ -9,6 +11,7 @@ use manifests::{Install, Manifests, is_requirements, is_version_file};
 const MANIFESTS: [&str; 3] = ["pyproject.toml", "setup.py", "setup.cfg"];
 const MARKERS: [&str; 6] =
     ["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "pytest.ini", "manage.py"];
+const CHECKERS: [&str; 7] = ["pytest", "coverage", "ruff", "mypy", "pyright", "black", "isort"];
 const PIP_INSTALL: &str = "python3 -m pip install --use-pep517";
 
 pub(super) struct Python;
@@ -82,6 +85,16 @@ impl Ecosystem for Python {
         if needs_pytest {
             recipe.step("", &format!("has_module pytest || {installer} pytest"));
         }
+    }
+
+    fn essence(&self, listing: &Listing, folder: &str, name: &str) -> Option<Value> {
+        let mut pyproject = (name == "pyproject.toml").then(|| listing.toml(folder, name))?;
+        let top = pyproject.as_object_mut()?;
+        if let Some(Value::Object(mut tools)) = top.remove("tool") {
+            tools.retain(|tool, _| !CHECKERS.contains(&tool.as_str()));
+            top.extend(tools.into_iter().map(|(tool, table)| (format!("tool.{tool}"), table)));
+        }
+        Some(pyproject)
     }
 }
 
