@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Context as _, Result, anyhow};
-use tokio_util::sync::CancellationToken;
+use tokio::runtime::Handle;
 
 use super::tenure::{Stop, Tenure};
 use super::worker::Worker;
@@ -43,12 +43,17 @@ impl Worker {
         }
     }
 
-    async fn handle(self: &Arc<Self>, lease: &Lease, tenure: &Tenure) -> Result<Release> {
+    async fn handle(self: &Arc<Self>, lease: &Lease, tenure: &Arc<Tenure>) -> Result<Release> {
         let event = self.event(&lease.id).await?.context("the delivery's payload is gone")?;
-        let (lease, cancel) = (lease.clone(), tenure.cancel.clone());
+        let (lease, tenure) = (lease.clone(), tenure.clone());
         self.with_client(event, move |worker, client, event| {
             let Some(reason) = worker.service.settings.refuses_owner(event.repo.owner()) else {
-                return worker.serve(&client.cancelled_by(cancel.clone()), event, &lease, cancel);
+                return worker.serve(
+                    &client.cancelled_by(tenure.cancel.clone()),
+                    event,
+                    &lease,
+                    &tenure,
+                );
             };
             tracing::warn!("refused: {reason}");
             // Only somebody who asked is told, not every pull request of theirs.
@@ -65,15 +70,18 @@ impl Worker {
         client: &Client,
         event: Event,
         lease: &Lease,
-        cancel: CancellationToken,
+        tenure: &Tenure,
     ) -> Result<Release> {
         // Short work can be over before a job of its own would have reacted.
         if lease.commanded && lease.work.lane() == Lane::Replies {
             self.bot.acknowledge(client, &event)?;
         }
         let span = tracing::Span::current();
+        let (runtime, queue, own) = (Handle::current(), self.service.queue.clone(), lease.clone());
         let context = Context {
-            cancel,
+            cancel: tenure.cancel.clone(),
+            interrupted: tenure.interrupted.clone(),
+            stop_others: Some(Arc::new(move || runtime.block_on(queue.cancel_earlier(&own)))),
             progress: Arc::new(move |progress| span.in_scope(|| log(&progress))),
             resumed: lease.repeated,
             refusal: self.service.settings.refuses_spending(self.service.spent_today()?),

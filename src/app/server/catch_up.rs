@@ -7,7 +7,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::Service;
-use crate::github::App;
+use crate::github::{App, Error};
 
 /// How long GitHub keeps a delivery.
 const RETENTION: Duration = Duration::from_hours(3 * 24);
@@ -29,7 +29,9 @@ pub async fn keep_up(service: Arc<Service>, app: App) {
         let began = Timestamp::now();
         if let Err(error) = catch_up(&service, &app, since).await {
             tracing::warn!("cannot catch up on missed deliveries: {error:#}");
-            tokio::time::sleep(period.min(PAUSE_AFTER_FAULT)).await;
+            let is_lasting = error.downcast_ref().is_some_and(|it: &Error| !it.is_transient());
+            tokio::time::sleep(if is_lasting { period } else { period.min(PAUSE_AFTER_FAULT) })
+                .await;
             continue;
         }
         since = began - OVERLAP;

@@ -24,6 +24,8 @@ pub enum Stop {
 #[derive(Default)]
 pub struct Tenure {
     pub cancel: CancellationToken,
+    /// Fires before `cancel` if another attempt will carry on.
+    pub interrupted: CancellationToken,
     stop: OnceLock<Stop>,
 }
 
@@ -65,6 +67,9 @@ impl Tenure {
     }
 
     fn stop(&self, why: Stop) {
+        if why == Stop::Interrupted {
+            self.interrupted.cancel();
+        }
         if self.stop.set(why).is_ok() {
             tracing::info!(?why, "stopping");
             self.cancel.cancel();

@@ -42,7 +42,13 @@ impl RunPage {
 }
 
 fn entry(entry: &Entry) -> Markup {
-    html! { td { (parts::time(entry.at)) } td.wide { (event(&entry.event)) } }
+    html! {
+        td { (parts::time(entry.at)) }
+        td.wide {
+            @if let Some(lane) = &entry.lane { code { (lane) } " " }
+            (event(&entry.event))
+        }
+    }
 }
 
 fn event(event: &Event) -> Markup {
@@ -60,7 +66,10 @@ fn event(event: &Event) -> Markup {
             span.quiet { (blocking.len()) " blocking, " (gaps) " missing" }
             @for title in blocking { p.note { (title) } }
         },
-        other => html! { code { (serde_json::to_string(other).unwrap_or_default()) } },
+        Event::Settled => html! { span.quiet { "finished a step" } },
+        Event::Resumed => html! { strong { "resumed" } },
+        Event::RollbackIntended { to } => html! { "rolling back to " code { (to.short()) } },
+        Event::RollbackCompleted { to } => html! { "rolled back to " code { (to.short()) } },
     }
 }
 

@@ -2,13 +2,14 @@
 
 use rustix::process::Signal;
 
-use super::deployment::{Database, Deployment, SLOW, conclusion, pull, queued, said};
+use super::deployment::{Database, Deployment, SLOW, conclusion, offered, pull, queued, said};
 use super::wait::until;
 use crate::sim::github::Failure;
 use crate::support::Ran;
 
 on_both_databases!(
     a_killed_servers_work_is_taken_up_again,
+    a_killed_request_resumes_without_paying_the_coder_again,
     a_job_that_keeps_failing_is_reported_once_and_can_be_retried,
     missed_deliveries_are_fetched_at_start_and_later,
     a_run_that_outlasts_the_drain_is_handed_back,
@@ -33,6 +34,27 @@ fn a_killed_servers_work_is_taken_up_again(database: Database) {
     assert_eq!(pull.checks().len(), 1);
     assert_eq!(conclusion(&pull).as_deref(), Some("success"));
     assert_eq!(pull.bot_comments().len(), 2, "the summary and the reply");
+}
+
+/// On PostgreSQL the second worker is on another machine, with no mirror yet.
+fn a_killed_request_resumes_without_paying_the_coder_again(database: Database) {
+    let mut deployment = Deployment::new(database);
+    let _server = deployment.set("SERVER__LEASE_SECONDS", 8).serve(&["--no-workers"]);
+    let first = deployment.worker(1);
+    let pull = pull(&deployment.repo("acme/shop"), SLOW);
+    queued(pull.comment("writer", "@atlasbot atlas add a note  kind: docs"));
+    deployment.await_held(1);
+
+    drop(first);
+    deployment.release();
+    let _second = deployment.worker(2);
+    deployment.settle();
+
+    let id = offered(&pull).expect("a proposal");
+    deployment.play(&pull.comment("writer", &format!("@atlasbot approve {id}")));
+    assert!(pull.head().starts_with(&id));
+    let coded = deployment.sql(r#"SELECT entry FROM ledger WHERE entry LIKE '%"role":"coder"%'"#);
+    assert_eq!(coded.len(), 1);
 }
 
 fn a_job_that_keeps_failing_is_reported_once_and_can_be_retried(database: Database) {
@@ -135,6 +157,8 @@ fn old_records_and_leftovers_are_collected(database: Database) {
 
     assert_eq!(deployment.sql("SELECT id FROM deliveries"), [recent.guid]);
     assert_eq!(deployment.sql("SELECT DISTINCT run FROM ledger").len(), 1);
+    let jobs = if database == Database::Postgres { "apalis.jobs" } else { "Jobs" };
+    assert!(deployment.sql(&format!("SELECT id FROM {jobs}")).len() < 2, "finished jobs go too");
     assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 1, "only the lock is left");
     let next = pull(&repo, "next");
     deployment.play(&next.opened());

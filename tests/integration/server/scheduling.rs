@@ -1,10 +1,12 @@
 //! Which delivery goes when: turns, supersession, lanes, fairness and the operator's limits.
 
 use super::deployment::{Database, Deployment, SLOW, conclusion, offered, pull, queued, said};
+use super::wait::until;
 use crate::sim::github::Failure;
 
 on_both_databases!(
     a_push_supersedes_reviews_but_never_a_request,
+    cancel_stops_a_run_in_another_process_and_resume_finishes_it,
     an_approval_does_not_wait_for_another_repositorys_run,
     a_backlog_in_one_repository_delays_no_other,
     the_daily_cap_refuses_runs_and_still_allows_approval,
@@ -20,6 +22,9 @@ fn a_push_supersedes_reviews_but_never_a_request(database: Database) {
     let request = queued(pull.comment("writer", "@atlasbot atlas add a note  kind: docs"));
     deployment.play_alone(&pull.comment("writer", "@atlasbot help"));
     assert_eq!(deployment.state(&request), "waiting", "one run at a time, though workers are free");
+    let reactions =
+        || pull.comments().into_iter().find(|it| it.id == request.comment_id()).unwrap().reactions;
+    until("the waiting request gets its reaction", || reactions() == ["eyes"]);
 
     let waiting = queued(pull.push(&[("second.md", "More.\n")]));
     deployment.await_state(&running, "superseded");
@@ -32,6 +37,25 @@ fn a_push_supersedes_reviews_but_never_a_request(database: Database) {
     assert_eq!(states, ["done", "superseded", "done"]);
     assert!(offered(&pull).is_some());
     assert_eq!(conclusion(&pull).as_deref(), Some("success"));
+}
+
+fn cancel_stops_a_run_in_another_process_and_resume_finishes_it(database: Database) {
+    let deployment = Deployment::new(database);
+    let _processes = [deployment.serve(&[]), deployment.worker(1)];
+    let pull = pull(&deployment.repo("acme/shop"), SLOW);
+    let running = queued(pull.comment("writer", "@atlasbot atlas add a note  kind: docs"));
+    deployment.await_held(1);
+    let waiting = queued(pull.comment("writer", "@atlasbot review"));
+
+    deployment.play_alone(&pull.comment("outsider", "@atlasbot cancel"));
+    assert_eq!(deployment.sql("SELECT id FROM deliveries WHERE cancelled = 1"), [""; 0]);
+    deployment.play(&pull.comment("writer", "@atlasbot cancel"));
+    assert_eq!([deployment.state(&running), deployment.state(&waiting)], ["cancelled"; 2]);
+    assert_eq!(offered(&pull), None);
+
+    deployment.release();
+    deployment.play(&pull.comment("writer", "@atlasbot resume"));
+    assert!(offered(&pull).is_some());
 }
 
 fn an_approval_does_not_wait_for_another_repositorys_run(database: Database) {
