@@ -8,6 +8,7 @@ mod scenarios;
 #[path = "../integration/sim/mod.rs"]
 #[expect(dead_code, unused_imports, reason = "the integration tests use the rest")]
 mod sim;
+mod weave;
 
 use std::{env, process::ExitCode};
 
@@ -53,6 +54,9 @@ fn main() -> ExitCode {
     let chosen = BENCHMARKS.iter().filter(|benchmark| benchmark.name.contains(&filter));
     let mut missed = chosen.filter(|benchmark| !benchmark.report(runs)).count();
     if acknowledgement::NAME.contains(&filter) && !acknowledgement::report() {
+        missed += 1;
+    }
+    if weave::NAME.contains(&filter) && !weave::report() {
         missed += 1;
     }
     // A debug build is run only to see that the benchmarks work.

@@ -11,7 +11,7 @@ use clap::ValueEnum;
 use include_dir::{Dir, DirEntry, include_dir};
 use serde_json::json;
 
-use crate::git::Repo;
+use crate::{domain::policy, git::Repo};
 
 /// For each language: the `base`, the faulty `change`, the `first` and `second` fix, the `proof`.
 static SAMPLES: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/app/demo/samples");
@@ -27,8 +27,9 @@ pub enum Language {
 
 pub struct Sample {
     language: &'static str,
-    /// The program that runs its tests.
+    /// The program that runs its tests, and with which arguments.
     tool: &'static str,
+    arguments: &'static str,
     /// The file with the bug, and the text of the faulty line.
     source: &'static str,
     fault: &'static str,
@@ -40,12 +41,14 @@ impl Language {
             Self::Python => Sample {
                 language: "python",
                 tool: "python3",
+                arguments: "-m unittest",
                 source: "paging.py",
                 fault: "return rows // size",
             },
             Self::Rust => Sample {
                 language: "rust",
                 tool: "cargo",
+                arguments: "test --offline",
                 source: "src/lib.rs",
                 fault: "rows / size",
             },
@@ -81,6 +84,9 @@ impl Sample {
         self.unpack("proof", &script.join("second"))?;
         fs::write(script.join("agent.sh"), include_str!("agent.sh"))?;
         fs::write(script.join("findings.json"), self.findings()?)?;
+        fs::create_dir(folder.join(".github"))?;
+        let settings = format!("[verify]\ncommand = '{} {}'\n", self.tool, self.arguments);
+        fs::write(folder.join(policy::FILE), settings)?;
         repo.commit_all("Split a list into pages")?;
         self.unpack("change", folder)?;
         repo.commit_all("Count the pages")?;
@@ -95,7 +101,7 @@ impl Sample {
         while let Some(entry) = entries.pop() {
             entries.extend(entry.children());
             if let (DirEntry::File(file), Ok(path)) = (entry, entry.path().strip_prefix(&root)) {
-                // The suffix hides a manifest or an ignore file from the tools that package us.
+                // The suffix hides a manifest from cargo, which would not package its folder.
                 let path = path.to_string_lossy().trim_end_matches(".in").to_owned();
                 files.extend(file.contents_utf8().map(|text| (path, text)));
             }
