@@ -75,12 +75,23 @@ fn object(heading: &str, reasons: &[String]) -> Result<Exit> {
 
 #[cfg(test)]
 mod tests {
+    use schemars::{Schema, generate::SchemaSettings, transform::RecursiveTransform};
+
     use super::*;
     use crate::app::generated;
 
     #[test]
     fn the_published_schema_is_that_of_the_types() {
-        let schema = serde_json::to_string_pretty(&schemars::schema_for!(Receipt)).unwrap();
+        // Later versions may add fields, so no object is closed.
+        let open = RecursiveTransform(|schema: &mut Schema| {
+            if schema.get("additionalProperties") == Some(&false.into()) {
+                schema.remove("additionalProperties");
+            }
+        });
+        let generator =
+            SchemaSettings::default().for_serialize().with_transform(open).into_generator();
+        let schema =
+            serde_json::to_string_pretty(&generator.into_root_schema_for::<Receipt>()).unwrap();
         generated::assert_is("references/schemas/receipt.schema.json", &(schema + "\n"));
     }
 }

@@ -43,8 +43,11 @@ fn finding(title: &str) -> Value {
 /// The receipt that `ran` printed, which must conform to the published schema.
 #[track_caller]
 fn receipt(ran: &Ran) -> Value {
-    let schema = include_str!("../../../references/schemas/receipt.schema.json");
+    let file = concat!(env!("CARGO_MANIFEST_DIR"), "/references/schemas/receipt.schema.json");
+    let schema = serde_json::from_slice(&std::fs::read(file).unwrap()).unwrap();
     let receipt = ran.json();
-    jsonschema::validate(&serde_json::from_str(schema).unwrap(), &receipt).unwrap();
+    if let Err(error) = jsonschema::validate(&schema, &receipt) {
+        panic!("the receipt breaks its schema: {error}");
+    }
     receipt
 }
