@@ -1,7 +1,9 @@
-//! Critics, refine passes and rollback.
+//! Critics, refine passes, weave and resuming.
 
 mod critics;
 mod refine;
+mod resume;
+mod weave;
 
 use serde_json::{Value, json};
 
