@@ -24,8 +24,10 @@ use super::{
 use crate::domain::id::Sha;
 
 /// What running tests leaves behind, and is not committed even where no `.gitignore` says so.
-const LITTER: &str = "__pycache__/\n*.py[co]\n.pytest_cache/\n.mypy_cache/\n.ruff_cache/\n\
-                      .hypothesis/\n.coverage\n*.egg-info/\n.venv\nnode_modules\n/target/\n";
+const LITTER: &str = "\
+    __pycache__/ *.py[co] .pytest_cache/ .mypy_cache/ .ruff_cache/ .hypothesis/ *.egg-info/ .venv \
+    .coverage .coverage.* node_modules .nyc_output/ **/coverage/lcov* **/coverage/tmp/ \
+    **/coverage/coverage-final.json **/coverage/clover.xml /target/ Cargo.lock ";
 
 /// Removed from the disk when dropped.
 pub struct Worktree {
@@ -51,7 +53,7 @@ impl Repo {
         config.set_str("core.attributesFile", "/dev/null")?;
         let objects = self.dir().join("objects");
         fs::write(git_dir.join("objects/info/alternates"), format!("{}\n", objects.display()))?;
-        fs::write(git_dir.join("info/exclude"), LITTER)?;
+        fs::write(git_dir.join("info/exclude"), LITTER.replace(' ', "\n"))?;
         if let Ok(shallow) = fs::read(self.dir().join("shallow")) {
             fs::write(git_dir.join("shallow"), shallow)?;
         }

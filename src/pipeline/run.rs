@@ -166,6 +166,7 @@ impl Run {
         self.go_on()?;
         self.journal.record(Event::Entered { stage })?;
         self.announce(stage);
+        tracing::info!(run = %self.id(), node = self.node, %stage, "entered a stage");
         self.report(Progress::Stage(stage));
         Ok(())
     }
@@ -219,7 +220,11 @@ impl Run {
             *text = self.engine.scrub(text);
         }
         let receipt = receipt.conclude();
-        self.engine.store().save_receipt(&receipt)?;
+        // A stored receipt means that there is nothing to resume. The command line has no queue
+        // to try again for it, so it stores the receipt itself, once the proposal is safe.
+        if self.start.subject.is_some() || receipt.kind == RunKind::Review {
+            self.engine.store().save_receipt(&receipt)?;
+        }
         Ok(receipt)
     }
 }

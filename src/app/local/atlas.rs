@@ -122,6 +122,7 @@ impl Local<'_> {
                     records.propose(&proposal)?;
                 }
                 self.learn_from_run(&receipt)?;
+                self.context.store()?.save_receipt(&receipt)?;
                 Ok(Ending::Finished(receipt))
             }
             // The command line never prompts, so CLARIFY's question is an error.

@@ -16,7 +16,8 @@ use crate::{
 
 /// What must not depend on interruptions: the tree, the verdict, the passes and the tasks paid for.
 fn result(project: &Project, receipt: &Value) -> Value {
-    let tree = project.git(&["rev-parse", &format!("{}^{{tree}}", receipt["candidate"].as_str().unwrap())]);
+    let tree = project
+        .git(&["rev-parse", &format!("{}^{{tree}}", receipt["candidate"].as_str().unwrap())]);
     json!([tree, receipt["status"], receipt["passes"], receipt["spend"]["calls"]])
 }
 
@@ -47,9 +48,13 @@ fn survives_every_stage(project: impl Fn() -> Project, agent: &Agent, arguments:
     }
     // The last kills may have come too late to stop it.
     Ran::of(&mut command(&project, &["resume"]));
-    let record = project.git(&["for-each-ref", "--format=%(objectname)", "refs/atlasbot/proposals"]);
+    let record =
+        project.git(&["for-each-ref", "--format=%(objectname)", "refs/atlasbot/proposals"]);
     let proposal = project.git(&["show", &format!("{record}:.atlasbot-record.json")]);
-    assert_eq!(result(&project, &serde_json::from_str::<Value>(&proposal).unwrap()["receipt"]), expected);
+    assert_eq!(
+        result(&project, &serde_json::from_str::<Value>(&proposal).unwrap()["receipt"]),
+        expected
+    );
 }
 
 const ENTERED: &str = "entered a stage";
@@ -58,7 +63,9 @@ const ENTERED: &str = "entered a stage";
 fn atlas_survives_a_kill_at_every_stage() {
     let honest = Agent::writing(&[("paging.py", FIXED), ("tests/test_first.py", NEW_TEST)]);
     // The refine pass makes it worse, so that a rollback is among what is interrupted.
-    let coder = format!("case $packet in *'refine pass'*) echo 'broken(' >> paging.py;; *)\n{honest}\n;; esac");
+    let coder = format!(
+        "case $packet in *'refine pass'*) echo 'broken(' >> paging.py;; *)\n{honest}\n;; esac"
+    );
     let advice = finding(json!({ "severity": "MEDIUM" }));
     let agent = Agent::default().script("coder", &coder).reporting("correctness", &[advice]);
     survives_every_stage(|| project(BUGGY), &agent, ["atlas", "fix the first page"]);

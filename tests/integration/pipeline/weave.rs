@@ -11,7 +11,10 @@ pub fn shop() -> Project {
     Project::new(&[
         ("left.py", "RATE = 1\n"),
         ("right.py", "RATE = 1\n"),
-        ("test_sum.py", "import left, right\n\ndef test_sum():\n    assert left.RATE + right.RATE < 4\n"),
+        (
+            "test_sum.py",
+            "import left, right\n\ndef test_sum():\n    assert left.RATE + right.RATE < 4\n",
+        ),
     ])
 }
 
@@ -24,13 +27,18 @@ pub fn node(id: &str, criterion: usize, deps: &[&str]) -> Value {
 pub fn part(id: &str, rate: u32) -> String {
     Agent::writing(&[
         (&format!("{id}.py"), &format!("RATE = {rate}\n\ndef works():\n    return True\n")),
-        (&format!("test_{id}.py"), &format!("import {id}\n\ndef test_works():\n    assert {id}.works()\n")),
+        (
+            &format!("test_{id}.py"),
+            &format!("import {id}\n\ndef test_works():\n    assert {id}.works()\n"),
+        ),
     ])
 }
 
 /// A planner that proposes `nodes`, and coders for `left`, for `right` and for the whole.
 pub fn team(nodes: &[Value], [left, right, whole]: [&str; 3]) -> Agent {
-    let coder = format!("case $ATLASBOT_NODE in\nleft)\n{left}\n;;\nright)\n{right}\n;;\n*)\n{whole}\n;;\nesac");
+    let coder = format!(
+        "case $ATLASBOT_NODE in\nleft)\n{left}\n;;\nright)\n{right}\n;;\n*)\n{whole}\n;;\nesac"
+    );
     Agent::default().answering("planner", &json!({ "nodes": nodes })).script("coder", &coder)
 }
 
@@ -53,8 +61,10 @@ fn each_node_starts_from_its_dependencies_and_gets_one_commit() {
     let project = shop();
     let after_left = format!("if test -f test_left.py; then\n{}fi", part("right", 1));
     let nodes = [node("right", 1, &["left"]), node("left", 0, &[])];
-    let seam = finding(json!({ "severity": "LOW", "path": "left.py", "line": 1, "title": "A seam" }));
-    let agent = team(&nodes, [&part("left", 1), &after_left, "exit 1"]).reporting("integration", &[seam]);
+    let seam =
+        finding(json!({ "severity": "LOW", "path": "left.py", "line": 1, "title": "A seam" }));
+    let agent =
+        team(&nodes, [&part("left", 1), &after_left, "exit 1"]).reporting("integration", &[seam]);
     let receipt = weave(&project, &agent, REQUEST, &[]).exits(0).json();
 
     assert_eq!(subjects(&project, &receipt), "Add left\nAdd right");
@@ -82,7 +92,10 @@ fn one_repair_may_mend_the_combination() {
     let project = shop();
     let agent = team(&side_by_side(), [&part("left", 2), &part("right", 2), &part("right", 1)]);
     let receipt = weave(&project, &agent, REQUEST, &[]).exits(0).json();
-    assert_eq!(subjects(&project, &receipt), "Add left\nAdd right\nMake the combined parts work together");
+    assert_eq!(
+        subjects(&project, &receipt),
+        "Add left\nAdd right\nMake the combined parts work together"
+    );
 }
 
 #[test]
@@ -95,7 +108,9 @@ fn a_refused_plan_becomes_one_atlas_run_and_the_receipt_says_why() {
     let cycle = team(&[node("left", 0, &["right"]), node("right", 1, &["left"])], ["", "", &whole]);
     let alone = project.run_with(&cycle, &["atlas", REQUEST, "--format", "json"]).exits(0).json();
 
-    for (agent, why) in [(cycle.clone(), "cycle"), (cycle.script("planner", "echo Hmm."), "no JSON")] {
+    for (agent, why) in
+        [(cycle.clone(), "cycle"), (cycle.script("planner", "echo Hmm."), "no JSON")]
+    {
         let receipt = weave(&project, &agent, REQUEST, &[]).exits(0).json();
         assert!(receipt["assumptions"].to_string().contains(why), "{receipt}");
         assert_eq!((tree(&receipt), &receipt["nodes"]), (tree(&alone), &json!([])));
@@ -110,7 +125,8 @@ fn a_node_that_hangs_costs_its_attempts_and_nothing_else() {
     });
     let agent = team(&nodes, ["echo Left > left.md", "sleep 600", ""]);
     let lease = [("ATLASBOT_WEAVE__LEASE_SECONDS", "8")];
-    let receipt = weave(&project, &agent, "document both sides", &lease).exits(1).says("lease").json();
+    let receipt =
+        weave(&project, &agent, "document both sides", &lease).exits(1).says("lease").json();
 
     assert_eq!(each(&receipt["nodes"], "state"), ["verified", "blocked"]);
     assert_eq!(each(&receipt["nodes"], "attempts"), [1, 2]);
@@ -120,8 +136,14 @@ fn a_node_that_hangs_costs_its_attempts_and_nothing_else() {
 #[test]
 fn the_tasks_before_a_blocked_one_are_still_offered() {
     let project = shop();
-    project.commit(&[("docs/plan.md", "- [x] done\n- [ ] add left\n- [ ] add right\n- [ ] tidy up\n")]);
-    let coder = format!("case $ATLASBOT_NODE in task-1)\n{}\n;; *) echo GIVE UP: no spec;; esac", part("left", 1));
+    project.commit(&[(
+        "docs/plan.md",
+        "- [x] done\n- [ ] add left\n- [ ] add right\n- [ ] tidy up\n",
+    )]);
+    let coder = format!(
+        "case $ATLASBOT_NODE in task-1)\n{}\n;; *) echo GIVE UP: no spec;; esac",
+        part("left", 1)
+    );
     let agent = Agent::default().script("coder", &coder).script("planner", "exit 1");
     let receipt = weave(&project, &agent, "tasks: docs/plan.md", &[]).exits(1).json();
 
