@@ -27,7 +27,7 @@ fn survives_every_stage(project: impl Fn() -> Project, agent: &Agent, arguments:
     let command = |project: &Project, arguments: &[&str]| {
         let mut command = project.command(arguments);
         command.args(["--format", "json"]).env("ATLASBOT_AGENT__COMMAND", agent.command());
-        command.env("RUST_LOG", "atlasbot::pipeline=info").env("ATLASBOT_LIMITS__POOL", "1");
+        command.env("ATLASBOT_LOG", "atlasbot::pipeline=info").env("ATLASBOT_LIMITS__POOL", "1");
         command
     };
     let calm = project();
