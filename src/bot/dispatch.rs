@@ -145,6 +145,7 @@ impl<'a> Dispatch<'a> {
             Command::Dismiss { finding, reason } => {
                 job_on_seen_code()?.dismiss(order, finding.as_ref(), reason)
             }
+            Command::Plugin(call) => job_on_seen_code()?.call_plugin(order, call),
             Command::Question(question) => job_on_seen_code()?.ask(order, question),
         }
     }

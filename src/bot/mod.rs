@@ -13,6 +13,7 @@ mod job;
 mod memory;
 mod outcome;
 mod pauses;
+mod plugin;
 mod progress;
 mod proposals;
 mod propose;

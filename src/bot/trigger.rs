@@ -61,6 +61,7 @@ pub fn classify(event: &Event, names: &Names) -> Option<Work> {
             | Command::Fix(_)
             | Command::Revise(_)
             | Command::Explain { .. }
+            | Command::Plugin(_)
             | Command::Question(_) => Work::Request,
         },
     })

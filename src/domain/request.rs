@@ -122,6 +122,14 @@ impl FromStr for Request {
     }
 }
 
+/// Whether a text opens with `/name` or `/plugin:name`. A path such as `/api/users` is no call.
+pub fn calls_a_plugin(text: &str) -> bool {
+    let name = text.split_whitespace().next().and_then(|word| word.strip_prefix('/'));
+    name.is_some_and(|name| {
+        !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "-_:".contains(c))
+    })
+}
+
 /// Each field's name, with the place of its label.
 fn labels(raw: &str) -> Vec<(String, Range<usize>)> {
     let labels = LABEL_OR_CODE.captures_iter(raw).filter_map(|found| {

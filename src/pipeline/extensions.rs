@@ -1,10 +1,13 @@
 //! Where skills and plugins enter a run. They add advice, findings and gaps, and remove nothing.
 
+use std::path::Path;
+
 use anyhow::Result;
 use serde_json::json;
 
 use super::{Engine, Note, Run, Start, Trust, examine::change};
 use crate::{
+    agent::{Agents, Answered, CriticBrief, Dispatch, RawFinding},
     domain::{
         diff::Diff,
         id::{RunId, Sha},
@@ -13,7 +16,7 @@ use crate::{
         stage::Stage,
     },
     git::Repo,
-    skills::{Expansion, Kit, Query, Site, Stay, Target},
+    skills::{Expansion, Kit, PluginCritic, Query, Site, Stay, Target},
 };
 
 impl Engine {
@@ -28,7 +31,7 @@ impl Engine {
         self.catalog().plugins(Some(&target)).expand(call)
     }
 
-    pub(super) fn kit(&self, run: &RunId, start: &Start, scratch: &std::path::Path) -> Result<Kit> {
+    pub(super) fn kit(&self, run: &RunId, start: &Start, scratch: &Path) -> Result<Kit> {
         let target = Target { repo: start.repo.clone(), commit: start.policy_commit.clone() };
         let data = (start.trust == Trust::Own).then_some(self.home_of(start)?.join("plugin-data"));
         self.catalog().kit(target, &Stay { run: run.as_ref(), scratch, data })
@@ -75,4 +78,20 @@ impl Run {
         receipt.gaps.extend(gaps);
         Ok(())
     }
+}
+
+/// A plugin's critic brings no reproducer: one that passed would refute whatever finding of ours
+/// it had been merged with.
+pub(super) fn criticise_as(
+    plugin: &PluginCritic,
+    agents: &Agents,
+    dispatch: &Dispatch,
+    brief: &CriticBrief,
+) -> Answered<Vec<RawFinding>> {
+    let mut answered = agents.criticise_as(dispatch, &plugin.name, &plugin.instructions, brief);
+    for finding in answered.result.iter_mut().flatten() {
+        finding.reproducer = None;
+        finding.body += &format!("\n\nFrom the plugin critic `{}`.", plugin.name);
+    }
+    answered
 }

@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
-use super::{Note, Run, claims::Claim, examine::History, tasks::side_by_side};
+use super::{
+    Note, Run, claims::Claim, examine::History, extensions::criticise_as, tasks::side_by_side,
+};
 use crate::{
-    agent::{Agents, CriticBrief, Fault, RawFinding, listed_bytes},
+    agent::{Agents, CriticBrief, Dispatch, Fault, RawFinding, listed_bytes},
     domain::{
         critique::reading::{self, Batch, Exclusions},
         diff::{Diff, FileDiff},
@@ -77,12 +79,18 @@ impl Run {
                     dismissed: &receipt.dismissed,
                 };
                 let about = format!("batch {number} of {}", receipt.examined());
-                let answers = side_by_side(panel.iter().copied(), |critic| {
-                    self.ask(Role::Critic(critic), &about, &worktree, |dispatch| {
-                        agents.criticise(dispatch, critic, &brief)
-                    })
+                let ours = panel.iter().map(|&critic| (critic, None));
+                let plugins = self.shared.kit.critics().map(|it| (Critic::Plugin, Some(it)));
+                let answers = side_by_side(ours.chain(plugins), |(critic, plugin)| {
+                    let task = |dispatch: &Dispatch| match plugin {
+                        Some(plugin) => criticise_as(plugin, agents, dispatch, &brief),
+                        None => agents.criticise(dispatch, critic, &brief),
+                    };
+                    let about =
+                        plugin.map_or(about.clone(), |it| format!("{about} by {}", it.name));
+                    (critic, self.ask(Role::Critic(critic), &about, &worktree, task))
                 });
-                for (critic, answer) in panel.iter().copied().zip(answers) {
+                for (critic, answer) in answers {
                     match answer? {
                         Ok(found) => reports.extend(found.into_iter().map(|raw| (critic, raw))),
                         Err(fault) => {

@@ -1,6 +1,6 @@
 //! The skills and plugins of one run.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
@@ -119,8 +119,11 @@ impl Kit {
         &self.servers
     }
 
+    /// One of each name.
     pub fn critics(&self) -> impl Iterator<Item = &PluginCritic> {
-        self.plugins.enabled().flat_map(|plugin| &plugin.critics).take(MAX_CRITICS)
+        let mut names = HashSet::new();
+        let critics = self.plugins.enabled().flat_map(|plugin| &plugin.critics);
+        critics.filter(move |critic| names.insert(&critic.name)).take(MAX_CRITICS)
     }
 
     /// The folder with the selected skills' files, for the coder alone to read.

@@ -5,6 +5,7 @@
 mod acknowledgement;
 mod meter;
 mod scenarios;
+mod selection;
 #[path = "../integration/sim/mod.rs"]
 #[expect(dead_code, unused_imports, reason = "the integration tests use the rest")]
 mod sim;
@@ -22,7 +23,7 @@ struct Benchmark {
     peak_mib: f64,
 }
 
-const BENCHMARKS: [Benchmark; 3] = [
+const BENCHMARKS: [Benchmark; 4] = [
     Benchmark {
         name: "ten-file-review",
         run: scenarios::ten_files,
@@ -40,6 +41,12 @@ const BENCHMARKS: [Benchmark; 3] = [
         run: scenarios::many_files,
         cpu_seconds: None,
         peak_mib: 200.0,
+    },
+    Benchmark {
+        name: "select-among-1000-skills",
+        run: selection::thousand_skills,
+        cpu_seconds: Some(0.02),
+        peak_mib: 40.0,
     },
 ];
 

@@ -4,6 +4,7 @@ mod agent;
 mod cli;
 mod conversation;
 mod corpus;
+mod extensions;
 mod layers;
 mod lenses;
 mod memory;

@@ -13,13 +13,15 @@ use crate::{
         console,
     },
     domain::{
-        id::RunId,
+        id::{RunId, Sha},
         policy,
         proposal::{Proposal, Target},
         receipt::{Receipt, RunKind},
+        request::calls_a_plugin,
     },
     pipeline::{AtlasOrder, Note, Outcome, Paused, Wait},
     render::terminal,
+    skills::Expansion,
 };
 
 /// How a request ends when nothing is wrong with it.
@@ -87,12 +89,27 @@ impl Local<'_> {
     }
 
     fn order(&self, kind: RunKind, request: &str) -> Result<AtlasOrder> {
-        let (base, request) = (self.head()?, request.parse()?);
+        let base = self.head()?;
+        let request = self.expanded(&base, request)?.parse()?;
         Ok(if kind == RunKind::Weave {
             AtlasOrder::weave(base, request)
         } else {
             AtlasOrder::new(base, request)
         })
+    }
+
+    /// `/name arguments` calls a plugin's command. Any other request stands as it is.
+    fn expanded(&self, base: &Sha, request: &str) -> Result<String> {
+        if !calls_a_plugin(request) {
+            return Ok(request.to_owned());
+        }
+        match self.context.engine()?.expand(&self.repo, base, request) {
+            Ok(Expansion::Request(request)) => Ok(request),
+            Ok(Expansion::Question(_)) => {
+                bail!("that command only asks a question; call it in a comment")
+            }
+            Err(refusal) => bail!(refusal),
+        }
     }
 
     /// The run that `id` names, else the newest unfinished one.

@@ -10,6 +10,7 @@ use crate::domain::{
     id::{FindingId, MemoryId, ProposalId, Sha},
     kind::opens_with_verb,
     request::Request,
+    request::calls_a_plugin,
 };
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -42,6 +43,8 @@ pub enum Command {
     Memory(MemoryCommand),
     Status,
     Help,
+    /// `/name arguments`: one of a plugin's commands.
+    Plugin(String),
     Question(String),
     /// Almost the command with this first word. It starts nothing, and gets the line to copy.
     NearMiss(&'static str),
@@ -83,6 +86,9 @@ impl Command {
         };
         if let Some(entry) = manual::find(&word) {
             return Some((entry.read)(rest).unwrap_or(Self::NearMiss(entry.word())));
+        }
+        if calls_a_plugin(message) && manual::find(word.trim_start_matches('/')).is_none() {
+            return Some(Self::Plugin(message.to_owned()));
         }
         if opens_with_verb(message) {
             return Some(Self::Atlas(message.to_owned()));
