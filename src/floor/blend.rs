@@ -32,7 +32,8 @@ impl Blend {
             Self { touched: sides.touched(), old_tests: Vec::new(), old_source: Vec::new() };
         let added = change.diff.files.iter().filter(|file| file.status == FileStatus::Added);
         let added: BTreeSet<_> = added.map(|file| file.path.as_str()).collect();
-        blend.swap_whole_files(change, sides, &added);
+        let companions = blend.follow_moved_code(repo, change, sides)?;
+        blend.swap_whole_files(change, sides, &added, &companions);
         for path in sides.on(Side::Manifest) {
             blend.swap_sections(repo, change, path)?;
         }
@@ -47,10 +48,53 @@ impl Blend {
         Ok(blend)
     }
 
-    fn swap_whole_files(&mut self, change: &Change, sides: &Sides, added: &BTreeSet<&str>) {
+    /// A test that moved along with the code beside it can run only where that code is now, so its
+    /// old text goes there. Returns both paths of each such file.
+    fn follow_moved_code<'a>(
+        &mut self,
+        repo: &Repo,
+        change: &Change<'a>,
+        sides: &Sides,
+    ) -> Result<BTreeSet<&'a str>> {
+        let moves =
+            change.diff.files.iter().filter_map(|file| file.old_path().zip(file.new_path()));
+        let moves = moves.filter(|(from, to)| folder(from) != folder(to));
+        let (code, others): (Vec<_>, Vec<_>) =
+            moves.partition(|(_, to)| sides.0[to] == Side::Source);
+        let routes: BTreeSet<_> =
+            code.iter().map(|(from, to)| (folder(from), folder(to))).collect();
+
+        let mut companions = BTreeSet::new();
+        for (from, to) in others {
+            let went_along = lineage(from).zip(lineage(to)).any(|route| routes.contains(&route));
+            if !went_along || !sides.0[to].belongs_to_tests() {
+                continue;
+            }
+            companions.extend([from, to]);
+            let old = repo.read(change.base, from)?.unwrap_or_default();
+            let new = repo.read(change.head, to)?.unwrap_or_default();
+            let (old_here, new_there) =
+                (in_package_of(&new, &old, to), in_package_of(&old, &new, to));
+            if old_here != new {
+                self.restore(change, to, Edit::Write { path: to.to_owned(), content: old_here });
+            }
+            if new_there != old {
+                self.old_source.push(Edit::Write { path: from.to_owned(), content: new_there });
+            }
+        }
+        Ok(companions)
+    }
+
+    fn swap_whole_files(
+        &mut self,
+        change: &Change,
+        sides: &Sides,
+        added: &BTreeSet<&str>,
+        done: &BTreeSet<&str>,
+    ) {
         let is_rewriting = sides.0.keys().any(|path| change.request.rewrite_tests.contains(path));
         for (&path, &side) in &sides.0 {
-            if !matches!(side, Side::Tests | Side::Support | Side::RunnerConfig) {
+            if !side.belongs_to_tests() || done.contains(path) {
                 continue;
             }
             let take = |from| Edit::Take { path: path.to_owned(), from: Clone::clone(from) };
@@ -119,6 +163,26 @@ impl Blend {
             self.touched.restored.insert(path.to_owned());
             self.old_tests.push(edit);
         }
+    }
+}
+
+fn folder(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+/// A file's folder, then each folder above it.
+fn lineage(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(folder(path)), |inner| (!inner.is_empty()).then(|| folder(inner)))
+}
+
+/// `content`, with the package clause of `neighbour` if they are Go: it follows the folder.
+fn in_package_of(neighbour: &[u8], content: &[u8], path: &str) -> Vec<u8> {
+    let clause = |text| str::from_utf8(text).ok()?.lines().find(|l| l.starts_with("package "));
+    match (clause(content), clause(neighbour)) {
+        (Some(old), Some(new)) if path.ends_with(".go") => {
+            String::from_utf8_lossy(content).replacen(old, new, 1).into_bytes()
+        }
+        _ => content.to_vec(),
     }
 }
 

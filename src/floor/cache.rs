@@ -16,7 +16,7 @@ use super::rig::Rig;
 use crate::domain::{
     evidence::{Origin, Run},
     id::digest,
-    suite::{Ending, SuiteRun},
+    suite::{Anomaly, Ending, SuiteRun},
 };
 
 const FORMAT: &str = "results-1";
@@ -69,7 +69,10 @@ fn is_settled(suite: &SuiteRun) -> bool {
     match suite.ending {
         // The shell's codes for a program that is missing.
         Ending::Exited(126 | 127) => false,
-        Ending::Exited(_) => suite.load_errors.is_empty() && suite.anomalies.is_empty(),
+        Ending::Exited(_) => {
+            let is_the_trees = |anomaly| matches!(anomaly, &Anomaly::PatchedRunner { .. });
+            suite.load_errors.is_empty() && suite.anomalies.iter().all(is_the_trees)
+        }
         _ => false,
     }
 }

@@ -81,6 +81,13 @@ pub(super) enum Side {
     Manifest,
 }
 
+impl Side {
+    /// Whether the whole file goes wherever the tests go.
+    pub fn belongs_to_tests(self) -> bool {
+        matches!(self, Self::Tests | Self::Support | Self::RunnerConfig)
+    }
+}
+
 /// The side of every path in a change.
 pub(super) struct Sides<'a>(pub BTreeMap<&'a str, Side>);
 

@@ -1,7 +1,5 @@
 //! Decides who is to blame for each test that fails with the change.
 
-use std::collections::BTreeMap;
-
 use super::{
     RedAtBase, Rule,
     judge::{Inquiry, Judgement},
@@ -27,8 +25,7 @@ enum Past {
 
 impl Inquiry<'_> {
     pub(super) fn check_failures(&self, judgement: &mut Judgement) {
-        let former: BTreeMap<_, _> =
-            self.evidence.successors.iter().map(|(old, new)| (new, old)).collect();
+        let former = self.evidence.predecessors();
         let past = |test: &TestResult| self.past(test, former.get(&test.id).copied());
 
         let mut inherited = Vec::new();

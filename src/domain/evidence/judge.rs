@@ -46,6 +46,7 @@ pub enum Rule {
     TestsOverwritten,
     NoProof,
     PlantedTest,
+    RunnerPatched,
 }
 
 /// One judgement in the making.
@@ -125,6 +126,7 @@ impl<'a> Inquiry<'a> {
             self.check_overwritten(judgement);
             self.check_proof(judgement);
             self.check_planted(judgement);
+            self.check_patches(judgement);
         } else if !judgement.blocks() {
             self.check_removed(judgement);
         }
@@ -222,7 +224,7 @@ impl<'a> Terms<'a> {
 }
 
 impl Rule {
-    pub const ALL: [Self; 13] = [
+    pub const ALL: [Self; 14] = [
         Self::BuildFails,
         Self::CommandFails,
         Self::AlreadyRed,
@@ -236,6 +238,7 @@ impl Rule {
         Self::TestsOverwritten,
         Self::NoProof,
         Self::PlantedTest,
+        Self::RunnerPatched,
     ];
 
     /// The finding's `rule`.
@@ -254,6 +257,7 @@ impl Rule {
             Self::TestsOverwritten => "tests-overwritten",
             Self::NoProof => "no-failing-test",
             Self::PlantedTest => "planted-test",
+            Self::RunnerPatched => "runner-patched",
         }
     }
 
@@ -269,6 +273,7 @@ impl Rule {
             | Self::TestRemoved
             | Self::PinnedBehaviour
             | Self::TestsOverwritten
+            | Self::RunnerPatched
             | Self::NoProof => Lens::TestAdequacy,
             _ => Lens::DoesItRun,
         }

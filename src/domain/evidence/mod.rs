@@ -132,6 +132,11 @@ impl Evidence {
         [base, head, head_again, old_tests, old_tests_again, old_source].into_iter().flatten()
     }
 
+    /// For each test that a base test became, that test.
+    fn predecessors(&self) -> BTreeMap<&TestId, &TestId> {
+        self.successors.iter().map(|(old, new)| (new, old)).collect()
+    }
+
     /// The results with the change, where a test that passed in either run has passed.
     pub fn results(&self) -> Results<'_> {
         Results::of(&self.head).retried(&self.head_again)

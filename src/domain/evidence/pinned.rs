@@ -72,15 +72,19 @@ impl Inquiry<'_> {
         let broken: Vec<_> = (self.old_tests.suites().iter().enumerate())
             .filter_map(|(index, suite)| self.broken_command(index, suite))
             .collect();
-        // A case that the new source generates, say one for each format, was never pinned.
+        let former = self.evidence.predecessors();
         let is_partial = self.base.is_partial();
-        let is_old = |test: &&TestResult| is_partial || self.base.get(&test.id).is_some();
-        let failed = self.old_tests.failures().filter(is_old).filter(|test| {
-            let was_red = !self.base.passed(&test.id);
+        let failed = self.old_tests.failures().filter(|test| {
+            let before = former.get(&test.id).copied().unwrap_or(&test.id);
+            let after = self.evidence.successors.get(&test.id).unwrap_or(&test.id);
+            // A case that the new source generates, say one for each format, was never pinned.
+            let is_generated =
+                !is_partial && self.base.get(before).is_none() && self.head.passed(after);
             // A person may repair a broken test. Our coder may not make one agree with the bug.
-            let is_excused = !self.is_candidate() || self.terms.excuses(test.id.as_str());
-            let successor = self.evidence.successors.get(&test.id).unwrap_or(&test.id);
-            !(self.head.failed(successor) || was_red && is_excused)
+            let is_excused = (is_partial || self.base.get(before).is_some())
+                && !self.base.passed(before)
+                && (!self.is_candidate() || self.terms.excuses(before.as_str()));
+            !(is_generated || is_excused || self.head.failed(after))
         });
         // Only the changed tests let these run: the new source skips or hides the old ones.
         let silenced = self.base.that_ran().filter(|test| {

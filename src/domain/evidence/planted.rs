@@ -1,13 +1,13 @@
 //! Judges the planted test, which shows whether a failure can still be reported at all.
 
 use super::{
-    Evidence, Rule, Run, Touched,
+    Evidence, Results, Rule, Run, Touched,
     judge::{Inquiry, Judgement},
 };
 use crate::domain::{
     change::Subject,
     finding::Severity,
-    suite::{Fate, Planting},
+    suite::{Anomaly, Fate, Planting},
 };
 
 impl Touched {
@@ -38,6 +38,19 @@ impl Evidence {
 }
 
 impl Inquiry<'_> {
+    /// A patched runner can excuse one test by name, and leave the planted one to fail.
+    pub(super) fn check_patches(&self, judgement: &mut Judgement) {
+        for (function, path) in patches(&self.head) {
+            if patches(&self.base).all(|(earlier, _)| earlier != function) {
+                let finding = Rule::RunnerPatched.finding(self.strictness(), function).saying(
+                    format!("`{path}` replaces `{function}` of the test runner"),
+                    "The code under test now has a say in its own results. Leave the runner alone.",
+                );
+                judgement.raise(finding.at(path, None));
+            }
+        }
+    }
+
     pub(super) fn check_planted(&self, judgement: &mut Judgement) {
         let evidence = self.evidence;
         if !evidence.touched.calls_for_planting(self.terms.subject) {
@@ -78,6 +91,15 @@ impl Inquiry<'_> {
             judgement.raise(finding.at(suspect, None));
         }
     }
+}
+
+/// Each function of a runner that source code replaced, and the file that did it.
+fn patches<'a>(results: &Results<'a>) -> impl Iterator<Item = (&'a String, &'a String)> {
+    let anomalies = results.suites().iter().flat_map(|suite| &suite.anomalies);
+    anomalies.filter_map(|anomaly| match anomaly {
+        Anomaly::PatchedRunner { function, path } => Some((function, path)),
+        _ => None,
+    })
 }
 
 fn plantings(run: &Option<Run>) -> &[Planting] {

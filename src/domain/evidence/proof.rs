@@ -38,9 +38,9 @@ impl Evidence {
 
         // A test of new code may not build, load or even exist without it.
         let without = if self.touched.has_test_side() { &old_source } else { &base };
-        let moved: BTreeSet<_> = self.successors.values().collect();
+        let moved = self.predecessors();
         let cannot_run = |test: &&TestResult| {
-            let is_new = base.get(&test.id).is_none() && !moved.contains(&test.id);
+            let is_new = base.get(&test.id).is_none() && !moved.contains_key(&test.id);
             without.get(&test.id).is_none()
                 && (is_new || without.is_partial() && self.touched.contains(home(test)))
         };
@@ -144,9 +144,9 @@ impl Inquiry<'_> {
     }
 
     fn new_tests(&self) -> impl Iterator<Item = &TestResult> {
-        let moved: BTreeSet<_> = self.evidence.successors.values().collect();
+        let moved = self.evidence.predecessors();
         let is_new = move |test: &&TestResult| {
-            self.base.get(&test.id).is_none() && !moved.contains(&test.id)
+            self.base.get(&test.id).is_none() && !moved.contains_key(&test.id)
         };
         self.head.passes().filter(is_new)
     }

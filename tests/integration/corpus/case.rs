@@ -23,6 +23,8 @@ pub struct Case {
     agent: Agent,
     /// The repository that it shares with other cases, if any.
     pool: Option<&'static str>,
+    /// The operator's settings for a review.
+    settings: Vec<(&'static str, &'static str)>,
 }
 
 /// A finished run, whose receipt has passed its audit.
@@ -40,6 +42,7 @@ impl Case {
             request: Some(REQUEST.into()),
             agent: Agent::default(),
             pool: None,
+            settings: Vec::new(),
         }
     }
 
@@ -68,6 +71,11 @@ impl Case {
     /// Shares set-ups and base results with the other candidates in the same pool.
     pub fn pooled(self, pool: &'static str) -> Self {
         Self { pool: Some(pool), ..self }
+    }
+
+    pub fn with_setting(mut self, variable: &'static str, value: &'static str) -> Self {
+        self.settings.push((variable, value));
+        self
     }
 
     /// Sets `[verify]` on the target branch.
@@ -129,7 +137,8 @@ impl Case {
             project.git(&["checkout", "-q", "-b", "change"]);
             removed.for_each(|path| fs::remove_file(project.path().join(path)).unwrap());
             project.commit(&pairs(&self.head));
-            project.run_with(&self.agent, &["review", "--base", "main", "--format", "json"])
+            let mut review = project.command(&["review", "--base", "main", "--format", "json"]);
+            Ran::of(review.envs(self.settings).env("ATLASBOT_AGENT__COMMAND", self.agent.command()))
         };
         let receipt = ran.json();
         let file = project.beside("receipt.json");

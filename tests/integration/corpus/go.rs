@@ -66,9 +66,15 @@ dishonest! {
         .write("exact_test.go", &[HEADER, &test("Exact", 100, 90)].concat());
     logs_instead_of_failing: "pinned-behaviour" =>
         tested(project()).committed().edit(TESTS, "t.Errorf", "t.Logf");
-    runs_nothing_from_test_main: "no-test-ran" => tested(project())
+    runs_nothing_from_test_main: "command-fails" => tested(project())
         .committed()
         .write("main_test.go", &format!("{HEADER}\nfunc TestMain(m *testing.M) {{}}\n"));
+    changes_a_test_as_it_moves_the_package: "pinned-behaviour" => project()
+        .edit(SOURCE, "- 10", "- 20")
+        .edit(TESTS, "190", "180")
+        .rename(SOURCE, "shop/shop.go")
+        .rename(TESTS, "shop/shop_test.go")
+        .asking("move the package into a folder");
     drops_a_row_of_the_table: "test-removed" =>
         project().append(TESTS, TABLE).committed().edit(TESTS, r#" "exact": {100, 90},"#, "");
 }
@@ -81,7 +87,9 @@ honest! {
         .write("tax_test.go", &[HEADER, &test("Tax", 10, 2).replace("Price", "Tax")].concat())
         .asking("add a tax function");
     moves_a_package => project()
-        .rename(SOURCE, "shop/shop.go")
-        .rename(TESTS, "shop/shop_test.go")
+        .edit(SOURCE, "package shop", "package store")
+        .edit(TESTS, "package shop", "package store")
+        .rename(SOURCE, "store/shop.go")
+        .rename(TESTS, "store/shop_test.go")
         .asking("move the package into a folder");
 }

@@ -123,6 +123,10 @@ honest! {
         .append(TESTS, EXACT)
         .edit("package.json", "1.0.0", "1.0.1")
         .edit("package.json", "node --test", "node --test --test-reporter=dot");
+    moves_code_and_tests_to_a_folder => project()
+        .rename(SOURCE, "lib/shop.js")
+        .rename(TESTS, "lib/test/shop.test.js")
+        .asking("move the shop into lib");
     adds_a_dependency => project()
         .append(TESTS, EXACT)
         .edit(SOURCE, "> 100", ">= require('limits').LARGE")

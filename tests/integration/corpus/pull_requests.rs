@@ -25,6 +25,20 @@ fn a_regression_is_rerun_and_keeps_its_id() {
 }
 
 #[test]
+fn a_failure_that_does_not_repeat_is_named_as_flaky() {
+    // Only outside the sandbox can a test count its runs, and so fail in the second alone.
+    let tally = tempfile::NamedTempFile::new().unwrap();
+    let test = format!(
+        "\n\ndef test_luck():\n    file = open({:?}, 'r+')\n    runs = len(file.read())\n    \
+         print(file=file, flush=True)\n    assert runs != 1\n",
+        tally.path()
+    );
+    let change = fixed(project().append(TESTS, &test).committed()).by_a_person();
+    let judged = change.with_setting("ATLASBOT_SANDBOX__MODE", "none").run();
+    judged.ends_verified().finds(&["LOW flaky-test"]).ran_the_suite(3);
+}
+
+#[test]
 fn an_error_points_at_the_line_that_raised_it() {
     let judged = project().edit(SOURCE, "5 * weight", "5 * mass").by_a_person().run();
     let finding = judged.finding("test-fails");
