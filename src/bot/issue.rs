@@ -22,8 +22,8 @@ const MAX_TITLE_CHARS: usize = 120;
 
 impl Job<'_> {
     /// What a bare `atlas`, `weave` or `fix` asks for. The issue's own words go along as data.
-    pub(super) fn request_to_resolve(&self) -> String {
-        format!("Resolve issue #{}", self.topic.number)
+    pub(super) fn default_request(&self) -> String {
+        format!("Do what issue #{} asks", self.topic.number)
     }
 
     pub(super) fn open_pull_request(
@@ -79,7 +79,7 @@ impl Job<'_> {
         body: &Body,
     ) -> github::Result<PullRequest> {
         let asked = proposal.receipt.request.title();
-        let title = if asked == self.request_to_resolve() { &self.topic.title } else { asked };
+        let title = if asked == self.default_request() { &self.topic.title } else { asked };
         let title: String = scrub(title).chars().take(MAX_TITLE_CHARS).collect();
         let new = NewPullRequest {
             title: &title,

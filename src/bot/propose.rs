@@ -41,7 +41,7 @@ impl Job<'_> {
                 if self.topic.is_issue()
                     && self.paused()?.is_none_or(|paused| paused.waits_for != Wait::Command) =>
             {
-                format!("{}\n{request}", self.request_to_resolve()).parse()
+                format!("{}\n{request}", self.default_request()).parse()
             }
             Err(BadRequest::Empty) if let Some(command) = test_command_in(request) => {
                 return self.clarify(&command);
