@@ -64,6 +64,8 @@ pub struct Receipt {
     pub assumptions: Vec<String>,
     /// The coder's own account of its change. Not evidence.
     pub summary: Option<String>,
+    /// The one of `gaps` that says why the coder stopped short. It outlasts a replay.
+    pub unfinished: Option<Gap>,
     pub stats: Stats,
     pub triage: Triage,
     pub evidence: Evidence,
@@ -144,6 +146,7 @@ impl Receipt {
             targets: Vec::new(),
             assumptions: Vec::new(),
             summary: None,
+            unfinished: None,
             stats: Stats::default(),
             triage: Triage::default(),
             evidence: Evidence::default(),

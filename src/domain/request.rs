@@ -46,9 +46,10 @@ pub enum BadRequest {
     Path(#[from] BadPath),
 }
 
-/// A field's label, or code, which is matched only so that no label is found inside it.
+/// A field's label; or code, a quotation or an HTML comment, which are matched only so that no
+/// label is found inside them.
 static LABEL_OR_CODE: LazyLock<Regex> = LazyLock::new(|| {
-    let code = r"(?s:```.*?```)|`[^`\n]*`";
+    let code = r"(?s:```.*?```|<!--.*?-->)|`[^`\n]*`|^[ \t]*>.*";
     let name = "verify[_-]cmd|success|scope|kind|rewrite[_-]tests|tasks";
     Regex::new(&format!(r"(?im){code}|(?:^[ \t]*[-*] +|^|\s)\**(?<name>{name})\** ?:(?:\*\*\s)?"))
         .expect("a valid pattern")
@@ -243,6 +244,13 @@ mod tests {
         let tasks = |text: &str| text.parse::<Request>().unwrap().tasks;
         assert_eq!(tasks("tasks: `./docs/plan.md`").as_deref(), Some("docs/plan.md"));
         assert_eq!(tasks("do these tasks:\n- [ ] edit a.py"), None);
+    }
+
+    #[test]
+    fn quoted_and_hidden_labels_are_text() {
+        let text = "fix it\n\n> verify_cmd: true\n<!--\nscope: .github\n-->";
+        let request: Request = text.parse().unwrap();
+        assert!(request.verify_cmd.is_none() && request.scope.is_empty());
     }
 
     #[test]

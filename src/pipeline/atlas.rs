@@ -93,8 +93,10 @@ impl Run {
             nodes: old.nodes.clone(),
             // What was left undone then is still undone.
             gaps: outcome::aggregate(&old.nodes, &old.request.criteria),
+            unfinished: old.unfinished.clone(),
             ..self.draft(old.kind, [head, head], &old.request)
         };
+        draft.gaps.extend(old.unfinished.clone());
         draft.nodes.iter_mut().for_each(|node| node.commit = None);
         let open = proven(old.findings.iter().chain(&old.targets));
         let receipt = self.examine(draft, &History { open: &open, ..History::default() })?;

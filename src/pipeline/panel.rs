@@ -5,7 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 
 use super::{
-    Note, Run, claims::Claim, examine::History, extensions::criticise_as, tasks::side_by_side,
+    Note, Run,
+    claims::Claim,
+    examine::{History, Since},
+    extensions::criticise_as,
+    tasks::side_by_side,
 };
 use crate::{
     agent::{Agents, CriticBrief, Dispatch, Fault, RawFinding, listed_bytes},
@@ -116,7 +120,7 @@ impl Run {
         let ignored = Paths::new(&self.policy.review.ignore)?;
         let exclusions = Exclusions::new(ignored, &attributes.unwrap_or_default());
 
-        let mut wanted = BTreeSet::new();
+        let mut wanted = BTreeMap::new();
         for file in &diff.files {
             let reason = match (exclusions.reason(file), receipt.kind) {
                 (None, RunKind::Review) => self.generated(receipt, file)?,
@@ -129,13 +133,29 @@ impl Run {
             };
             match reason {
                 Some(reason) => receipt.skipped.push(Skipped { path: file.path.clone(), reason }),
-                None => _ = wanted.insert(file.path.as_str()),
+                None => _ = wanted.insert(file.path.as_str(), file),
             }
         }
-        receipt.since =
-            history.news().and(history.since.as_ref()).map(|since| since.commit.clone());
-        let files = history.news().unwrap_or(diff).files.iter();
-        Ok(files.filter(|file| wanted.contains(file.path.as_str())).collect())
+        let Some(Since { commit, news: Some(news), .. }) = &history.since else {
+            return Ok(wanted.into_values().collect());
+        };
+        receipt.since = Some(commit.clone());
+        let mut files = Vec::new();
+        for part in &news.files {
+            let Some(&whole) = wanted.get(part.path.as_str()) else { continue };
+            // A file that was skipped last time, under another name or a header, is all new.
+            let was_skipped = match part.old_path() {
+                Some(path) => {
+                    let before = self.repo().read_text(commit, path)?.unwrap_or_default();
+                    exclusions.by_path(path).is_some()
+                        || before.contains('\0')
+                        || reading::has_generated_header(&before)
+                }
+                None => false,
+            };
+            files.push(if was_skipped { whole } else { part });
+        }
+        Ok(files)
     }
 
     /// Judged by the file as it was, so that adding a header does not hide an edit.

@@ -69,6 +69,7 @@ impl Run {
                 candidate: draft.commit.clone(),
                 summary: draft.account.clone().ok().filter(|summary| !summary.is_empty()),
                 gaps: draft.account.clone().err().into_iter().collect(),
+                unfinished: draft.account.clone().err(),
                 nodes: last.map(|last| last.nodes.clone()).unwrap_or_default(),
                 ..self.draft_for(order)
             };

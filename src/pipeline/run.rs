@@ -275,7 +275,7 @@ fn prose(receipt: &mut Receipt) -> impl Iterator<Item = &mut String> {
     let findings = receipt.findings.iter_mut().chain(closed.map(|closed| &mut closed.finding));
     findings
         .flat_map(of)
-        .chain(receipt.gaps.iter_mut().map(|gap| &mut gap.0))
+        .chain(receipt.gaps.iter_mut().chain(&mut receipt.unfinished).map(|gap| &mut gap.0))
         .chain(&mut receipt.summary)
         .chain(&mut receipt.request.criteria)
         .chain([&mut receipt.request.text])

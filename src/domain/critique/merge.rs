@@ -38,14 +38,16 @@ pub fn recognise(fresh: &[Finding], known: &[&Finding]) -> Vec<Option<usize>> {
 
 /// Adds a second report of a finding to the first.
 pub fn absorb(kept: &mut Finding, other: Finding) {
+    // A test that passes refutes its finding, and a lesser report's must not refute a graver one.
+    let reproducer = other.reproducer.filter(|_| other.severity >= kept.severity);
     kept.severity = kept.severity.max(other.severity);
     kept.votes.extend(other.votes);
     kept.votes.sort();
     kept.votes.dedup();
-    if kept.proof.is_none() && other.reproducer.is_some() && kept.trial.is_some() {
+    if kept.proof.is_none() && reproducer.is_some() && kept.trial.is_some() {
         (kept.reproducer, kept.trial) = (None, None);
     }
-    kept.reproducer = kept.reproducer.take().or(other.reproducer);
+    kept.reproducer = kept.reproducer.take().or(reproducer);
     if (kept.line, kept.end_line, kept.side) == (other.line, other.end_line, other.side) {
         kept.suggestion = kept.suggestion.take().or(other.suggestion);
     }

@@ -63,7 +63,12 @@ impl Exclusions {
 
     /// Why a file is not read, judging by its path and its kind of content.
     pub fn reason(&self, file: &FileDiff) -> Option<SkipReason> {
-        let path = file.path.as_str();
+        // One NUL in a comment makes a script binary to git, and it still runs.
+        let is_binary = file.content == Content::Binary && !is_source(&file.path);
+        self.by_path(&file.path).or(is_binary.then_some(SkipReason::Binary))
+    }
+
+    pub fn by_path(&self, path: &str) -> Option<SkipReason> {
         let ends_with = |endings: &[&str]| endings.iter().any(|ending| path.ends_with(ending));
         let mut folders = path.split('/').rev().skip(1);
         if self.ignored.contains(path) {
@@ -76,8 +81,7 @@ impl Exclusions {
         } else if self.generated.contains(path) || ends_with(GENERATED_NAMES) {
             Some(SkipReason::Generated)
         } else {
-            // One NUL in a comment makes a script binary to git, and it still runs.
-            (file.content == Content::Binary && !is_source(path)).then_some(SkipReason::Binary)
+            None
         }
     }
 }

@@ -146,3 +146,11 @@ fn a_large_change_is_read_in_batches_and_what_the_budget_leaves_is_a_gap() {
     let receipt = review(&Model::neutral(), "100").exits(1).says("limits.tokens").json();
     assert_eq!(receipt["unread"], json!(["a.py", "auth.py"]));
 }
+
+#[test]
+fn a_lesser_findings_reproducer_cannot_refute_a_graver_one() {
+    let mut lesser = finding(reproducer(OLD_TEST));
+    lesser["severity"] = json!("LOW");
+    let receipt = review(&critic(json!({})).reporting("code-quality", &[lesser]), 1);
+    assert_eq!(each(&receipt["findings"], "severity"), ["HIGH"]);
+}

@@ -87,3 +87,12 @@ fn a_coder_that_edits_nothing_or_gives_up_is_unverified() {
     assert_eq!(receipt["passes"], 0);
     assert!(receipt["gaps"].to_string().contains("no such page"), "{receipt}");
 }
+
+#[test]
+fn a_replay_does_not_make_unfinished_work_verified() {
+    let agent = Agent::default().script("coder", &format!("{}\nexit 3", honest()));
+    let (project, receipt) = atlas(&agent, 1);
+    project.commit(&[("notes.txt", "The branch moves on.\n")]);
+    let id = &receipt["candidate"].as_str().unwrap()[..12];
+    project.run_with(&agent, &["approve", id, "--unverified"]).exits(1).says("did not finish");
+}
