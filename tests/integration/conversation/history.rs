@@ -110,6 +110,26 @@ fn after_a_push_a_merge_a_rebase_or_an_amend_critics_read_only_what_is_new() {
 }
 
 #[test]
+fn a_file_that_stops_being_skipped_is_read_whole() {
+    let scene = Scene::new();
+    let pr = scene.pull();
+    let code = format!("exports.smuggled = 1;\n{}", "exports.filler = 2;\n".repeat(20));
+    let marked = format!("// @generated\n{}", code.replace("smuggled", "concealed"));
+    scene
+        .run(&pr.rework(|work: &Work| work.write(&[("vendor/x.js", &code), ("made.js", &marked)])));
+    assert!(!last_brief(&scene).contains("exports.filler"));
+
+    scene.run(&pr.rework(|work: &Work| {
+        work.git(&["mv", "vendor/x.js", "x.js"]);
+        work.write(&[(
+            "made.js",
+            &format!("exports.last = 3;\n{}", &marked["// @generated\n".len()..]),
+        )]);
+    }));
+    assert_eq!(last_brief(&scene).matches("+exports.filler").count(), 40);
+}
+
+#[test]
 fn the_true_merge_base_is_found_behind_500_commits() {
     let scene = Scene::new();
     let pr = scene.pull();
