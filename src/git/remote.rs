@@ -49,6 +49,7 @@ impl Repo {
         // Runs for several pull requests share one mirror, and would race for its refs.
         let lock = File::create(self.dir().join("fetch.lock"))?;
         lock.lock()?;
+        self.remove_stale_locks();
 
         // Local names are digests, since `feat` and `feat/x` cannot both be refs.
         let refspec = |name: &&str| match (name.ends_with('/'), digest(&[name])) {
@@ -76,6 +77,21 @@ impl Repo {
         };
         let heads = connection.list()?.iter().filter(|head| wanted(head.name()));
         Ok(heads.map(|head| (head.name().to_owned(), sha(head.oid()))).collect())
+    }
+
+    /// A fetch that was killed can leave a ref locked, and every later one would fail on it. Only
+    /// fetches write these refs, so whoever holds `fetch.lock` knows that no writer is alive.
+    fn remove_stale_locks(&self) {
+        let refs = ignore::WalkBuilder::new(self.dir().join("refs/fetched"))
+            .standard_filters(false)
+            .build();
+        let locks = refs
+            .flatten()
+            .map(ignore::DirEntry::into_path)
+            .filter(|path| path.extension() == Some("lock".as_ref()));
+        for lock in locks.chain([self.dir().join("packed-refs.lock")]) {
+            std::fs::remove_file(lock).ok();
+        }
     }
 
     /// Fast-forwards `branch` to the approved commit, if it is still where it was approved.

@@ -32,8 +32,19 @@ impl Repo {
 
     /// The bare repository at `dir`, which is made if it is missing.
     pub fn mirror(dir: &Path) -> Result<Self> {
-        let git = Repository::open_bare(dir).or_else(|_| Repository::init_opts(dir, &blank(true)));
-        Ok(git.with_context(|| format!("cannot make a mirror at {}", dir.display()))?.into())
+        let open = || {
+            if !dir.join("HEAD").exists() {
+                // Made beside its place and renamed, so that neither a second job nor a kill
+                // meets half of one. If the rename loses a race, the winner's will do.
+                let parent = dir.parent().unwrap_or(dir);
+                std::fs::create_dir_all(parent)?;
+                let draft = tempfile::tempdir_in(parent)?;
+                Repository::init_opts(draft.path(), &blank(true))?;
+                std::fs::rename(draft.path(), dir).ok();
+            }
+            anyhow::Ok(Repository::open_bare(dir)?)
+        };
+        Ok(open().with_context(|| format!("cannot make a mirror at {}", dir.display()))?.into())
     }
 
     /// A new repository at `dir`, on the branch `main`.

@@ -166,6 +166,22 @@ fn old_records_and_leftovers_are_collected(database: Database) {
 }
 
 #[test]
+fn locks_that_a_killed_fetch_left_in_the_mirror_stop_nothing() {
+    let deployment = Deployment::new(Database::Sqlite);
+    let _server = deployment.serve(&[]);
+    let pull = pull(&deployment.repo("acme/shop"), "typo");
+    deployment.play(&pull.opened());
+    let refs =
+        std::fs::read_dir(deployment.path("data/repos/acme/shop/mirror/refs/fetched")).unwrap();
+    for path in refs.map(|entry| entry.unwrap().path()).collect::<Vec<_>>() {
+        std::fs::write(path.with_extension("lock"), "").unwrap();
+    }
+
+    deployment.play(&pull.push(&[("more.md", "More.\n")]));
+    assert_eq!(conclusion(&pull).as_deref(), Some("success"));
+}
+
+#[test]
 fn sigterm_lets_a_run_finish_and_starts_no_other() {
     let mut deployment = Deployment::new(Database::Sqlite);
     let mut server =
