@@ -10,6 +10,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde::{Serialize, de::DeserializeOwned};
 
+use super::vault::Vault;
 use crate::{
     domain::{
         context_graph::ContextGraph,
@@ -25,6 +26,7 @@ pub struct Journal {
     store: Store,
     /// What the store holds for the whole run.
     entries: Arc<Mutex<Vec<Entry>>>,
+    vault: Option<Arc<Vault>>,
     lane: Option<String>,
     /// What this lane has been through in this process.
     ledger: Mutex<Ledger>,
@@ -34,12 +36,31 @@ impl Journal {
     /// Opens a run that the store knows, with whatever it has recorded.
     pub fn open(store: &Store, run: RunId) -> Result<Self> {
         let entries = Arc::new(Mutex::new(store.entries(&run)?));
-        Ok(Self { run, store: store.clone(), entries, lane: None, ledger: Mutex::default() })
+        Ok(Self {
+            run,
+            store: store.clone(),
+            entries,
+            vault: None,
+            lane: None,
+            ledger: Mutex::default(),
+        })
+    }
+
+    /// From now on, the commits that a result names are stored before it.
+    pub fn keeping_commits(self, vault: Vault) -> Self {
+        Self { vault: Some(Arc::new(vault)), ..self }
     }
 
     pub fn lane(&self, name: String) -> Self {
         let (run, store, entries) = (self.run.clone(), self.store.clone(), self.entries.clone());
-        Self { run, store, entries, lane: Some(name), ledger: Mutex::default() }
+        Self {
+            run,
+            store,
+            entries,
+            vault: self.vault.clone(),
+            lane: Some(name),
+            ledger: Mutex::default(),
+        }
     }
 
     pub fn run(&self) -> &RunId {
@@ -68,6 +89,9 @@ impl Journal {
     /// Stores an event, and in the same write the result of the step that it ends.
     pub fn append(&self, event: Event, done: Option<(&str, serde_json::Value)>) -> Result<()> {
         let (step, result) = done.map(|(step, result)| (step.to_owned(), result)).unzip();
+        if let (Some(vault), Some(result)) = (&self.vault, &result) {
+            vault.keep(result)?;
+        }
         let mut entries = self.entries();
         let lane = self.lane.clone();
         let entry = Entry { lane, step, result, ..Entry::new(Timestamp::now(), event) };

@@ -23,6 +23,7 @@ mod resume;
 mod review;
 mod run;
 mod tasks;
+mod vault;
 mod weave;
 
 pub use self::{

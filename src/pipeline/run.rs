@@ -14,6 +14,7 @@ use super::{
     Engine, Start, Trust,
     journal::Journal,
     order::{Frozen, INTENT},
+    vault::Vault,
 };
 use crate::{
     agent::{Budget, Fence},
@@ -72,7 +73,13 @@ pub struct Cancelled;
 
 impl Run {
     pub(super) fn open(engine: Engine, id: RunId, mut start: Start) -> Result<Self> {
-        let journal = Journal::open(engine.store(), id.clone())?;
+        let mut journal = Journal::open(engine.store(), id.clone())?;
+        // On the command line there is one repository, and it keeps its own commits.
+        if start.subject.is_some() {
+            let (repo, trunk) = (start.repo.clone(), start.policy_commit.clone());
+            journal =
+                journal.keeping_commits(Vault::open(engine.store(), id.clone(), repo, trunk)?);
+        }
         if let Some(Frozen { policy_commit, .. }) = journal.recall(INTENT)
             && start.repo.has(&policy_commit)
         {

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 
 use super::sql::sql;
 use super::{Store, Subject};
-use crate::domain::id::RunId;
+use crate::domain::id::{RunId, Sha};
 use crate::domain::ledger::{Entry, Event};
 use crate::domain::receipt::Receipt;
 use crate::domain::spend::Spend;
@@ -77,6 +77,20 @@ impl Store {
             subject.map_or(0, |subject| subject.number),
         ))?;
         rows.into_iter().map(|(id,)| Ok(id.parse()?)).collect()
+    }
+
+    /// Keeps the git pack that brings `tip`, for as long as the run's ledger is kept.
+    pub fn save_pack(&self, run: &RunId, tip: &Sha, pack: Vec<u8>) -> Result<()> {
+        let insert =
+            "INSERT INTO packs (run, tip, pack) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
+        self.write(sql!(insert, run.as_ref(), tip.as_str(), pack))?;
+        Ok(())
+    }
+
+    pub fn packs(&self, run: &RunId) -> Result<Vec<(Sha, Vec<u8>)>> {
+        let rows: Vec<(String, Vec<u8>)> =
+            self.read(sql!("SELECT tip, pack FROM packs WHERE run = $1", run.as_ref()))?;
+        rows.into_iter().map(|(tip, pack)| Ok((tip.parse()?, pack))).collect()
     }
 
     pub fn save_receipt(&self, receipt: &Receipt) -> Result<()> {

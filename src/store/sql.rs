@@ -25,6 +25,13 @@ pub(super) struct Statement {
 pub(super) enum Parameter {
     Integer(Option<i64>),
     Text(Option<String>),
+    Bytes(Vec<u8>),
+}
+
+impl From<Vec<u8>> for Parameter {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self::Bytes(bytes)
+    }
 }
 
 impl From<i64> for Parameter {
@@ -85,6 +92,7 @@ macro_rules! bound {
             match parameter {
                 Parameter::Integer(number) => query.bind(number),
                 Parameter::Text(text) => query.bind(text),
+                Parameter::Bytes(bytes) => query.bind(bytes),
             }
         })
     };

@@ -1,0 +1,1 @@
+INSERT INTO packs (run, tip, pack) VALUES ('6950000000000001', '3f9c2ab71e043f9c2ab71e043f9c2ab71e043f9c', 'PACK');
