@@ -80,12 +80,7 @@ impl Floor {
     }
 
     /// Runs every check that the change calls for.
-    pub fn examine(&self, change: &Change) -> Result<Examination> {
-        self.examine_with(change, RedAtBase::Counts)
-    }
-
-    /// The same, with a say in what becomes of tests that were already red.
-    pub fn examine_with(&self, change: &Change, red_at_base: RedAtBase) -> Result<Examination> {
+    pub fn examine(&self, change: &Change, red_at_base: RedAtBase) -> Result<Examination> {
         let (mut findings, mut gaps) = lenses::check(&self.lens_context(), change)?;
         let (evidence, plan) = self.gather(change, red_at_base)?;
         let mut judgement = evidence.judge(self.terms(change));

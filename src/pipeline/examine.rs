@@ -85,7 +85,7 @@ impl Run {
     pub(super) fn with_floor(&self, mut receipt: Receipt, diff: &Diff) -> Result<Receipt> {
         // A test that is red where a node starts may be another node's to mend.
         let red = if self.node.is_some() { RedAtBase::Deferred } else { RedAtBase::Counts };
-        let floor = self.floor.examine_with(&change(&receipt, diff), red);
+        let floor = self.floor.examine(&change(&receipt, diff), red);
         self.go_on()?;
         let floor = floor?;
         receipt.stats = diff.stats();
