@@ -71,6 +71,8 @@ pub enum Command {
     Status(StatusArgs),
     /// List or edit what is remembered about this repository
     Memory(MemoryArgs),
+    /// Serve review, atlas, weave and status to a coding agent, over MCP on stdio
+    Mcp,
     /// Check that a receipt's verdict follows from its evidence
     Audit(AuditArgs),
     /// Score the configured model on a folder of labelled changes

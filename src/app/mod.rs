@@ -14,6 +14,7 @@ mod generated;
 mod init;
 mod local;
 mod logging;
+mod mcp;
 mod server;
 mod settings;
 mod signals;
@@ -119,6 +120,7 @@ fn dispatch(command: Command, context: &Context) -> Result<Exit> {
         Command::Reject(args) => local()?.reject(&args),
         Command::Status(args) => local()?.status(&args),
         Command::Memory(args) => local()?.memory(&args),
+        Command::Mcp => mcp::run(context),
         Command::Audit(args) => audit::run(&args, context),
         Command::Eval(args) => eval::run(&args, context),
         Command::Skills { command } => Extensions::open(context)?.skills(command),
