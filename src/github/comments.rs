@@ -22,14 +22,12 @@ pub struct Comment {
     /// By GitHub's clock, in whole seconds.
     #[serde(default, deserialize_with = "or_none")]
     pub created_at: Option<Timestamp>,
-    pub html_url: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Reaction {
     Eyes,
-    Confused,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

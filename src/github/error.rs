@@ -77,7 +77,7 @@ impl Error {
     }
 
     /// The permission that would have let a forbidden call through.
-    pub fn missing_permission(&self) -> Option<Grant> {
+    fn missing_permission(&self) -> Option<Grant> {
         self.needs.filter(|_| self.kind == ErrorKind::Forbidden)
     }
 

@@ -37,19 +37,14 @@ pub use checks::{
 };
 pub use client::Client;
 pub use comments::{Comment, Reaction, ReactionTarget};
-pub use deliveries::Delivery;
-pub use error::{Error, ErrorKind, Grant, Result};
+pub use error::{Error, ErrorKind, Result};
 pub use event::{Event, EventKind, PullAction};
-pub use ids::{
-    CheckRunId, CommentId, DeliveryId, InstallationId, Number, RepoName, ReviewCommentId, ReviewId,
-    ThreadId,
-};
+pub use ids::{CheckRunId, CommentId, Number, RepoName, ReviewCommentId};
 pub use issues::Issue;
 pub use manifest::CreatedApp;
-pub use pulls::{Branch, NewPullRequest, PullFile, PullRequest, State};
-pub use repository::{Permission, Repository};
+pub use pulls::{NewPullRequest, PullRequest, State};
+pub use repository::Repository;
 pub use retry::exactly_once;
-pub use reviews::{NewReview, NewReviewComment, Review, ReviewComment, Side};
+pub use reviews::{NewReview, NewReviewComment, ReviewComment, Side};
 pub use settings::Settings;
 pub use signature::verify_signature;
-pub use threads::Thread;

@@ -28,7 +28,6 @@ pub struct PullRequest {
     pub head: Branch,
     /// Its `sha` need be neither the merge base nor the branch's tip.
     pub base: Branch,
-    pub html_url: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]

@@ -21,7 +21,6 @@ pub struct Review {
     pub author: Option<Actor>,
     #[serde(default, deserialize_with = "or_none")]
     pub submitted_at: Option<Timestamp>,
-    pub html_url: Option<String>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -40,7 +39,6 @@ pub struct ReviewComment {
     pub line: Option<u32>,
     #[serde(default, deserialize_with = "or_none")]
     pub created_at: Option<Timestamp>,
-    pub html_url: Option<String>,
 }
 
 impl ReviewComment {
@@ -126,11 +124,5 @@ impl Client {
         let url = self.route(&format!("pulls/{number}/comments/{first}/replies"));
         let call = Call::post("reply in a thread", url, json!({"body": body}));
         self.session.fetch(&call.needs(Grant::PullRequestsWrite))
-    }
-
-    pub fn edit_review_comment(&self, id: ReviewCommentId, body: &str) -> Result<()> {
-        let url = self.route(&format!("pulls/comments/{id}"));
-        let call = Call::patch("edit a review comment", url, json!({"body": body}));
-        self.session.send(&call.needs(Grant::PullRequestsWrite)).map(drop)
     }
 }

@@ -12,7 +12,7 @@ use jiff::{SignedDuration, Timestamp};
 
 pub use self::{
     entry::{Entry, Kind, Source},
-    lesson::{BadRule, Lesson, Wording},
+    lesson::{Lesson, Wording},
     recall::Reader,
 };
 use super::id::MemoryId;

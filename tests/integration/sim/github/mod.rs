@@ -42,7 +42,7 @@ pub use issue::Issue;
 pub use pull::Pull;
 pub use repo::Repo;
 use world::World;
-pub use world::{Call, CheckRun, Comment, Review, ReviewComment};
+pub use world::{Call, Comment};
 
 pub const APP_ID: u64 = 4242;
 pub const APP_SLUG: &str = "atlas-test";

@@ -1,7 +1,5 @@
 //! A repository, as its owner sets it up and as a test looks into it.
 
-use std::path::PathBuf;
-
 use jiff::SignedDuration;
 
 use super::auth::{Token, WRITE_ALL};
@@ -163,10 +161,6 @@ impl Repo {
     /// Runs git in the bare repository.
     pub fn git(&self, args: &[&str]) -> String {
         git::run(&self.bare.path, args)
-    }
-
-    pub fn git_dir(&self) -> PathBuf {
-        self.bare.path.clone()
     }
 
     /// The check runs of every commit, oldest first.
