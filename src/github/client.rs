@@ -59,9 +59,15 @@ impl Client {
         token.ok_or_else(|| Error::new(ErrorKind::Unauthorized, "sign in", "there is no token"))
     }
 
-    /// The App's slug, when we act as one.
+    /// The App's slug, when we act as one and GitHub tells it.
     pub fn app_slug(&self) -> Result<Option<&str>> {
-        self.app.as_ref().map(App::slug).transpose()
+        match self.app.as_ref().map(App::slug).transpose() {
+            // A proxy may pass on only the routes of repositories and tokens.
+            Err(error) if matches!(error.kind, ErrorKind::Forbidden | ErrorKind::NotFound) => {
+                Ok(None)
+            }
+            slug => slug,
+        }
     }
 
     /// The author that our comments carry. The first use costs a call.
@@ -111,9 +117,9 @@ impl Client {
             Err(_) => {}
         }
         match self.session.fetch(&Call::get(ACTION, self.session.api.route(["user"]))) {
-            // It is an installation's token, and the one that every workflow has is the Actions App's.
+            // It is an installation's token, so the best guess is the usual name of its App.
             Err(error) if matches!(error.kind, ErrorKind::Forbidden | ErrorKind::NotFound) => {
-                Ok(Actor::bot("github-actions"))
+                Ok(Actor::bot(if self.app.is_some() { "atlasbot" } else { "github-actions" }))
             }
             person => person,
         }

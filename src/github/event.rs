@@ -1,11 +1,11 @@
 //! The events that we act on, read from a webhook's body or a workflow's event file.
 
 use serde::Deserialize;
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::{DeserializeOwned, Error as _, IgnoredAny};
 
 use super::actor::Actor;
 use super::comments::Comment;
-use super::ids::{CheckRunId, InstallationId, Number, RepoName};
+use super::ids::{InstallationId, Number, RepoName};
 use super::issues::Issue;
 use super::reviews::{Review, ReviewComment};
 use super::wire::{WithId, or_default, or_none};
@@ -48,7 +48,6 @@ pub enum EventKind {
     Rerun {
         head: Sha,
         number: Option<Number>,
-        check_run: Option<CheckRunId>,
     },
 }
 
@@ -71,6 +70,15 @@ pub struct BadPayload(#[from] serde_json::Error);
 impl Event {
     /// `name` is `X-GitHub-Event` or `GITHUB_EVENT_NAME`. `None` for events and actions that we have no use for.
     pub fn parse(name: &str, body: &[u8]) -> Result<Option<Self>, BadPayload> {
+        Self::parse_in(None, name, body)
+    }
+
+    /// For a workflow, whose runner names the repository even where the payload does not.
+    pub fn parse_in(
+        repo: Option<RepoName>,
+        name: &str,
+        body: &[u8],
+    ) -> Result<Option<Self>, BadPayload> {
         let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
         let action = read::<Header>(body)?.action.unwrap_or_default();
         let kind = match (name, action.as_str()) {
@@ -95,22 +103,8 @@ impl Event {
                     review,
                 })
             }
-            ("check_run", "rerequested") => {
-                let run = read::<OnCheckRun>(body)?.check_run;
-                Some(EventKind::Rerun {
-                    number: run.number(),
-                    head: run.head_sha,
-                    check_run: run.id,
-                })
-            }
-            ("check_suite", "rerequested") => {
-                let suite = read::<OnCheckSuite>(body)?.check_suite;
-                Some(EventKind::Rerun {
-                    number: suite.number(),
-                    head: suite.head_sha,
-                    check_run: None,
-                })
-            }
+            ("check_run", "rerequested") => Some(read::<OnCheckRun>(body)?.check_run.rerun()),
+            ("check_suite", "rerequested") => Some(read::<OnCheckSuite>(body)?.check_suite.rerun()),
             _ => None,
         };
         let Some(kind) = kind else {
@@ -118,7 +112,9 @@ impl Event {
         };
         let Origin { repository, installation, sender } = read(body)?;
         let installation = installation.map(|installation| installation.id);
-        Ok(Some(Self { repo: repository.full_name, installation, sender, kind }))
+        let repo = repository.map(|named| named.full_name).or(repo);
+        let repo = repo.ok_or_else(|| serde_json::Error::missing_field("repository.full_name"))?;
+        Ok(Some(Self { repo, installation, sender, kind }))
     }
 
     /// The pull request or issue that it concerns.
@@ -160,7 +156,8 @@ struct Header {
 
 #[derive(Deserialize)]
 struct Origin {
-    repository: RepoRef,
+    #[serde(default, deserialize_with = "or_none")]
+    repository: Option<RepoRef>,
     #[serde(default, deserialize_with = "or_none")]
     installation: Option<WithId<InstallationId>>,
     #[serde(default, deserialize_with = "or_none")]
@@ -236,7 +233,6 @@ struct OnCheckSuite {
 
 #[derive(Deserialize)]
 struct Check {
-    id: Option<CheckRunId>,
     head_sha: Sha,
     #[serde(default, deserialize_with = "or_default")]
     external_id: String,
@@ -245,6 +241,10 @@ struct Check {
 }
 
 impl Check {
+    fn rerun(self) -> EventKind {
+        EventKind::Rerun { number: self.number(), head: self.head_sha }
+    }
+
     /// The external id of our check runs starts with their pull request's number.
     fn number(&self) -> Option<Number> {
         let digits = self.external_id.split(|c: char| !c.is_ascii_digit()).next()?;

@@ -14,7 +14,6 @@ use super::retry::Session;
 #[derive(Debug, Deserialize)]
 pub struct CreatedApp {
     pub id: u64,
-    pub slug: Option<String>,
     pub html_url: Option<String>,
     pub pem: SecretString,
     pub webhook_secret: Option<SecretString>,

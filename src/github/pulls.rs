@@ -1,6 +1,6 @@
 //! Pull requests and their files.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::actor::Actor;
 use super::call::Call;
@@ -41,14 +41,48 @@ pub enum State {
 
 /// One end of a pull request.
 #[derive(Clone, Debug, Deserialize)]
+#[serde(from = "BranchJson")]
 pub struct Branch {
     /// Without `refs/heads/`.
-    #[serde(rename = "ref")]
     pub name: String,
     pub sha: Sha,
     /// `None` once a fork is deleted.
-    #[serde(default, deserialize_with = "or_none")]
     pub repo: Option<Repository>,
+    home: Home,
+}
+
+/// What else is known of the repository that a branch lives in.
+#[derive(Clone, Debug)]
+enum Home {
+    /// `repo` was sent, and is null or unreadable if it is `None`.
+    Sent,
+    /// `repo` was left out, and `label` may give its owner.
+    LeftOut { owner: Option<String> },
+}
+
+#[derive(Deserialize)]
+struct BranchJson {
+    #[serde(rename = "ref")]
+    name: String,
+    sha: Sha,
+    /// `owner:branch`.
+    label: Option<String>,
+    #[serde(default, deserialize_with = "sent")]
+    repo: Option<Option<Repository>>,
+}
+
+fn sent<'de, D: Deserializer<'de>>(
+    value: D,
+) -> std::result::Result<Option<Option<Repository>>, D::Error> {
+    or_none(value).map(Some)
+}
+
+impl From<BranchJson> for Branch {
+    fn from(BranchJson { name, sha, label, repo }: BranchJson) -> Self {
+        let owner = label.and_then(|label| Some(label.split_once(':')?.0.to_owned()));
+        let home = if repo.is_some() { Home::Sent } else { Home::LeftOut { owner } };
+        Self { name, sha, repo: repo.flatten(), home }
+    }
 }
 
 /// A changed file as GitHub sees it. Review comments can be anchored only within `patch`.
@@ -80,7 +114,12 @@ impl Client {
     pub fn is_fork(&self, pull: &PullRequest) -> bool {
         // The base carries the repository's present name, should it have been renamed since the event.
         let ours = pull.base.repo.as_ref().map_or(self.repo(), |base| &base.full_name);
-        pull.head.repo.as_ref().is_none_or(|head| head.full_name != *ours)
+        match &pull.head.home {
+            Home::Sent => pull.head.repo.as_ref().is_none_or(|head| head.full_name != *ours),
+            Home::LeftOut { owner } => {
+                owner.as_ref().is_some_and(|owner| !owner.eq_ignore_ascii_case(ours.owner()))
+            }
+        }
     }
 
     /// GitHub lists 3,000 files at most, so the change itself must come from git.

@@ -40,7 +40,9 @@ impl Inputs<'_> {
     /// The step's command if it has one, else the event. Nothing, for an event of no use to us.
     pub fn trigger(&self) -> Result<Option<Trigger>> {
         let Some(command) = self.command()? else {
-            let event = Event::parse(self.required("GITHUB_EVENT_NAME")?, &self.payload()?);
+            let repo = self.0.get("GITHUB_REPOSITORY").and_then(|name| name.parse().ok());
+            let event =
+                Event::parse_in(repo, self.required("GITHUB_EVENT_NAME")?, &self.payload()?);
             return Ok(event.context("cannot read GITHUB_EVENT_PATH")?.map(Trigger::Event));
         };
         let run = self.0.get("GITHUB_RUN_ID").unwrap_or_default().to_owned();
