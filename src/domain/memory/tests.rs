@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 
-use super::*;
+use super::{lesson::BadRule, *};
 use crate::domain::{
     finding::{Finding, Lens, Severity},
     testing::seeded,
