@@ -9,6 +9,9 @@ mod selection;
 #[path = "../integration/sim/mod.rs"]
 #[expect(dead_code, unused_imports, reason = "the integration tests use the rest")]
 mod sim;
+#[path = "../integration/support/mod.rs"]
+#[expect(dead_code, unused_imports, reason = "the integration tests use the rest")]
+mod support;
 mod weave;
 
 use std::{env, process::ExitCode};

@@ -1,6 +1,6 @@
 //! How much sooner three independent nodes finish side by side, with a model that takes 2 s a call.
 
-use std::{env, fs, process::Command, thread, time::Duration};
+use std::{env, process::Command, thread, time::Duration};
 
 use serde_json::{Value, json};
 
@@ -8,6 +8,7 @@ use crate::{
     meter::measure,
     scenarios::binary,
     sim::model::{Ask, Model, Reply},
+    support::Project,
 };
 
 pub const NAME: &str = "weave-pool";
@@ -32,21 +33,15 @@ pub fn report() -> bool {
 
 /// The whole run counts: the planner and INTEGRATE too, which no pool can shorten.
 fn wall_seconds(pool: usize) -> f64 {
-    let (repo, data) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
-    fs::write(repo.path().join("README.md"), "A project.\n").unwrap();
-    let identity = ["-c", "user.name=author", "-c", "user.email=author@example.com"];
-    for arguments in [&["init", "-q"][..], &["add", "."], &["commit", "-qm", "Begin"]] {
-        let mut git = Command::new("git");
-        git.env("GIT_CONFIG_GLOBAL", "/dev/null").args(identity).args(arguments);
-        assert!(git.current_dir(&repo).status().unwrap().success());
-    }
-
+    let project = Project::new(&[("README.md", "A project.\n")]);
     let model = Model::start(answer);
     let request = format!("write three pages  kind: docs  success: {}", NODES.join("; "));
     let mut weave = Command::new(binary());
-    weave.args(["weave", &request, "--format", "json"]).current_dir(&repo);
+    weave.args(["weave", &request, "--format", "json"]).current_dir(project.path());
     weave.env_clear().env("PATH", env::var_os("PATH").unwrap()).envs(model.env());
-    weave.env("ATLASBOT_DATA_DIR", data.path()).env("ATLASBOT_LIMITS__POOL", pool.to_string());
+    weave
+        .env("ATLASBOT_DATA_DIR", project.beside("data"))
+        .env("ATLASBOT_LIMITS__POOL", pool.to_string());
     let (cost, receipt) = measure(&mut weave);
     let receipt: Value = serde_json::from_str(&receipt).unwrap();
     assert_eq!(receipt["nodes"].as_array().unwrap().len(), NODES.len(), "{receipt}");
