@@ -114,15 +114,15 @@ PROJECTS = [
         Slip("index.js", "statusCode = 500", "statusCode = 400", "Create error"),
     ),
     Project(
-        "process-warning",
+        "@fastify/merge-json-schemas",
         npm,
-        "4.0.1",
-        "5.0.0",
+        "0.2.0",
+        "0.2.1",
         Slip(
-            "index.js",
-            "warning.unlimited !== true",
-            "warning.unlimited === true",
-            "emit should emit a given code only once",
+            "lib/resolvers.js",
+            "Math.min(...values)",
+            "Math.max(...values)",
+            "should merge different maxItems values",
         ),
     ),
 ]

@@ -1,12 +1,10 @@
 //! Gathers the results of a run's processes into one bounded value that names no temporary path.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, btree_map::Entry};
+use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
 
-use crate::domain::suite::{
-    Anomaly, Ending, LoadError, Outcome, Runner, SuiteRun, TestId, TestResult,
-};
+use crate::domain::suite::{Anomaly, Ending, LoadError, Runner, SuiteRun, TestId, TestResult};
 
 const MAX_TESTS: usize = 500_000;
 const MAX_LOAD_ERRORS: usize = 200;
@@ -25,9 +23,9 @@ pub(super) struct Tally {
     /// The root with a slash, as it appears in ids and messages.
     prefix: String,
     runners: BTreeSet<Runner>,
-    tests: BTreeMap<TestId, TestResult>,
-    /// How often the current process has used each id.
-    uses: HashMap<TestId, u32>,
+    tests: Vec<TestResult>,
+    /// Where the current process's results begin.
+    first: usize,
     messages: usize,
     load_errors: BTreeSet<LoadError>,
     anomalies: BTreeSet<Anomaly>,
@@ -39,8 +37,8 @@ impl Tally {
             root: root.to_owned(),
             prefix: format!("{}/", root.display()),
             runners: BTreeSet::new(),
-            tests: BTreeMap::new(),
-            uses: HashMap::new(),
+            tests: Vec::new(),
+            first: 0,
             messages: 0,
             load_errors: BTreeSet::new(),
             anomalies: BTreeSet::new(),
@@ -67,7 +65,19 @@ impl Tally {
     /// that two processes report keeps its worse outcome.
     pub fn start(&mut self, runner: Runner) {
         self.runners.insert(runner);
-        self.uses.clear();
+        self.number_namesakes();
+    }
+
+    fn number_namesakes(&mut self) {
+        let tests = &mut self.tests[self.first..];
+        // The sort is stable, so namesakes stay in the order of their reports.
+        tests.sort_by(|a, b| a.id.cmp(&b.id));
+        for namesakes in tests.chunk_by_mut(|a, b| a.id == b.id) {
+            for (number, test) in (1_u32..).zip(namesakes).skip(1) {
+                test.id = format!("{} #{number}", test.id).as_str().into();
+            }
+        }
+        self.first = self.tests.len();
     }
 
     pub fn add(&mut self, mut test: TestResult) {
@@ -79,22 +89,12 @@ impl Tally {
         if test.id.as_str().len() > MAX_ID || test.id.as_str().contains(&self.prefix) {
             test.id = self.tidy(test.id.as_str(), MAX_ID).as_str().into();
         }
-        let uses = *self.uses.entry(test.id.clone()).and_modify(|uses| *uses += 1).or_insert(1);
-        if uses > 1 {
-            test.id = format!("{} #{uses}", test.id).as_str().into();
-        }
         test.message = test.message.filter(|_| test.outcome.is_failure()).map(|message| {
             self.messages += 1;
             let limit = if self.messages <= FULL_MESSAGES { FULL_MESSAGE } else { SHORT_MESSAGE };
             self.tidy(&message, limit)
         });
-        match self.tests.entry(test.id.clone()) {
-            Entry::Vacant(entry) => drop(entry.insert(test)),
-            Entry::Occupied(mut entry) if entry.get().outcome < test.outcome => {
-                entry.insert(test);
-            }
-            Entry::Occupied(_) => {}
-        }
+        self.tests.push(test);
     }
 
     pub fn add_load_error(&mut self, file: Option<String>, line: Option<u32>, message: &str) {
@@ -111,7 +111,7 @@ impl Tally {
     }
 
     pub fn ids(&self) -> impl Iterator<Item = &TestId> {
-        self.tests.keys()
+        self.tests.iter().map(|test| &test.id)
     }
 
     pub fn finish(
@@ -121,7 +121,11 @@ impl Tally {
         output: &str,
         took: Duration,
     ) -> SuiteRun {
-        let has_failure = self.tests.values().any(|test| test.outcome >= Outcome::Errored);
+        self.number_namesakes();
+        self.tests.sort_unstable_by(|a, b| a.id.cmp(&b.id).then(b.outcome.cmp(&a.outcome)));
+        self.tests.dedup_by(|a, b| a.id == b.id);
+        self.tests.shrink_to_fit();
+        let has_failure = self.tests.iter().any(|test| test.outcome.is_failure());
         if ending.succeeded() && (has_failure || !self.load_errors.is_empty()) {
             self.anomalies.insert(Anomaly::FailuresButExitZero);
         }
@@ -130,7 +134,7 @@ impl Tally {
             ending,
             output: self.tidy(output, MAX_OUTPUT),
             runners: self.runners.into_iter().collect(),
-            tests: self.tests.into_values().collect(),
+            tests: self.tests,
             load_errors: self.load_errors.into_iter().collect(),
             anomalies: self.anomalies.into_iter().collect(),
             millis: u64::try_from(took.as_millis()).unwrap_or(u64::MAX),
@@ -166,6 +170,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::domain::suite::Outcome;
 
     fn outcomes(tally: Tally) -> Vec<(String, Outcome)> {
         let run = tally.finish("", Ending::Exited(1), "", Duration::ZERO);
