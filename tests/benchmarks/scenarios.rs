@@ -32,7 +32,7 @@ pub fn many_results() -> Cost {
     let mut base = modules(1, 0);
     base.push(("report.awk".to_owned(), include_str!("report.awk").to_owned()));
     let (cost, receipt) = review(settings, base, modules(1, 20));
-    assert!(receipt["evidence"].to_string().contains("50000"), "the results were not read");
+    assert!(receipt["evidence"].to_string().contains("case_49999"), "the results were not read");
     cost
 }
 
