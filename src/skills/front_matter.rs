@@ -54,7 +54,10 @@ impl Document {
 }
 
 fn read(yaml: &str) -> Result<Value> {
-    serde_saphyr::from_str(yaml)
+    // Otherwise a name such as `no` or `on` would be read as a boolean.
+    let mut options = serde_saphyr::Options::default();
+    options.strict_booleans = true;
+    serde_saphyr::from_str_with_options(yaml, options)
         .map_err(|error| anyhow!("its front matter is not valid YAML: {error}"))
 }
 

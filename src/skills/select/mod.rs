@@ -22,7 +22,8 @@ use terms::{is_empty, is_generic, language, stem, words};
 
 const THRESHOLD: f64 = 2.0;
 const GENERIC_WEIGHT: f64 = 0.25;
-const PHRASE_POINTS: f64 = 1.5;
+/// A whole trigger is enough by itself, however plain its words, yet counts less than a name.
+const LEAST_FOR_A_TRIGGER: f64 = 2.75;
 const LANGUAGE_POINTS: f64 = 2.5;
 const PATH_POINTS: f64 = 3.0;
 /// For a skill about one language, when the work is in others.
@@ -223,10 +224,10 @@ impl<'a> Wanted<'a> {
             reasons.push(reason((*word).to_owned()));
         }
         let mut convincing =
-            telling >= 2 || (found.contains(&Some(Field::Name)) && self.names(&header.name));
+            telling >= 2 || (found.contains(&Some(Field::Name)) && self.names(header));
 
         if let Some(trigger) = header.triggers.iter().find(|trigger| self.has_phrase(trigger)) {
-            points += PHRASE_POINTS;
+            points = LEAST_FOR_A_TRIGGER.max(points);
             convincing = true;
             reasons.extend(trigger.contains([' ', '-']).then(|| Reason::Triggers(trigger.clone())));
         }
@@ -257,11 +258,15 @@ impl<'a> Wanted<'a> {
         convincing.then_some((points, reasons))
     }
 
-    /// Whether the request has the skill's subject: the first telling word of its name.
-    fn names(&self, name: &str) -> bool {
-        subject_of(name)
-            .find(|word| language(word).is_none())
-            .is_some_and(|word| self.by_stem.contains_key(stem(word)))
+    /// Whether the request has the skill's subject: its whole name, or the name's first telling
+    /// word if the description dwells on that too.
+    fn names(&self, header: &Header) -> bool {
+        let is_wanted = |word: &str| self.by_stem.contains_key(stem(word));
+        let subject = subject_of(&header.name).find(|word| language(word).is_none());
+        subject.filter(|subject| is_wanted(subject)).is_some_and(|subject| {
+            words(&header.name).all(is_wanted)
+                || words(&header.description.to_lowercase()).any(|word| stem(word) == stem(subject))
+        })
     }
 
     fn has_phrase(&self, phrase: &str) -> bool {

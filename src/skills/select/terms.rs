@@ -21,7 +21,7 @@ const GENERIC: &str = "add app application best bug build button call change che
 /// Longest first. What is left must be long enough to tell words apart.
 const SUFFIXES: &[&str] = &[
     "ations", "ation", "ating", "iness", "ated", "ates", "ions", "ings", "ate", "ion", "ing",
-    "ies", "ied", "ers", "er", "ed", "es", "s", "e", "y",
+    "ies", "ied", "ers", "er", "ed", "es", "ly", "s", "e", "y",
 ];
 const SHORTEST_STEM: usize = 3;
 
