@@ -12,7 +12,7 @@ use ast_grep_core::AstGrep;
 use ast_grep_core::tree_sitter::StrDoc;
 use ast_grep_language::SupportLang;
 
-pub use related::{Excerpt, Relation, related};
+pub use related::related;
 
 /// A tree takes some forty times the memory of its source, and larger files are generated.
 const MAX_BYTES: usize = 1024 * 1024;
