@@ -24,7 +24,6 @@ use serde::Serialize;
 use crate::domain::id::Sha;
 use crate::git::Repo;
 pub use hooks::{Hooks, Site};
-pub use install::Installed;
 pub use kit::{Advice, Kit, Stay};
 pub use library::Library;
 pub use plugin::{Expansion, Plugin, PluginCritic, Plugins, Server};
