@@ -49,7 +49,8 @@ pub fn say(line: &str) -> Result<()> {
 }
 
 pub fn print_json(value: &impl Serialize) -> Result<()> {
-    print(&(inert_json(&serde_json::to_string_pretty(value)?) + "\n"))
+    print(&inert_json(&serde_json::to_string_pretty(value)?))?;
+    print("\n")
 }
 
 /// Tells the user something that is not the result.

@@ -68,13 +68,13 @@ pub fn one_line(text: &str) -> String {
 pub fn inert_json(json: &str) -> String {
     let mut inert = String::with_capacity(json.len());
     for c in json.chars() {
-        if steers_terminal(c) {
+        if steers_terminal(c) || (c == '[' && inert.ends_with("##")) {
             inert.push_str(&format!("\\u{:04x}", u32::from(c)));
         } else {
             inert.push(c);
         }
     }
-    inert.replace("##[", "##\\u005b")
+    inert
 }
 
 /// Control characters, and those that reorder the text around them.

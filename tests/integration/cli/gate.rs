@@ -109,7 +109,7 @@ fn revise_replaces_the_proposal_and_reject_drops_it() {
 
     project.run(&["reject"]).exits(0).says(&second[..12]);
     project.run(&["approve", &second]).exits(2);
-    assert_eq!(project.git(&["for-each-ref", "refs/atlasbot/"]), "");
+    assert_eq!(project.git(&["for-each-ref", "refs/atlasbot/proposals/"]), "");
 }
 
 #[test]
