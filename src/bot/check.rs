@@ -26,7 +26,9 @@ impl Job<'_> {
     pub(super) fn last_check(&self) -> github::Result<Option<CheckRun>> {
         let runs = self.client.check_runs(&self.head, NAME)?.into_iter();
         let external_id = self.topic.number.to_string();
-        Ok(runs.filter(|run| run.external_id == external_id).max_by_key(|run| run.id))
+        Ok(runs
+            .filter(|run| run.external_id.is_empty() || run.external_id == external_id)
+            .max_by_key(|run| run.id))
     }
 
     pub(super) fn start_check(&self) -> Flow<Check> {

@@ -59,9 +59,14 @@ impl<'a> Dispatch<'a> {
 
     pub fn refuse(&self, refusal: &Refusal) -> Result<Handled> {
         let text = reply::refusal(&self.site(), refusal);
-        self.talk.answer(&self.task.cause, self.thread(), text.clone())?;
-        let fails_job = matches!(self.task.intent, Intent::Step(_))
-            || matches!(refusal, Refusal::BadSettings(_));
+        let is_step = matches!(self.task.intent, Intent::Step(_));
+        // A refusal settles a comment. A step is run again once its cause is mended.
+        let cause = match is_step {
+            true => Cause::of(&["refused", self.task.cause.as_ref(), text.as_str()]),
+            false => self.task.cause.clone(),
+        };
+        self.talk.answer(&cause, self.thread(), text.clone())?;
+        let fails_job = is_step || matches!(refusal, Refusal::BadSettings(_));
         Ok(Handled {
             failure: fails_job.then(|| reply::plain(&text)),
             report: Some(text.to_string()),
@@ -93,7 +98,7 @@ impl<'a> Dispatch<'a> {
     }
 
     fn step(&self, context: &Context, request: &str, coders: Coders) -> Flow {
-        if context.resumed && self.talk.has_answered(&self.task.cause, None)? {
+        if self.talk.has_answered(&self.task.cause, None)? {
             return Job::new(self, context)?.as_offered();
         }
         self.open_job(context)?.implement(request, coders)

@@ -1,5 +1,6 @@
 //! The OUTPUT gate: approving, rejecting and dropping proposals. No model has a say here.
 
+use anyhow::Context as _;
 use jiff::Timestamp;
 
 use super::{
@@ -23,6 +24,7 @@ use crate::{
         verdict::Verdict,
     },
     git::PushError,
+    github::ReactionTarget,
     render::comment::{
         Body,
         proposal::{self, Unwritable},
@@ -43,7 +45,7 @@ impl Job<'_> {
             target: self.target(),
             unverified,
             // A comment without a date cannot be shown to be newer than the proposal.
-            given: order.origin.written.unwrap_or(Timestamp::MIN),
+            given: self.date_of(order)?.unwrap_or(Timestamp::MIN),
         };
         let pushed = Pushed {
             commit: proposal.candidate.clone(),
@@ -106,6 +108,25 @@ impl Job<'_> {
         Ok(proposal)
     }
 
+    fn date_of(&self, order: &Order) -> Flow<Option<Timestamp>> {
+        let (None, Some(ReactionTarget::Comment(id))) =
+            (order.origin.written, order.origin.reaction)
+        else {
+            return Ok(order.origin.written);
+        };
+        let comments = self.client.comments(self.topic.number)?;
+        Ok(comments.iter().find(|comment| comment.id == id).and_then(|comment| comment.created_at))
+    }
+
+    /// Nothing is pushed while it is unknown.
+    fn default_branch(&self) -> Flow<String> {
+        let name = match &self.repository.default_branch {
+            None => self.client.repository()?.default_branch,
+            known => known.clone(),
+        };
+        Ok(name.context("GitHub names no default branch")?)
+    }
+
     fn was_pushed(&self, id: &ProposalId) -> Flow<bool> {
         let pushes = self.talk.pushes()?;
         let mut commits = pushes.iter().map(|pushed| &pushed.commit).chain([&self.head]);
@@ -116,7 +137,7 @@ impl Job<'_> {
         let branch = match &self.topic.source {
             Source::Issue => return self.open_pull_request(proposal, approved, pushed),
             Source::Fork { .. } => return self.hand_over(proposal, &Unwritable::Fork),
-            Source::Branch(name) if self.repository.default_branch.as_ref() == Some(name) => {
+            Source::Branch(name) if self.default_branch()? == *name => {
                 return self.hand_over(proposal, &Unwritable::DefaultBranch);
             }
             Source::Branch(name) => name,

@@ -86,14 +86,15 @@ impl<'a> Job<'a> {
         Ok(())
     }
 
-    /// Refuses a fork that was pushed to after the comment. Commit dates prove nothing, since
-    /// their author chooses them.
+    /// Refuses a fork that was pushed to after the comment. Its author chooses a commit's date, so
+    /// that stands in only where GitHub gives none.
     pub fn if_seen(self, origin: &Origin) -> Flow<Self> {
-        if let Source::Fork { head, pushed_at } = &self.topic.source
-            && (origin.head.as_ref().is_some_and(|seen| seen != head)
-                || pushed_at.is_some_and(|pushed| origin.is_older_than(pushed)))
-        {
-            return Err(Refusal::UnseenCode.into());
+        if let Source::Fork { head, pushed_at } = &self.topic.source {
+            let pushed = pushed_at.map_or_else(|| self.repo.committed_at(head), Ok)?;
+            if origin.head.as_ref().is_some_and(|seen| seen != head) || origin.is_older_than(pushed)
+            {
+                return Err(Refusal::UnseenCode.into());
+            }
         }
         Ok(self)
     }

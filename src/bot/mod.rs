@@ -150,6 +150,10 @@ impl Bot {
     }
 
     fn names(&self, client: &Client) -> Result<Names> {
-        Ok(self.settings.names(client.app_slug()?))
+        let slug = match client.app_slug() {
+            Err(error) if !error.is_transient() => None,
+            slug => slug?,
+        };
+        Ok(self.settings.names(slug))
     }
 }

@@ -14,6 +14,7 @@ use crate::{
         proposal::{Proposal, Target},
     },
     git::{PushError, Remote},
+    github::State,
 };
 
 /// A proposal that `revise` has withdrawn, kept until its successor exists so that a run that is
@@ -78,6 +79,10 @@ impl Job<'_> {
     }
 
     pub(super) fn drop_proposals(&self) -> Flow {
+        // The event may be late, and the pull request open again.
+        if self.topic.state != State::Closed || self.is_read_only_by_design() {
+            return Ok(Handled::default());
+        }
         if let Some(proposal) = self.waiting()? {
             self.withdraw(&proposal)?;
         }

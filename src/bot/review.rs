@@ -99,6 +99,12 @@ impl Job<'_> {
         let order = self.order(&occasion, base, before.as_ref());
         let receipt =
             self.examine(&order, held).inspect_err(|stop| self.abandon(&check, stop, &policy))?;
+        let receipt = match (&occasion, &before) {
+            (Occasion::Asked { full: true }, Some(before)) => {
+                before.settled_by_full_review(receipt)
+            }
+            _ => receipt,
+        };
         let cause = matches!(occasion, Occasion::Asked { .. }).then_some(&self.cause);
         let circumstances = Circumstances { target: &self.topic.target, held, cause };
         let pushed = pushed.as_ref();
@@ -176,7 +182,7 @@ impl Job<'_> {
             dismissed.retain(|earlier| earlier.finding.id != dismissal.finding.id);
             dismissed.push(Dismissal::clone(dismissal));
         }
-        let before = before.filter(|_| !matches!(occasion, Occasion::Asked { full: true }));
+        let is_full = matches!(occasion, Occasion::Asked { full: true });
         let earlier = before.map(|before| {
             self.recover(&before.head);
             // With nothing new to read, whoever asks must want a second opinion.
@@ -185,8 +191,14 @@ impl Job<'_> {
             Earlier {
                 base: before.base.clone(),
                 head: before.head.clone(),
-                open: before.open.clone(),
-                was_read: before.read && before.target == self.topic.target && !again,
+                // Earlier opinions can be ignored, but what was proven stands until its test passes.
+                open: before
+                    .open
+                    .iter()
+                    .filter(|open| !is_full || open.is_proven())
+                    .cloned()
+                    .collect(),
+                was_read: before.read && before.target == self.topic.target && !again && !is_full,
             }
         });
         let request = Request::describing(&self.topic.title);

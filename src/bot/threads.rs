@@ -63,7 +63,7 @@ impl Job<'_> {
         }
     }
 
-    /// The lines of GitHub's diff. Without them, everything goes in the review's body.
+    /// The lines of GitHub's diff. Where it gives none, our own diff is the best guess.
     pub(super) fn commentable(&self) -> Commentable {
         let files = self.client.pull_files(self.topic.number).unwrap_or_else(|error| {
             tracing::warn!("{error}");
@@ -71,7 +71,16 @@ impl Job<'_> {
         });
         let patches =
             files.iter().filter_map(|file| Some((file.path.as_str(), file.patch.as_deref()?)));
-        Commentable::from_patches(patches)
+        if patches.clone().next().is_some() {
+            return Commentable::from_patches(patches);
+        }
+        let base = self.repo.merge_base(&self.tip, &self.head);
+        let local = base.and_then(|base| self.repo.diff(&base, &self.head)).unwrap_or_default();
+        let patches: Vec<_> =
+            local.files.iter().map(|file| (&file.path, file.to_string())).collect();
+        Commentable::from_patches(
+            patches.iter().map(|(path, patch)| (path.as_str(), patch.as_str())),
+        )
     }
 
     /// Resolves the threads whose last open finding this review closed.

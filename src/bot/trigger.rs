@@ -122,13 +122,20 @@ impl Task {
         match trigger {
             Trigger::Event(event) => Self::of_event(event, names),
             Trigger::Step(step) => {
-                let request = match &step.command {
-                    StepCommand::Review => "",
-                    StepCommand::Atlas(request) | StepCommand::Weave(request) => request,
+                let (command, request) = match &step.command {
+                    StepCommand::Review => ("review", ""),
+                    StepCommand::Atlas(request) => ("atlas", request.as_str()),
+                    StepCommand::Weave(request) => ("weave", request.as_str()),
+                };
+                // Outside a workflow nothing says that two steps are one.
+                let run = if step.run.is_empty() {
+                    fastrand::u64(..).to_string()
+                } else {
+                    step.run.clone()
                 };
                 Some(Self {
                     number: Some(step.pull_request),
-                    cause: Cause::of(&["step", &step.run, request]),
+                    cause: Cause::of(&["step", &run, command, request]),
                     intent: Intent::Step(step.command.clone()),
                 })
             }

@@ -71,6 +71,11 @@ impl Repo {
         self.git().find_commit(oid(commit)).is_ok()
     }
 
+    pub fn committed_at(&self, commit: &Sha) -> Result<jiff::Timestamp> {
+        let seconds = self.git().find_commit(oid(commit))?.time().seconds();
+        Ok(jiff::Timestamp::from_second(seconds)?)
+    }
+
     pub fn merge_base(&self, a: &Sha, b: &Sha) -> Result<Sha> {
         self.git().merge_base(oid(a), oid(b)).map(sha).map_err(|_| {
             let (a, b) = (a.short(), b.short());

@@ -84,6 +84,13 @@ impl Command {
             (word, rest) if word == "please" => first_word(rest),
             split => split,
         };
+        // What follows a blank line may be a signature, or the mail that is being answered.
+        if word == "fix"
+            && let Some((opening, _)) = message.split_once("\n\n")
+            && let Some(fix @ Self::Fix(_)) = Self::read(opening)
+        {
+            return Some(fix);
+        }
         if let Some(entry) = manual::find(&word) {
             return Some((entry.read)(rest).unwrap_or(Self::NearMiss(entry.word())));
         }
@@ -224,6 +231,7 @@ mod tests {
     #[test]
     fn fix_alone_means_the_findings_and_with_an_object_is_a_request() {
         assert_eq!(read("fix"), Some(Command::Fix(None)));
+        assert_eq!(read("fix\n\nOn Monday you wrote:\n> a finding"), Some(Command::Fix(None)));
         assert_eq!(read("please fix this!"), Some(Command::Fix(None)));
         assert_eq!(read("fix 5d41402a"), Some(Command::Fix("5d41402a".parse().ok())));
         assert_eq!(read("fix the Pager"), Some(Command::Atlas("fix the Pager".into())));

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::marker::{Cause, MAX_INFLATED_BYTES, Marker};
 use crate::domain::{
     credentials::scrub,
-    finding::{Dismissal, Finding},
+    finding::{Closed, Dismissal, Finding},
     id::{FindingId, Sha},
     receipt::Receipt,
     verdict::Verdict,
@@ -104,6 +104,23 @@ impl Standing {
         receipt.conclude()
     }
 
+    /// Closes the opinions that a full review did not repeat. One that read less closes none.
+    pub fn settled_by_full_review(&self, mut receipt: Receipt) -> Receipt {
+        for opinion in self.open.iter().filter(|open| !open.is_proven()) {
+            let dismissed = receipt.dismissed.iter().map(|dismissal| &dismissal.finding);
+            if receipt.findings.iter().chain(dismissed).any(|known| known.id == opinion.id) {
+                continue;
+            }
+            if receipt.critics_complete() {
+                let reason = "a full review did not find it again".to_owned();
+                receipt.fixed.push(Closed { finding: opinion.clone(), reason });
+            } else {
+                receipt.findings.push(opinion.clone());
+            }
+        }
+        receipt.conclude()
+    }
+
     /// For telling people, never for the check: a writer may have edited the marker.
     pub fn verdict(&self) -> Verdict {
         match Verdict::of(&self.open, &[]) {
@@ -186,7 +203,7 @@ fn newest<T>(mut items: Vec<T>, count: usize) -> Vec<T> {
 mod tests {
     use super::*;
     use crate::domain::{
-        finding::{Closed, Lens, Severity},
+        finding::{Lens, Severity},
         id::digest,
         receipt::RunKind,
         testing::receipt,

@@ -102,3 +102,24 @@ fn the_token_is_not_sent_to_a_remote_on_another_host() {
     scene.repo.set_clone_url(&format!("{elsewhere}/acme/shop.git"));
     scene.run_with(&pr.opened(), &scene.repo.workflow_token(), &[]).ran.exits(1).says("clone_url");
 }
+
+#[test]
+fn findings_keep_their_lines_when_the_list_of_files_is_refused() {
+    let (scene, pr) = faulty_pull();
+    scene.github.fail_always("GET /pulls/*/files", Failure::Before(404));
+    scene.run(&pr.opened());
+    assert_eq!(pr.threads()[0].line, 2);
+}
+
+#[test]
+fn a_refused_step_does_its_work_when_it_is_run_again() {
+    let scene = Scene::with_settings("nonsense = 1\n");
+    let pr = scene.pull();
+    scene.coder_writes(&[("README.md", "Pages start at 1.\n")]);
+    let env =
+        [("INPUT_COMMAND", "atlas"), ("INPUT_REQUEST", "document it"), ("GITHUB_RUN_ID", "7")];
+    scene.run_with(&pr.opened(), &scene.repo.workflow_token(), &env).ran.exits(1);
+    scene.repo.commit("main", &[(SETTINGS, super::scene::WITHOUT_TESTS)]);
+    scene.run_with(&pr.opened(), &scene.repo.workflow_token(), &env).ran.exits(0);
+    assert_says(&replies(&pr)[1], "waits for approval");
+}

@@ -209,3 +209,16 @@ fn with_marker_edited(body: &str, edit: impl FnOnce(&mut Value)) -> String {
     serde_json::to_writer(&mut deflater, &standing).unwrap();
     body.replace(payload, &STANDARD_NO_PAD.encode(deflater.finish().unwrap()))
 }
+
+#[test]
+fn a_full_review_closes_an_opinion_that_it_does_not_repeat() {
+    let scene = Scene::new();
+    let pr = scene.pull();
+    for findings in [&[off_by_one()][..], &[], &[off_by_one()]] {
+        scene.critic_reports(findings);
+        scene.run(&pr.comment("writer", "@atlasbot review full"));
+        scene.run(&pr.push(&[("more.js", &format!("exports.n = {};\n", pr.checks()[0].id))]));
+    }
+    let resolved: Vec<_> = pr.threads().iter().map(|thread| thread.resolved).collect();
+    assert_eq!(resolved, [true, false]);
+}

@@ -233,3 +233,17 @@ fn a_step_starts_a_run_that_stops_at_the_same_gate_and_is_not_redone_by_a_re_run
     approve(&scene, &pr, &first.0);
     assert!(pr.head().starts_with(&first.0));
 }
+
+#[test]
+fn a_late_closing_and_an_undated_payload_do_not_stand_in_the_way() {
+    let scene = Scene::new();
+    let pr = scene.pull();
+    let closed = pr.close();
+    pr.reopen();
+    let id = scene.propose(&pr);
+    scene.run(&closed);
+    let mut approval = pr.comment("writer", &format!("@atlasbot approve {id}"));
+    approval.payload["comment"]["created_at"] = Value::Null;
+    scene.run(&approval);
+    assert!(pr.head().starts_with(&id));
+}
