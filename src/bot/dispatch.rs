@@ -130,7 +130,7 @@ impl<'a> Dispatch<'a> {
             }
             Command::Cancel => job()?.cancel(order),
             Command::Resume => job_on_seen_code()?.resume(order),
-            Command::TestCommand(command) => job_on_seen_code()?.clarify(command),
+            Command::Clarify(command) => job_on_seen_code()?.clarify(command),
             Command::Memory(command) => self.memory(order, command),
             Command::Status => job()?.status(order),
             Command::NearMiss("approve") => Err(job()?.what_to_approve()?.into()),

@@ -56,7 +56,7 @@ pub fn classify(event: &Event, names: &Names) -> Option<Work> {
             Command::Review { .. }
             | Command::Atlas(_)
             | Command::Weave(_)
-            | Command::TestCommand(_)
+            | Command::Clarify(_)
             | Command::Resume
             | Command::Fix(_)
             | Command::Revise(_)

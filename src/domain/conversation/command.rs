@@ -22,7 +22,7 @@ pub enum Command {
     Atlas(String),
     Weave(String),
     /// The answer to CLARIFY's question.
-    TestCommand(String),
+    Clarify(String),
     Fix(Option<FindingId>),
     Approve {
         id: ProposalId,
@@ -116,11 +116,11 @@ pub(super) fn review(rest: &str) -> Option<Command> {
 }
 
 pub(super) fn test_command(rest: &str) -> Option<Command> {
-    test_command_in(&format!("verify_cmd: {rest}")).map(Command::TestCommand)
+    test_command_in(&format!("verify_cmd: {rest}")).map(Command::Clarify)
 }
 
 pub(super) fn resume(rest: &str) -> Option<Command> {
-    Some(test_command_in(rest).map_or(Command::Resume, Command::TestCommand))
+    Some(test_command_in(rest).map_or(Command::Resume, Command::Clarify))
 }
 
 /// The `verify_cmd:` among `fields`, read as it would be in a request.
@@ -260,7 +260,7 @@ mod tests {
     #[test]
     fn the_test_command_keeps_its_case_and_loses_its_backticks() {
         for answer in ["verify_cmd: `make TEST=1`", "resume verify_cmd: make TEST=1"] {
-            assert_eq!(read(answer), Some(Command::TestCommand("make TEST=1".into())));
+            assert_eq!(read(answer), Some(Command::Clarify("make TEST=1".into())));
         }
     }
 
