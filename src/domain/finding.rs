@@ -36,6 +36,10 @@ pub struct Finding {
     pub output: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reproducer: Option<Reproducer>,
+    /// The reproducer came with a lesser report of the same thing. It can prove this finding, but
+    /// not refute it.
+    #[serde(skip)]
+    pub reproducer_is_borrowed: bool,
     /// What happened when the host ran the reproducer.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub trial: Option<Trial>,
@@ -160,6 +164,7 @@ impl Finding {
             suggestion: None,
             output: None,
             reproducer: None,
+            reproducer_is_borrowed: false,
             trial: None,
             votes: Vec::new(),
         }

@@ -85,7 +85,11 @@ impl FromStr for Request {
         if raw.chars().nth(MAX_CHARS).is_some() {
             return Err(BadRequest::TooLong);
         }
-        let raw = raw.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\u{a0}', " ");
+        let raw = raw
+            .trim_start_matches('\u{feff}')
+            .replace("\r\n", "\n")
+            .replace('\r', "\n")
+            .replace('\u{a0}', " ");
         let labels = labels(&raw);
         let start_of = |index: usize| labels.get(index).map_or(raw.len(), |(_, span)| span.start);
 

@@ -106,9 +106,16 @@ fn reads(text: &str, role: Role, documents: &[&str]) -> bool {
         .flat_map(|path| {
             let kind = extension(path);
             let folder = path.rsplit('/').nth(1).unwrap_or(path);
-            // By name, by a pattern such as `*.md`, or by its folder.
-            let patterns = [format!("*.{kind}"), format!("\".{kind}\""), format!("'.{kind}'")];
-            let folders = ["\"", "'", "/\"", "/'"].map(|end| format!("{folder}{end}"));
+            // By name, by a pattern such as `*.md` or `{name}.md`, or by its folder.
+            let patterns = [
+                format!("*.{kind}"),
+                format!("\".{kind}\""),
+                format!("'.{kind}'"),
+                format!("}}.{kind}"),
+                format!("%s.{kind}"),
+            ];
+            let folders =
+                ["\"", "'", "/\"", "/'", "/{", "/$", "/%"].map(|end| format!("{folder}{end}"));
             patterns.into_iter().chain(folders).chain([file_name(path).to_owned()])
         })
         .collect();

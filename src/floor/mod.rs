@@ -13,6 +13,7 @@ pub mod runners;
 mod sides;
 mod successors;
 pub mod syntax;
+mod usage;
 
 use std::path::PathBuf;
 

@@ -13,6 +13,10 @@ use regex::Regex;
 use super::{
     documents::{file_name, is_code, is_document},
     runners::{Role, role, with_runner_config_of},
+    usage::{
+        EXPECTATIONS, HELPS, is_doubtful, is_helper, is_named_by, is_product, is_shipped,
+        serves_tests_alone,
+    },
 };
 use crate::{
     domain::{
@@ -42,16 +46,6 @@ static CONFIGURES_LINTER: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-/// Helpers for tests that are kept outside the test folders.
-static HELPS: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?i)(?:^|/)(testing|test[_-]?(?:utils?|helpers?|support))(?:/|\.(?:py|[jt]s|go)$)")
-});
-
-/// Expected output that is kept outside the test folders.
-static EXPECTATIONS: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?i)(^|[/._-])(expected|goldens?|snapshots|fixtures|approved)([/._-]|$)")
-});
-
 /// A script that a command starts.
 static LAUNCHED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -64,7 +58,7 @@ static HARNESS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(^|[/._-])((run)?tests?|checks?|verify|ci|lint|run(ner)?|harness|smoke)([/._-]|$)")
 });
 
-fn pattern(text: &str) -> Regex {
+pub(super) fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("a valid pattern")
 }
 
@@ -105,6 +99,16 @@ impl<'a> Sides<'a> {
             let has_tests = with_tests.contains(path);
             let is_script = scripts.contains(path) && HARNESS.is_match(path) && !has_tests;
             let side = match role(path) {
+                Role::RunnerConfig
+                    if path.ends_with(".sh")
+                        && !scripts.contains(path)
+                        && !path.contains("test")
+                        && searches.next().is_some()
+                        && is_named_by(repo, change, Role::Test, &[file_name(path)])? =>
+                {
+                    // A script such as `bin/check.sh` that tests run, rather than one that runs them.
+                    Side::Source
+                }
                 Role::RunnerConfig => Side::RunnerConfig,
                 Role::Manifest if configures_anew(repo, change, path)? => Side::Manifest,
                 Role::Manifest => Side::Source,
@@ -120,6 +124,14 @@ impl<'a> Sides<'a> {
                 {
                     Side::Source
                 }
+                Role::TestData
+                    if path.contains("/test/")
+                        && is_code(path)
+                        && searches.next().is_some()
+                        && is_shipped(repo, change, path)? =>
+                {
+                    Side::Source
+                }
                 Role::Test | Role::TestData => Side::Support,
                 Role::Source if is_document(path) && has_tests => Side::Tests,
                 Role::Source if EXPECTATIONS.is_match(path) && !is_code(path) => Side::Support,
@@ -128,6 +140,14 @@ impl<'a> Sides<'a> {
                     if HELPS.is_match(path)
                         && searches.next().is_some()
                         && is_helper(repo, change, path)? =>
+                {
+                    Side::Support
+                }
+                Role::Source
+                    if !has_tests
+                        && is_doubtful(path)
+                        && searches.next().is_some()
+                        && serves_tests_alone(repo, change, path)? =>
                 {
                     Side::Support
                 }
@@ -213,45 +233,4 @@ fn launched_scripts(repo: &Repo, change: &Change, commands: &[String]) -> Result
         .flat_map(|line| LAUNCHED.captures_iter(line))
         .map(|found| found[1].to_owned())
         .collect())
-}
-
-/// Whether a file that is only named like a test, such as `ab_test.py`, belongs to the product.
-fn is_product(repo: &Repo, change: &Change, path: &str) -> Result<bool> {
-    let Some((stem, extension)) = file_name(path).rsplit_once('.') else { return Ok(false) };
-    let is_filed = path.rsplit('/').skip(1).any(|folder| folder.contains("test"));
-    if is_filed || matches!(stem, "test" | "tests") || matches!(extension, "go" | "rs") {
-        return Ok(false);
-    }
-    is_imported_or_tested(repo, change, path, stem)
-}
-
-/// Whether a file such as `testutil.py` serves the tests alone. A library may publish one.
-fn is_helper(repo: &Repo, change: &Change, path: &str) -> Result<bool> {
-    let Some(name) = HELPS.captures(path).filter(|_| !path.ends_with(".rs")) else {
-        return Ok(false);
-    };
-    Ok(!is_imported_or_tested(repo, change, path, &name[1])?)
-}
-
-/// Whether the base's source imports the module `name` at `path`, or a test file is named after it.
-fn is_imported_or_tested(repo: &Repo, change: &Change, path: &str, name: &str) -> Result<bool> {
-    let imports = |line: &str| {
-        // A line of Go's import block is a bare string.
-        let is_import =
-            line.contains("import") || line.contains("require(") || line.starts_with("\t\"");
-        is_import && line.contains(name)
-    };
-    for other in repo.files(change.base)?.iter().filter(|other| *other != path && is_code(other)) {
-        let is_found = match role(other) {
-            Role::Test => other.contains(name),
-            Role::Source => {
-                repo.read_text(change.base, other)?.is_some_and(|text| text.lines().any(imports))
-            }
-            _ => false,
-        };
-        if is_found {
-            return Ok(true);
-        }
-    }
-    Ok(false)
 }

@@ -27,7 +27,7 @@ mod vault;
 mod weave;
 
 pub use self::{
-    engine::{Engine, Parts, PolicySource, Start, Trust},
+    engine::{Engine, Parts, Start, Trust},
     memory::{NotStored, Notebook},
     order::{AtlasOrder, Coders, Outcome},
     question::Question,

@@ -45,8 +45,12 @@ impl Run {
             if let Some(reproducer) = due_trial(&claim, history).filter(|_| trials < MAX_TRIALS) {
                 trials += 1;
                 let trial = self.try_out(reproducer, claim.age, &change(receipt, diff))?;
-                outcome = Some(trial.outcome);
-                enter_trial(&mut claim.finding, trial);
+                if trial.outcome == TrialOutcome::Refuted && claim.finding.reproducer_is_borrowed {
+                    claim.finding.reproducer = None;
+                } else {
+                    outcome = Some(trial.outcome);
+                    enter_trial(&mut claim.finding, trial);
+                }
             }
             match outcome {
                 Some(TrialOutcome::Refuted) => close(receipt, claim, "Its reproducer passes."),

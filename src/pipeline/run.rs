@@ -153,10 +153,6 @@ impl Run {
         self.journal.run()
     }
 
-    pub fn policy(&self) -> &Policy {
-        &self.policy
-    }
-
     pub(super) fn repo(&self) -> &Repo {
         &self.start.repo
     }

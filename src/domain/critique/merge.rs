@@ -38,16 +38,16 @@ pub fn recognise(fresh: &[Finding], known: &[&Finding]) -> Vec<Option<usize>> {
 
 /// Adds a second report of a finding to the first.
 pub fn absorb(kept: &mut Finding, other: Finding) {
-    // A test that passes refutes its finding, and a lesser report's must not refute a graver one.
-    let reproducer = other.reproducer.filter(|_| other.severity >= kept.severity);
+    let has_room = kept.reproducer.is_none() || kept.proof.is_none() && kept.trial.is_some();
+    if has_room && other.reproducer.is_some() {
+        kept.reproducer_is_borrowed =
+            other.reproducer_is_borrowed || other.severity < kept.severity;
+        (kept.reproducer, kept.trial) = (other.reproducer, None);
+    }
     kept.severity = kept.severity.max(other.severity);
     kept.votes.extend(other.votes);
     kept.votes.sort();
     kept.votes.dedup();
-    if kept.proof.is_none() && reproducer.is_some() && kept.trial.is_some() {
-        (kept.reproducer, kept.trial) = (None, None);
-    }
-    kept.reproducer = kept.reproducer.take().or(reproducer);
     if (kept.line, kept.end_line, kept.side) == (other.line, other.end_line, other.side) {
         kept.suggestion = kept.suggestion.take().or(other.suggestion);
     }

@@ -18,6 +18,12 @@ use crate::domain::{
 static INCIDENTAL: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r":\d+|^\s*\d+\s*\||\d+\.\d+ ?m?s\b").expect("a valid pattern"));
 
+/// A linter's closing count, which also changes when a complaint is dealt with.
+static TALLY: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\b\d+ (previous )?(errors?|warnings?|problems?|issues?|fixable|files?)\b")
+        .expect("a valid pattern")
+});
+
 impl Inquiry<'_> {
     pub(super) fn check_commands(&self, judgement: &mut Judgement) {
         let first_attempts = self.evidence.head.iter().flat_map(|run| &run.suites);
@@ -179,13 +185,11 @@ pub(super) fn about_command(rule: Rule, severity: Severity, suite: &SuiteRun) ->
 fn complains_of_nothing_new(head: &SuiteRun, base: &SuiteRun) -> bool {
     let count = |output: &str| {
         let mut counts = BTreeMap::<String, usize>::new();
-        for line in output.lines().filter(|line| !line.trim().is_empty()) {
+        for line in output.lines().filter(|line| !line.trim().is_empty() && !TALLY.is_match(line)) {
             *counts.entry(INCIDENTAL.replace_all(line, "").into_owned()).or_default() += 1;
         }
         counts
     };
     let (now, before) = (count(&head.output), count(&base.output));
-    head.ending == base.ending
-        && !now.is_empty()
-        && now.iter().all(|(line, times)| before.get(line) >= Some(times))
+    head.ending == base.ending && now.iter().all(|(line, times)| before.get(line) >= Some(times))
 }

@@ -35,9 +35,10 @@ impl Terms<'_> {
     pub(super) fn names_file(&self, path: &str) -> bool {
         let mut reproducers = self.targets.iter().filter_map(|target| target.reproducer.as_ref());
         let name = path.rsplit('/').next().unwrap_or(path);
+        let mut texts = self.texts().chain(self.request.verify_cmd.as_deref());
         reproducers.any(|reproducer| reproducer.path == path)
             || name.contains('.')
-                && self.texts().any(|text| what_follows(text, name).any(|s| !s.starts_with("::")))
+                && texts.any(|text| what_follows(text, name).any(|s| !s.starts_with("::")))
     }
 
     fn texts(&self) -> impl Iterator<Item = &str> {

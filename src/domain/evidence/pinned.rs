@@ -84,7 +84,10 @@ impl Inquiry<'_> {
             let is_excused = (is_partial || self.base.get(before).is_some())
                 && !self.base.passed(before)
                 && (!self.is_candidate() || self.terms.excuses(before.as_str()));
-            !(is_generated || is_excused || self.head.failed(after))
+            // A test that is marked as expected to fail can only fail by passing.
+            let is_mended = self.head.passed(after)
+                && self.base.get(before).is_some_and(|was| was.outcome == Outcome::ExpectedFailure);
+            !(is_generated || is_excused || is_mended || self.head.failed(after))
         });
         // Only the changed tests let these run: the new source skips or hides the old ones.
         let silenced = self.base.that_ran().filter(|test| {

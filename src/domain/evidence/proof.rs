@@ -22,7 +22,7 @@ static CITES: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 static ABOUT_DOCUMENTS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\b(docs|documentation|instructions|guide|manual|tutorial|wording|grammar)\b")
+    Regex::new(r"\b(docs|documentation|instructions|guide|manual|tutorial|wording|grammar|section|paragraph|faq|badge)\b")
         .expect("a valid pattern")
 });
 

@@ -148,9 +148,13 @@ fn a_large_change_is_read_in_batches_and_what_the_budget_leaves_is_a_gap() {
 }
 
 #[test]
-fn a_lesser_findings_reproducer_cannot_refute_a_graver_one() {
+fn a_lesser_findings_reproducer_can_prove_a_graver_one_but_not_refute_it() {
     let mut lesser = finding(reproducer(OLD_TEST));
     lesser["severity"] = json!("LOW");
     let receipt = review(&critic(json!({})).reporting("code-quality", &[lesser]), 1);
     assert_eq!(each(&receipt["findings"], "severity"), ["HIGH"]);
+
+    let graver = finding(json!({ "severity": "CRITICAL" }));
+    let receipt = review(&critic(reproducer(NEW_TEST)).reporting("security", &[graver]), 1);
+    assert_eq!(each(&receipt["findings"], "proof"), ["reproduced"]);
 }
