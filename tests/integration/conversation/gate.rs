@@ -178,6 +178,7 @@ fn a_candidate_with_a_credential_is_neither_stored_nor_shown() {
     assert_says(&answer, "holds a credential");
     assert!(!answer.contains("Sign in with") && !answer.contains("@atlasbot approve"), "{answer}");
     assert_eq!(scene.stored_refs(), [""; 0]);
+    assert!(!scene.repo.git(&["log", "--all", "--patch"]).contains(&token));
 }
 
 #[test]

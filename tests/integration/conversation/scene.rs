@@ -154,8 +154,11 @@ impl Scene {
         self.model.asks().len()
     }
 
+    /// Proposals and paused runs. Memory is meant to outlast them.
     pub fn stored_refs(&self) -> Vec<String> {
-        self.repo.refs("refs/atlasbot/")
+        let mut refs = self.repo.refs("refs/atlasbot/");
+        refs.retain(|name| !name.starts_with("refs/atlasbot/memory/"));
+        refs
     }
 }
 
