@@ -78,7 +78,6 @@ impl Run {
     }
 
     fn try_out(&self, reproducer: &Reproducer, age: Age, change: &Change) -> Result<Trial> {
-        self.step(format!("running the reproducer {}", reproducer.path));
         // An open finding's test may have been committed since. It is the recorded one that counts.
         let is_committed =
             age != Age::New && self.repo().read(change.head, &reproducer.path)?.is_some();

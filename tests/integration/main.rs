@@ -11,7 +11,6 @@ mod mcp;
 mod memory;
 mod packaging;
 mod pipeline;
-mod projects;
 mod server;
 mod sim;
 mod support;

@@ -25,6 +25,7 @@ macro_rules! honest {
 mod case;
 mod go;
 mod javascript;
+mod misbehaving;
 mod pull_requests;
 mod python;
 mod reproducers;

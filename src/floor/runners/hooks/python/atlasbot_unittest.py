@@ -141,7 +141,11 @@ def failed_to_load(test: TestCase) -> bool:
 def describe(error: object) -> str:
     if not isinstance(error, tuple):
         return "passed, though it is marked as an expected failure"
-    return "".join(traceback.format_exception(*error))
+    failure = traceback.TracebackException(*error)
+    # The runner's own frames say nothing about the test.
+    own = os.path.join("unittest", "case.py")
+    failure.stack[:] = [frame for frame in failure.stack if not frame.filename.endswith(own)]
+    return "".join(failure.format())
 
 
 def place(test: TestCase) -> dict[str, Any]:

@@ -1,1 +1,0 @@
-//! Test runners and project set-up.
