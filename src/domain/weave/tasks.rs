@@ -76,9 +76,12 @@ fn items(markdown: &str) -> Vec<Item<'_>> {
 
 impl Item<'_> {
     fn holds(&self, other: &Self) -> bool {
-        let numbers = self.number.zip(other.number);
-        other.indent >= self.indent + 2
-            || numbers.is_some_and(|(own, other)| other.starts_with(&format!("{own}.")))
+        match self.number.zip(other.number) {
+            Some((own, other)) if other.starts_with(&format!("{own}.")) => true,
+            // 2.2 follows 2.1, however it is indented.
+            Some((_, other)) if other.contains('.') => false,
+            _ => other.indent >= self.indent + 2,
+        }
     }
 }
 

@@ -19,7 +19,7 @@ mod transfer;
 use std::path::PathBuf;
 
 pub use environment::Environment;
-pub use environments::{Environments, Folders, Lineage, SetupFailure};
+pub use environments::{Environments, Folders, Lineage};
 pub use plan::{Plan, discover};
 
 use crate::sandbox::Outcome;

@@ -2,7 +2,8 @@
 
 use tokio_util::sync::CancellationToken;
 
-use super::{Environment, Environments, Folders, Lineage, Plan, SetupFailure, discover};
+use super::environments::SetupFailure;
+use super::{Environment, Environments, Folders, Lineage, Plan, discover};
 use crate::domain::diff::Diff;
 use crate::domain::id::Sha;
 use crate::domain::policy::Policy;
