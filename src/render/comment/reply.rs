@@ -15,11 +15,12 @@ use crate::domain::{
 };
 
 pub fn help(site: &Site) -> Markdown {
-    let rows =
-        COMMANDS.iter().map(|entry| [site.command(entry.usage), Markdown::text(entry.effect)]);
+    let rows = COMMANDS.iter().map(|entry| {
+        [site.command(entry.usage), Markdown::text(entry.effect), site.command(entry.example)]
+    });
     Markdown::blocks([
         md!("Start a line with one of these. All but `status` and `help` need write permission."),
-        Markdown::table([md!("Command"), md!("Effect")], rows),
+        Markdown::table([md!("Command"), md!("Effect"), md!("Example")], rows),
         md!(
             "Text that opens with a verb (“please add…”) is a request, and a question gets an answer. \
              A request can end with `verify_cmd:`, `success:`, `scope:`, `kind:`, `rewrite_tests:` and `tasks:`."
