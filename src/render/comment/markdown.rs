@@ -85,16 +85,18 @@ impl Markdown {
         Self(format!("<details>\n<summary>{label}</summary>\n\n{content}\n\n</details>"))
     }
 
-    pub fn table(header: [Self; 2], rows: impl IntoIterator<Item = [Self; 2]>) -> Self {
-        let row = |cells: [Self; 2]| {
-            let [left, right] = cells.map(|cell| cell.0.replace('|', "\\|"));
-            format!("| {left} | {right} |\n")
+    pub fn table<const N: usize>(
+        header: [Self; N],
+        rows: impl IntoIterator<Item = [Self; N]>,
+    ) -> Self {
+        let row = |cells: [Self; N]| {
+            format!("| {} |\n", cells.map(|cell| cell.0.replace('|', "\\|")).join(" | "))
         };
         let rows: String = rows.into_iter().map(row).collect();
         if rows.is_empty() {
             return Self::default();
         }
-        Self(format!("{}|---|---|\n{}", row(header), rows.trim_end()))
+        Self(format!("{}|{}\n{}", row(header), "---|".repeat(N), rows.trim_end()))
     }
 
     /// A Mermaid flowchart. `edges` index into `labels`.
