@@ -7,14 +7,10 @@ use crate::{
         credentials::scrub,
         finding::{Finding, Severity, Side},
     },
-    github::{
-        self, Annotation, AnnotationLevel, CheckReport, CheckRun, CheckRunId, CheckState,
-        NewCheckRun,
-    },
+    github::{self, Annotation, AnnotationLevel, CheckReport, CheckRun, CheckRunId, CheckState},
     render::comment::{MAX_BODY_BYTES, Markdown, reply},
 };
 
-const NAME: &str = "atlasbot";
 pub(super) const FAULT_TITLE: &str = "UNVERIFIED: the review could not finish";
 const MAX_ANNOTATIONS: usize = 50;
 
@@ -24,11 +20,7 @@ pub(super) type Check = github::Result<CheckRunId>;
 impl Job<'_> {
     /// Our newest check run on the head, for this pull request. Unlike a marker, no person can edit it.
     pub(super) fn last_check(&self) -> github::Result<Option<CheckRun>> {
-        let runs = self.client.check_runs(&self.head, NAME)?.into_iter();
-        let external_id = self.topic.number.to_string();
-        Ok(runs
-            .filter(|run| run.external_id.is_empty() || run.external_id == external_id)
-            .max_by_key(|run| run.id))
+        self.client.last_check_run(&self.head, self.topic.number)
     }
 
     pub(super) fn start_check(&self) -> Flow<Check> {
@@ -44,9 +36,7 @@ impl Job<'_> {
     }
 
     pub(super) fn create_check(&self, report: &CheckReport) -> Check {
-        let external_id = &self.topic.number.to_string();
-        self.client
-            .create_check_run(&NewCheckRun { name: NAME, head: &self.head, external_id }, report)
+        self.client.create_check_run(&self.head, self.topic.number, report)
     }
 
     pub(super) fn finish_check(&self, check: &Check, report: &CheckReport) -> github::Result<()> {

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     domain::conversation::{command::Command, marker::Cause, refusal::Refusal},
-    github::{self, Actor, Client, Number, Reaction, ReviewCommentId, State},
+    github::{self, Actor, Client, Number, ReviewCommentId, State},
     pipeline::Coders,
     render::comment::{Site, reply},
 };
@@ -43,7 +43,7 @@ impl<'a> Dispatch<'a> {
 
     pub fn react(&self) {
         if let Some(target) = self.task.origin().and_then(|origin| origin.reaction)
-            && let Err(error) = self.client.react(target, Reaction::Eyes)
+            && let Err(error) = self.client.react(target)
         {
             tracing::warn!("{error}");
         }
@@ -173,9 +173,9 @@ impl<'a> Dispatch<'a> {
     }
 
     fn authorise(&self, person: &Actor) -> Result<(), Refusal> {
-        match self.client.permission(person) {
-            Ok(permission) if permission.can_write() => Ok(()),
-            Ok(_) => Err(Refusal::NotAWriter),
+        match self.client.can_write(person) {
+            Ok(true) => Ok(()),
+            Ok(false) => Err(Refusal::NotAWriter),
             Err(error) => {
                 tracing::warn!("{error}");
                 Err(Refusal::PermissionUnknown)

@@ -11,12 +11,12 @@ use super::{
 use crate::{
     domain::{
         conversation::{marker::Cause, refusal::Refusal},
+        delivery::Subject,
         id::Sha,
     },
     git::{Remote, Repo},
     github::{self, Client, Repository},
     render::comment::{Markdown, Site},
-    store::Subject,
 };
 
 pub(super) struct Job<'a> {

@@ -141,8 +141,7 @@ impl Job<'_> {
         };
         let can_write = |person: Option<&Actor>| -> Flow<bool> {
             let Some(person) = person else { return Ok(false) };
-            let permission = self.unless_worth_retrying(self.client.permission(person))?;
-            Ok(permission.is_ok_and(|permission| permission.can_write()))
+            Ok(self.unless_worth_retrying(self.client.can_write(person))?.unwrap_or(false))
         };
         Ok(!(can_write(author)? && (pusher == author || can_write(pusher)?)))
     }

@@ -1,4 +1,4 @@
-//! Check runs, cut to the sizes that GitHub accepts.
+//! Our check runs, cut to the sizes that GitHub accepts.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -6,11 +6,12 @@ use serde_json::{Value, json};
 use super::call::{Call, Effect};
 use super::client::Client;
 use super::error::{Grant, Result};
-use super::ids::CheckRunId;
+use super::ids::{CheckRunId, Number};
 use super::retry::exactly_once;
 use super::wire::{WithId, or_default, or_none};
 use crate::domain::id::Sha;
 
+const NAME: &str = "atlasbot";
 const ANNOTATIONS_PER_REQUEST: usize = 50;
 const MAX_TITLE_BYTES: usize = 255;
 const MAX_TEXT_BYTES: usize = 65_535;
@@ -62,19 +63,12 @@ pub enum AnnotationLevel {
     Failure,
 }
 
-#[derive(Clone, Debug)]
-pub struct NewCheckRun<'a> {
-    pub name: &'a str,
-    pub head: &'a Sha,
-    /// Starts with the pull request's number, since the re-run event of a fork's check names none.
-    pub external_id: &'a str,
-}
-
 #[derive(Clone, Debug, Deserialize)]
 pub struct CheckRun {
     pub id: CheckRunId,
+    /// The pull request's number, since the re-run event of a fork's check names none.
     #[serde(default, deserialize_with = "or_default")]
-    pub external_id: String,
+    external_id: String,
     /// `None` while it runs, and for conclusions that we never set.
     #[serde(default, deserialize_with = "or_none")]
     pub conclusion: Option<Conclusion>,
@@ -96,8 +90,8 @@ impl CheckRun {
 }
 
 impl Client {
-    /// The newest run of each App's check with this name.
-    pub fn check_runs(&self, head: &Sha, name: &str) -> Result<Vec<CheckRun>> {
+    /// The newest run on `head` that is for this pull request.
+    pub fn last_check_run(&self, head: &Sha, number: Number) -> Result<Option<CheckRun>> {
         #[derive(Deserialize)]
         struct Page {
             check_runs: Vec<CheckRun>,
@@ -106,38 +100,38 @@ impl Client {
         let call = Call::get("list check runs", self.route(&format!("commits/{head}/check-runs")));
         let mut runs = Vec::new();
         self.session.pages(
-            call.query("check_name", name).needs(Grant::ChecksRead),
+            call.query("check_name", NAME).needs(Grant::ChecksRead),
             |page: Page| {
                 runs.extend(page.check_runs);
                 true
             },
         )?;
-        Ok(runs)
+        runs.retain(|run| run.external_id.is_empty() || run.external_id == number.to_string());
+        Ok(runs.into_iter().max_by_key(|run| run.id))
     }
 
     /// Creates it exactly once.
-    pub fn create_check_run(&self, new: &NewCheckRun, report: &CheckReport) -> Result<CheckRunId> {
+    pub fn create_check_run(
+        &self,
+        head: &Sha,
+        number: Number,
+        report: &CheckReport,
+    ) -> Result<CheckRunId> {
         let mut batches = report.annotations.chunks(ANNOTATIONS_PER_REQUEST);
         let first = batches.next().unwrap_or_default();
         let mut body = report.to_json(first);
-        body["name"] = json!(new.name);
-        body["head_sha"] = json!(new.head);
-        body["external_id"] = json!(new.external_id);
+        body["name"] = json!(NAME);
+        body["head_sha"] = json!(head);
+        body["external_id"] = json!(number.to_string());
         let call = Call::post("create the check run", self.route("check-runs"), body)
             .needs(Grant::ChecksWrite);
 
-        let is_this_one =
-            |run: &CheckRun| run.external_id == new.external_id && report.is_shown_by(run);
-        let id = exactly_once(
-            || self.session.fetch(&call).map(|created: WithId<CheckRunId>| created.id),
-            || {
-                Ok(self
-                    .check_runs(new.head, new.name)?
-                    .into_iter()
-                    .find(is_this_one)
-                    .map(|run| run.id))
-            },
-        )?;
+        let stored = || {
+            let last = self.last_check_run(head, number)?;
+            Ok(last.filter(|run| report.is_shown_by(run)).map(|run| run.id))
+        };
+        let create = || self.session.fetch(&call).map(|created: WithId<CheckRunId>| created.id);
+        let id = exactly_once(create, stored)?;
         self.annotate(id, report, first.len())?;
         Ok(id)
     }

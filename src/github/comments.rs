@@ -1,7 +1,7 @@
 //! Comments in the conversation of a pull request or an issue, and reactions.
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::json;
 
 use super::actor::Actor;
@@ -22,12 +22,6 @@ pub struct Comment {
     /// By GitHub's clock, in whole seconds.
     #[serde(default, deserialize_with = "or_none")]
     pub created_at: Option<Timestamp>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Reaction {
-    Eyes,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,12 +52,13 @@ impl Client {
         self.session.send(&call.needs(Grant::CommentsWrite)).map(drop)
     }
 
-    pub fn react(&self, target: ReactionTarget, reaction: Reaction) -> Result<()> {
+    /// Shows with 👀 that a comment was seen.
+    pub fn react(&self, target: ReactionTarget) -> Result<()> {
         let url = self.route(&match target {
             ReactionTarget::Comment(id) => format!("issues/comments/{id}/reactions"),
             ReactionTarget::ReviewComment(id) => format!("pulls/comments/{id}/reactions"),
         });
-        let call = Call::post("react to a comment", url, json!({"content": reaction}));
+        let call = Call::post("react to a comment", url, json!({"content": "eyes"}));
         self.session.send(&call.effect(Effect::Sets).needs(Grant::CommentsWrite)).map(drop)
     }
 }

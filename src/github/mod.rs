@@ -32,11 +32,9 @@ mod wire;
 pub use actor::Actor;
 pub use api::Api;
 pub use app::{App, AppProfile};
-pub use checks::{
-    Annotation, AnnotationLevel, CheckReport, CheckRun, CheckState, Conclusion, NewCheckRun,
-};
+pub use checks::{Annotation, AnnotationLevel, CheckReport, CheckRun, CheckState, Conclusion};
 pub use client::Client;
-pub use comments::{Comment, Reaction, ReactionTarget};
+pub use comments::{Comment, ReactionTarget};
 pub use error::{Error, ErrorKind, Result};
 pub use event::{Event, EventKind, PullAction};
 pub use ids::{CheckRunId, CommentId, Number, RepoName, ReviewCommentId};

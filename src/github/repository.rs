@@ -25,28 +25,13 @@ pub struct Repository {
     clone_url: Option<String>,
 }
 
-/// What a person may do, in rising order. `maintain` and custom roles are folded into these.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Permission {
-    None,
-    Read,
-    Write,
-    Admin,
-}
-
-impl Permission {
-    pub fn can_write(self) -> bool {
-        self >= Self::Write
-    }
-}
-
 impl Client {
     pub fn repository(&self) -> Result<Repository> {
         self.session.fetch(&Call::get("read the repository", self.route("")))
     }
 
     /// Asks GitHub now; nothing is cached, since access can be withdrawn at any time.
-    pub fn permission(&self, actor: &Actor) -> Result<Permission> {
+    pub fn can_write(&self, actor: &Actor) -> Result<bool> {
         #[derive(Deserialize)]
         struct Access {
             permission: String,
@@ -54,16 +39,12 @@ impl Client {
 
         let login = actor.to_string();
         let url = self.route_to(["collaborators", &login, "permission"]);
-        let access: Access = match self.session.fetch(&Call::get("look up a permission", url)) {
-            Err(error) if error.kind == ErrorKind::NotFound => return Ok(Permission::None),
-            answer => answer?,
-        };
-        Ok(match access.permission.as_str() {
-            "admin" => Permission::Admin,
-            "write" | "maintain" => Permission::Write,
-            "read" | "triage" => Permission::Read,
-            _ => Permission::None,
-        })
+        match self.session.fetch(&Call::get("look up a permission", url)) {
+            // GitHub folds a custom role into the one that it is based on.
+            Ok(Access { permission }) => Ok(matches!(&*permission, "admin" | "maintain" | "write")),
+            Err(error) if error.kind == ErrorKind::NotFound => Ok(false),
+            Err(error) => Err(error),
+        }
     }
 
     /// Where to fetch and push `repository`. The token goes there, so it must be GitHub's own host.

@@ -16,6 +16,7 @@ use crate::{
     agent::Availability,
     domain::{
         credentials,
+        delivery::Subject,
         id::{RunId, Sha, digest},
         memory::Memory,
         policy::{self, Policy},
@@ -25,7 +26,7 @@ use crate::{
     git::Repo,
     sandbox::{self, Sandbox},
     skills::Catalog,
-    store::{Store, Subject},
+    store::Store,
 };
 
 /// Anything shorter is a placeholder, and hiding it would garble ordinary words.

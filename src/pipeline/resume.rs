@@ -10,13 +10,13 @@ use super::{
 };
 use crate::{
     domain::{
+        delivery::Subject,
         id::{ProposalId, RunId},
         ledger::{Entry, Event},
         outline::Outline,
         proposal::{LIFETIME, Target},
     },
     git::{PushError, Records, Repo},
-    store::Subject,
 };
 
 /// The version of a stored [`Paused`].

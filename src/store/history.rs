@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use jiff::Timestamp;
 
+use super::Store;
 use super::ledger::{VERDICTS, verdict_word};
 use super::sql::{sql, time};
-use super::{Store, Subject};
+use crate::domain::delivery::Subject;
 use crate::domain::history::{Activity, RunSummary, Usage, Waiting};
 use crate::domain::id::{FindingId, RunId};
 use crate::domain::proposal::{self, Proposal};

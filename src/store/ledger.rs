@@ -3,8 +3,9 @@
 use anyhow::{Context, Result};
 use jiff::Timestamp;
 
+use super::Store;
 use super::sql::sql;
-use super::{Store, Subject};
+use crate::domain::delivery::Subject;
 use crate::domain::id::{RunId, Sha};
 use crate::domain::ledger::{Entry, Event};
 use crate::domain::receipt::Receipt;

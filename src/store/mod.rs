@@ -15,7 +15,6 @@ use tokio::runtime::Handle;
 
 use self::queue::Queue;
 use self::sql::{Database, Row, Statement};
-pub use crate::domain::delivery::Subject;
 
 /// The database. Its methods block, so they must not be called from asynchronous code.
 #[derive(Clone)]
