@@ -44,16 +44,12 @@ impl Worker {
     }
 
     async fn handle(self: &Arc<Self>, lease: &Lease, tenure: &Arc<Tenure>) -> Result<Release> {
-        let event = self.event(&lease.id).await?.context("the delivery's payload is gone")?;
+        let event = self.leased_event(lease).await?;
         let (lease, tenure) = (lease.clone(), tenure.clone());
         self.with_client(event, move |worker, client, event| {
             let Some(reason) = worker.service.settings.refuses_owner(event.repo.owner()) else {
-                return worker.serve(
-                    &client.cancelled_by(tenure.cancel.clone()),
-                    event,
-                    &lease,
-                    &tenure,
-                );
+                let client = client.cancelled_by(tenure.cancel.clone());
+                return worker.serve(&client, event, &lease, &tenure);
             };
             tracing::warn!("refused: {reason}");
             // Only somebody who asked is told, not every pull request of theirs.
@@ -121,10 +117,14 @@ impl Worker {
     }
 
     async fn tell(self: &Arc<Self>, lease: &Lease, error: &str) -> Result<()> {
-        let event = self.event(&lease.id).await?.context("the delivery's payload is gone")?;
+        let event = self.leased_event(lease).await?;
         let notice = Notice::Failed(format!("{error} (delivery {})", lease.id));
         self.with_client(event, |worker, client, event| worker.bot.report(&client, &event, notice))
             .await
+    }
+
+    pub(super) async fn leased_event(&self, lease: &Lease) -> Result<Event> {
+        self.event(&lease.id).await?.context("the delivery's payload is gone")
     }
 
     /// The delivery's event, unless it is finished.
@@ -134,7 +134,7 @@ impl Worker {
     }
 
     /// Runs blocking `work` as the App's installation on the event's repository.
-    async fn with_client<T: Send + 'static>(
+    pub(super) async fn with_client<T: Send + 'static>(
         self: &Arc<Self>,
         event: Event,
         work: impl FnOnce(&Self, Client, Event) -> Result<T> + Send + 'static,

@@ -15,6 +15,7 @@ mod operate;
 mod retry;
 mod settings;
 mod status;
+mod supersession;
 mod tenure;
 mod tidy;
 mod triage;

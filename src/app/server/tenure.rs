@@ -9,7 +9,8 @@ use tokio_util::sync::CancellationToken;
 
 use crate::store::queue::{Lease, Queue, Standing};
 
-const GLANCE: Duration = Duration::from_millis(500);
+/// How often a running job looks for a reason to stop.
+pub const GLANCE: Duration = Duration::from_millis(500);
 const RENEWALS_PER_LEASE: u32 = 5;
 
 /// Why a job was stopped.
@@ -58,7 +59,6 @@ impl Tenure {
                 continue;
             }
             match timeout(interval, queue.standing(lease)).await {
-                Ok(Ok(Standing::Superseded)) => self.stop(Stop::Superseded),
                 Ok(Ok(Standing::Cancelled)) => self.stop(Stop::Cancelled),
                 Ok(Ok(Standing::Lost)) => self.stop(Stop::Interrupted),
                 Ok(Ok(Standing::Held) | Err(_)) | Err(_) => {}
@@ -66,7 +66,7 @@ impl Tenure {
         }
     }
 
-    fn stop(&self, why: Stop) {
+    pub fn stop(&self, why: Stop) {
         if why == Stop::Interrupted {
             self.interrupted.cancel();
         }

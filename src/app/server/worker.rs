@@ -118,6 +118,7 @@ impl Worker {
         let release = tokio::select! {
             release = self.attempt(&lease, &tenure) => release,
             never = tenure.keep(queue, &lease, &self.abandon) => match never {},
+            never = self.supersede(&lease, &tenure) => match never {},
         };
         let outcome = match &release {
             Release::Finish { state, .. } => state.as_str(),

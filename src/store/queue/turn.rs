@@ -36,8 +36,6 @@ pub struct Lease {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Standing {
     Held,
-    /// Stop: a newer commit has been pushed.
-    Superseded,
     /// Stop: a maintainer said so.
     Cancelled,
     /// Stop: the lease ran out and another worker has it.
@@ -85,26 +83,24 @@ impl Queue {
     }
 
     pub async fn standing(&self, lease: &Lease) -> Result<Standing> {
-        // A second event for the same commit is no reason to throw a review away.
-        let held: Option<(i64, i64)> = self
-            .database
-            .first(sql!(
-                "SELECT cancelled, (
-                    SELECT COUNT(*) FROM deliveries newer
-                    WHERE newer.finished_at IS NULL AND newer.repository = this.repository
-                      AND newer.number = this.number AND newer.seq > this.seq
-                      AND newer.work = 'review' AND this.work = 'review' AND newer.head <> this.head)
-                 FROM deliveries this WHERE seq = $1 AND token = $2",
-                lease.seq,
-                lease.token,
-            ))
-            .await?;
-        Ok(match held {
+        let query = "SELECT cancelled FROM deliveries WHERE seq = $1 AND token = $2";
+        Ok(match self.database.first(sql!(query, lease.seq, lease.token)).await? {
             None => Standing::Lost,
-            Some((0, 0)) => Standing::Held,
-            Some((0, _)) => Standing::Superseded,
+            Some((0_i64,)) => Standing::Held,
             Some(_) => Standing::Cancelled,
         })
+    }
+
+    /// The place in line of the last delivery behind this one that asks to review another head.
+    pub async fn latest_rival(&self, lease: &Lease) -> Result<Option<i64>> {
+        let latest = sql!(
+            "SELECT later.seq FROM deliveries this JOIN deliveries later USING (repository, number)
+             WHERE this.seq = $1 AND later.seq > $1 AND later.finished_at IS NULL
+               AND later.work = 'review' AND later.head <> this.head
+             ORDER BY later.seq DESC LIMIT 1",
+            lease.seq,
+        );
+        Ok(self.database.first(latest).await?.map(|(seq,)| seq))
     }
 
     /// Extends the lease, if it is still held.
@@ -252,7 +248,8 @@ async fn overtaken(
     if work != Work::Review {
         return Ok(None);
     }
-    let newer: Option<(i64,)> = transaction
+    // Either would review the head that it finds, so it matters not which push came first.
+    let later: Option<(i64,)> = transaction
         .first(sql!(
             "SELECT seq FROM deliveries
              WHERE finished_at IS NULL AND repository = $1 AND number = $2 AND seq > $3
@@ -262,7 +259,7 @@ async fn overtaken(
             row.seq,
         ))
         .await?;
-    Ok(newer.map(|_| State::Superseded))
+    Ok(later.map(|_| State::Superseded))
 }
 
 /// A later delivery can be running too: it committed first, or this one has been revived.

@@ -6,6 +6,7 @@ use crate::sim::github::Failure;
 
 on_both_databases!(
     a_push_supersedes_reviews_but_never_a_request,
+    a_late_delivery_does_not_stop_the_review_of_the_live_head,
     cancel_stops_a_run_in_another_process_and_resume_finishes_it,
     an_approval_does_not_wait_for_another_repositorys_run,
     a_backlog_in_one_repository_delays_no_other,
@@ -37,6 +38,32 @@ fn a_push_supersedes_reviews_but_never_a_request(database: Database) {
     assert_eq!(states, ["done", "superseded", "done"]);
     assert!(offered(&pull).is_some());
     assert_eq!(conclusion(&pull).as_deref(), Some("success"));
+}
+
+fn a_late_delivery_does_not_stop_the_review_of_the_live_head(database: Database) {
+    let deployment = Deployment::new(database);
+    let server = deployment.serve(&[]);
+    let repo = deployment.repo("acme/shop");
+
+    // The running review was started by the newer push, or by the older one after the newer was made.
+    let stories = [("newer-first", 1), ("older-first", 0)].map(|(name, first)| {
+        let pull = pull(&repo, &format!("{SLOW}-{name}"));
+        let pushes = [pull.opened(), pull.push(&[("more.md", "More.\n")])];
+        (pull, queued(pushes[first].clone()), pushes[1 - first].clone())
+    });
+    deployment.await_held(2);
+    for (_, _, late) in &stories {
+        queued(late.clone());
+    }
+    until("both are considered", || server.log().matches("a later delivery").count() == 2);
+    deployment.release();
+    deployment.settle();
+
+    for (pull, running, late) in &stories {
+        assert_eq!([deployment.state(running), deployment.state(late)], ["done"; 2]);
+        assert_eq!((pull.checks().len(), conclusion(pull).as_deref()), (1, Some("success")));
+    }
+    assert_eq!(deployment.sql("SELECT id FROM runs").len(), 2, "one review each");
 }
 
 fn cancel_stops_a_run_in_another_process_and_resume_finishes_it(database: Database) {
