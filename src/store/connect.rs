@@ -1,6 +1,6 @@
 //! Opens the database and brings its tables up to date.
 
-use std::fs::{DirBuilder, File};
+use std::fs::File;
 use std::path::Path;
 use std::str::FromStr;
 use std::time::Duration;
@@ -24,12 +24,6 @@ const POSTGRES_PATIENCE: Duration = Duration::from_secs(5);
 const SQLITE_PATIENCE: Duration = Duration::from_secs(30);
 
 pub(super) async fn open(data_dir: &Path, url: Option<&SecretString>) -> Result<Database> {
-    create_private_dir(data_dir).with_context(|| {
-        format!(
-            "cannot create the data folder {}; set ATLASBOT_DATA_DIR to a writable one",
-            data_dir.display()
-        )
-    })?;
     let url = url.map(|url| url.expose_secret().trim()).filter(|url| !url.is_empty());
     let Some(url) = url else {
         return sqlite(SqliteConnectOptions::new().filename(data_dir.join(FILE_NAME))).await;
@@ -123,12 +117,4 @@ fn explain(error: MigrateError) -> anyhow::Error {
         // sqlx's errors already print their causes.
         other => anyhow!("{other}"),
     }
-}
-
-/// The folder holds private code and its reviews.
-fn create_private_dir(path: &Path) -> std::io::Result<()> {
-    let mut builder = DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path)
 }

@@ -24,8 +24,8 @@ pub struct Store {
 }
 
 impl Store {
-    /// Opens the database at `url`, or else SQLite in `data_dir`, creating and upgrading it as
-    /// needed. Any number of processes may do so at once.
+    /// Opens the database at `url`, or else SQLite in the folder `data_dir`, creating and upgrading
+    /// it as needed. Any number of processes may do so at once.
     pub fn open(data_dir: &Path, url: Option<&SecretString>, runtime: Handle) -> Result<Self> {
         let database = runtime.block_on(connect::open(data_dir, url))?;
         Ok(Self { database, runtime })

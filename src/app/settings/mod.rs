@@ -12,6 +12,7 @@ mod variables;
 
 use std::{
     fs, io,
+    os::unix::fs::DirBuilderExt,
     path::{self, Path, PathBuf},
 };
 
@@ -76,6 +77,7 @@ impl Settings {
 
         let mut settings: Self = Layer::merge(&[&file, &environment], Owner::Operator)?;
         settings.model.adopt_provider_key(|name| variables.get(name).map(String::from));
+        settings.paths_mut().for_each(|path| variables.expand_home(path));
         settings.data_dir = settings.data_dir.or_else(|| {
             Some(variables.base_folder("XDG_DATA_HOME", ".local/share")?.join("atlasbot"))
         });
@@ -101,9 +103,19 @@ impl Settings {
         let Some(folder) = &self.data_dir else {
             return Err(BadSetting(format!("there is no home folder to keep data in; {fix}")));
         };
-        fs::create_dir_all(folder).and_then(|()| fs::canonicalize(folder)).map_err(|error| {
+        // It holds private code and its reviews.
+        let made = fs::DirBuilder::new().mode(0o700).recursive(true).create(folder);
+        made.and_then(|()| fs::canonicalize(folder)).map_err(|error| {
             BadSetting(format!("cannot make the data folder {}: {error}; {fix}", folder.display()))
         })
+    }
+
+    fn paths_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
+        (self.data_dir.iter_mut().chain(&mut self.github.private_key_file))
+            .chain(&mut self.agent.readable)
+            .chain(&mut self.sandbox.read_only)
+            .chain(&mut self.extensions.skills)
+            .chain(&mut self.extensions.plugins)
     }
 }
 

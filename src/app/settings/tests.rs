@@ -69,6 +69,27 @@ fn variables_are_read_by_their_keys_type() {
 }
 
 #[test]
+fn a_path_may_start_at_the_home_folder() {
+    let file = "data_dir = '~/bot'\nsandbox.read_only = ['~/sdk', '~other/sdk', '/opt/~']";
+    let settings = load(file, &[("HOME", "/home/operator")]).unwrap();
+    assert_eq!(settings.data_dir.unwrap(), Path::new("/home/operator/bot"));
+    assert_eq!(
+        settings.sandbox.read_only,
+        ["/home/operator/sdk", "~other/sdk", "/opt/~"].map(Path::new)
+    );
+}
+
+#[test]
+fn a_new_data_folder_is_its_owners_alone() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let home = tempfile::tempdir().unwrap();
+    let settings = load("", &[("HOME", home.path().to_str().unwrap())]).unwrap();
+    let mode = settings.data_dir().unwrap().metadata().unwrap().permissions().mode();
+    assert_eq!(mode & 0o777, 0o700);
+}
+
+#[test]
 fn other_variables_with_our_prefix_are_no_settings() {
     let names = ["ROLE", "NODE", "PLUGIN_ROOT", "PLUGIN_A__B", "CONFIG", "PORT", "SERVICE_HOST"];
     for name in names {

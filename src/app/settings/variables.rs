@@ -1,6 +1,10 @@
 //! The environment, read once.
 
-use std::{collections::BTreeMap, env, path::PathBuf};
+use std::{
+    collections::BTreeMap,
+    env,
+    path::{Path, PathBuf},
+};
 
 /// Variables that have a value. A workflow passes an unset input or secret as an empty one.
 #[derive(Clone, Default)]
@@ -25,6 +29,13 @@ impl Variables {
 
     pub fn iter(&self) -> impl Iterator<Item = (&String, &String)> {
         self.0.iter()
+    }
+
+    /// No shell stands between a settings file and us to expand `~/`.
+    pub(super) fn expand_home(&self, path: &mut PathBuf) {
+        if let (Ok(rest), Some(home)) = (path.strip_prefix("~"), self.get("HOME")) {
+            *path = Path::new(home).join(rest);
+        }
     }
 
     /// An XDG base folder: the one that `name` gives, else `usual` in the home folder.
