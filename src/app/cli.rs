@@ -30,6 +30,26 @@ After its text, a request may have these fields:
 Example:
   atlasbot atlas \"fix the off-by-one in pagination  verify_cmd: pytest -q  scope: api tests\"";
 
+const ACTION_VARIABLES: &str = "\
+It needs no checkout, and reads the runner's GITHUB_* variables, RUNNER_TEMP and these inputs:
+  INPUT_GITHUB_TOKEN    the token, else GITHUB_TOKEN
+  INPUT_API_KEY         the model's key; INPUT_PROVIDER, INPUT_MODEL and INPUT_BASE_URL choose one
+  INPUT_COMMAND         review, atlas or weave, in place of what the event asks
+  INPUT_REQUEST         what atlas or weave should change
+  INPUT_PULL_REQUEST    the pull request's number, when the event names none
+
+It exits 0 whatever the verdict, which the check run carries. It exits 1 on a wrong setting, when
+nothing could be published, in place of a failed check that it may not write, and on UNVERIFIED
+under `fail_closed`.";
+
+const SERVER_VARIABLES: &str = "\
+`atlasbot init app` creates the GitHub App and saves its settings. To give them by hand:
+  ATLASBOT_GITHUB__APP_ID            the App's id
+  ATLASBOT_GITHUB__PRIVATE_KEY_FILE  its key
+  ATLASBOT_GITHUB__WEBHOOK_SECRET    its webhook secret, which only `serve` needs
+
+The queue is in SQLite in ATLASBOT_DATA_DIR, unless ATLASBOT_DATABASE_URL names PostgreSQL.";
+
 /// Reviews changes with evidence, implements requests, and changes no branch until you approve
 #[derive(Debug, Parser)]
 #[command(name = "atlasbot", version, max_term_width = 100, after_help = EPILOGUE)]
@@ -55,7 +75,7 @@ pub enum Command {
     /// Implement a request, verify it, and leave it waiting for approval
     #[command(after_help = REQUEST_FIELDS)]
     Atlas(AtlasArgs),
-    /// The same for a large request, split over several coders
+    /// Split a large request over several coders, verify the whole, and leave it waiting for approval
     #[command(after_help = REQUEST_FIELDS)]
     Weave(AtlasArgs),
     /// Fast-forward the current branch to a proposal, or let a plan go ahead
@@ -90,10 +110,13 @@ pub enum Command {
     /// Show every skill and plugin in effect, and where it came from
     Inspect(InspectArgs),
     /// Handle the event of a GitHub Actions job
+    #[command(after_help = ACTION_VARIABLES)]
     Action,
     /// Receive a GitHub App's webhooks, and work through them
+    #[command(after_help = SERVER_VARIABLES)]
     Serve(ServeArgs),
     /// Work through the deliveries that `serve` has stored
+    #[command(after_help = SERVER_VARIABLES)]
     Worker(WorkerArgs),
     /// List the server's deliveries, or retry one that failed
     Queue(QueueArgs),
@@ -174,7 +197,7 @@ pub struct ResumeArgs {
 
 #[derive(Debug, Args)]
 pub struct StatusArgs {
-    /// What to show in full
+    /// The proposal, plan or run to show in full [default: list them all]
     pub id: Option<Id>,
     #[command(flatten)]
     pub output: Output,
@@ -195,21 +218,21 @@ pub enum MemoryAction {
     List,
     /// Keep a rule for later reviews and changes
     Add {
-        /// The rule
+        /// The rule, in a sentence
         #[arg(required = true)]
         text: Vec<String>,
     },
     /// Replace an entry with a rule
     Edit {
-        /// The entry
+        /// The entry's id, as `memory list` shows it
         id: MemoryId,
-        /// The rule
+        /// The rule, in a sentence
         #[arg(required = true)]
         text: Vec<String>,
     },
     /// Drop an entry
     Forget {
-        /// The entry
+        /// The entry's id, as `memory list` shows it
         id: MemoryId,
     },
 }
@@ -226,7 +249,7 @@ pub struct AuditArgs {
 
 #[derive(Debug, Args)]
 pub struct EvalArgs {
-    /// A folder of cases, or one case
+    /// A folder of cases, or one case: a folder with `case.toml`, `base/` and `change/`
     #[arg(value_hint = ValueHint::DirPath)]
     pub dir: PathBuf,
     #[command(flatten)]
@@ -277,5 +300,29 @@ impl fmt::Display for Id {
             Self::Gate(id) => id.fmt(f),
             Self::Run(id) => id.fmt(f),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    fn assert_documented(command: &clap::Command, manual: &str) {
+        let name = command.get_name();
+        assert!(command.get_about().is_some(), "`{name}` has no help");
+        assert!(manual.contains(name), "`{name}` is not in references/cli.md");
+        for argument in command.get_arguments() {
+            assert!(argument.get_help().is_some(), "`{name} {}` has no help", argument.get_id());
+            let flag = argument.get_long().map(|long| format!("--{long}")).unwrap_or_default();
+            assert!(manual.contains(&flag), "`{name} {flag}` is not in references/cli.md");
+        }
+        command.get_subcommands().for_each(|inner| assert_documented(inner, manual));
+    }
+
+    #[test]
+    fn every_command_and_argument_has_help_and_is_in_the_manual() {
+        assert_documented(&Cli::command(), include_str!("../../references/cli.md"));
     }
 }

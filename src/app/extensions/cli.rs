@@ -14,11 +14,17 @@ pub enum SkillsCommand {
     /// List the skills in effect
     List(InspectArgs),
     /// Print a skill
-    Show { name: String },
+    Show {
+        /// The skill, as `skills list` names it
+        name: String,
+    },
     /// Check the installed skills against their pins
     Verify,
     /// Remove an installed skill
-    Remove { name: String },
+    Remove {
+        /// The skill, as `skills list` names it
+        name: String,
+    },
     /// Show which skills a request would get, and why
     Select {
         /// The request
@@ -43,25 +49,44 @@ pub enum PluginCommand {
     List(InspectArgs),
     /// Show all that a plugin holds, with the commands that it would run
     Details {
+        /// The plugin, as `plugin list` names it
         name: String,
         #[command(flatten)]
         output: InspectArgs,
     },
     /// Fetch a plugin again, or all of them. One that changed must be trusted again
-    Update { name: Option<String> },
+    Update {
+        /// The plugin [default: all that are installed]
+        name: Option<String>,
+    },
     /// Load a plugin's skills, commands and critics
-    Enable { name: String },
+    Enable {
+        /// The plugin, as `plugin list` names it
+        name: String,
+    },
     /// Keep a plugin installed, and use nothing of it
-    Disable { name: String },
+    Disable {
+        /// The plugin, as `plugin list` names it
+        name: String,
+    },
     /// Let a plugin's hooks and MCP servers run in the sandbox, for as long as it is unchanged
-    Trust { name: String },
+    Trust {
+        /// The plugin, as `plugin list` names it
+        name: String,
+    },
     /// Turn a plugin's hooks and MCP servers off again
-    Untrust { name: String },
+    Untrust {
+        /// The plugin, as `plugin list` names it
+        name: String,
+    },
     /// Remove a plugin
-    Uninstall { name: String },
+    Uninstall {
+        /// The plugin, as `plugin list` names it
+        name: String,
+    },
     /// Check a plugin without installing it
     Validate {
-        /// As for `install`
+        /// A folder, a zip file, a git URL or owner/repo, the last two with optional @ref and #subdir
         #[arg(default_value = ".")]
         source: String,
     },
