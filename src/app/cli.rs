@@ -4,7 +4,7 @@ use std::{fmt, path::PathBuf, str::FromStr};
 
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 
-use super::extensions::{InspectArgs, PluginCommand, SkillsCommand};
+use super::extensions::{Listing, PluginCommand, SkillsCommand};
 use super::{
     demo::Language,
     init::InitArgs,
@@ -108,7 +108,7 @@ pub enum Command {
         command: PluginCommand,
     },
     /// Show every skill and plugin in effect, and where it came from
-    Inspect(InspectArgs),
+    Inspect(Listing),
     /// Handle the event of a GitHub Actions job
     #[command(after_help = ACTION_VARIABLES)]
     Action,

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use serde::Deserialize;
+use tokio::runtime::Handle;
 
 use super::api::Api;
 use super::call::Call;
@@ -45,7 +46,8 @@ pub struct AppProfile {
 
 impl App {
     /// Reads and checks the private key. Makes no call.
-    pub fn new(api: Api, settings: &Settings) -> anyhow::Result<Self> {
+    pub fn new(settings: &Settings, runtime: Handle) -> anyhow::Result<Self> {
+        let api = Api::new(settings, runtime)?;
         let key = Arc::new(AppKey::load(settings)?);
         Ok(Self {
             session: Session::new(api, Credentials::App(key)),

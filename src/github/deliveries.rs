@@ -9,31 +9,31 @@ use serde_json::json;
 use super::app::App;
 use super::call::{Call, Effect};
 use super::error::Result;
-use super::ids::DeliveryId;
+use super::ids::AttemptId;
 use super::wire::or_default;
 
 /// One attempt to deliver an event.
 #[derive(Clone, Debug, Deserialize)]
-pub struct Delivery {
-    pub id: DeliveryId,
+pub struct Attempt {
+    pub id: AttemptId,
     /// `X-GitHub-Delivery`, the same for every attempt.
     pub guid: String,
-    pub delivered_at: Timestamp,
+    delivered_at: Timestamp,
     /// What our server answered; 0 if it never did.
     #[serde(default, deserialize_with = "or_default")]
     pub status_code: u16,
 }
 
 impl App {
-    /// The events since `since` that no attempt delivered, each once, oldest first.
-    pub fn missed_deliveries(&self, since: Timestamp) -> Result<Vec<Delivery>> {
+    /// The first attempt at each event since `since` that none delivered, oldest first.
+    pub fn missed_deliveries(&self, since: Timestamp) -> Result<Vec<Attempt>> {
         let call = Call::get(
             "list webhook deliveries",
             self.session.api.route(["app", "hook", "deliveries"]),
         );
         let mut attempts = Vec::new();
         // The log runs from newest to oldest.
-        self.session.pages(call, |page: Vec<Delivery>| {
+        self.session.pages(call, |page: Vec<Attempt>| {
             let all_recent = page.iter().all(|attempt| attempt.delivered_at >= since);
             attempts.extend(page.into_iter().filter(|attempt| attempt.delivered_at >= since));
             all_recent
@@ -50,7 +50,7 @@ impl App {
     }
 
     /// Asks GitHub to send the event again, under the same GUID.
-    pub fn redeliver(&self, id: DeliveryId) -> Result<()> {
+    pub fn redeliver(&self, id: AttemptId) -> Result<()> {
         let url =
             self.session.api.route(["app", "hook", "deliveries", &id.to_string(), "attempts"]);
         self.session

@@ -76,11 +76,6 @@ impl Error {
         Self { needs, ..self }
     }
 
-    /// The permission that would have let a forbidden call through.
-    fn missing_permission(&self) -> Option<Grant> {
-        self.needs.filter(|_| self.kind == ErrorKind::Forbidden)
-    }
-
     /// Whether the same work may succeed later with nothing changed.
     pub fn is_transient(&self) -> bool {
         matches!(
@@ -93,12 +88,14 @@ impl Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "could not {} on GitHub: {}", self.action, self.detail)?;
-        if let Some(grant) = self.missing_permission() {
-            return write!(f, "; give the token {grant}");
-        }
-        match self.kind {
-            ErrorKind::Unauthorized => f.write_str("; check the token, or the App's id and key"),
-            ErrorKind::RateLimited { wait } => write!(f, "; try again in {} s", wait.as_secs()),
+        match (self.kind, self.needs) {
+            (ErrorKind::Forbidden, Some(grant)) => write!(f, "; give the token {grant}"),
+            (ErrorKind::Unauthorized, _) => {
+                f.write_str("; check the token, or the App's id and key")
+            }
+            (ErrorKind::RateLimited { wait }, _) => {
+                write!(f, "; try again in {} s", wait.as_secs())
+            }
             _ => Ok(()),
         }
     }

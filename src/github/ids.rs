@@ -34,7 +34,7 @@ numeric_id! {
     /// One account's installation of the App.
     InstallationId,
     /// One attempt to deliver a webhook. Attempts at the same event share a GUID.
-    DeliveryId,
+    AttemptId,
 }
 
 /// A review thread, which only the GraphQL API knows.
@@ -63,6 +63,11 @@ impl RepoName {
     pub fn name(&self) -> &str {
         &self.name
     }
+
+    /// The one spelling that all its spellings share.
+    pub fn key(&self) -> String {
+        self.to_string().to_ascii_lowercase()
+    }
 }
 
 /// GitHub ignores letter case in names.
@@ -76,7 +81,7 @@ impl Eq for RepoName {}
 
 impl std::hash::Hash for RepoName {
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        self.to_string().to_ascii_lowercase().hash(state);
+        self.key().hash(state);
     }
 }
 

@@ -9,7 +9,6 @@ use serde::de::DeserializeOwned;
 use tokio_util::sync::CancellationToken;
 
 use super::api::Api;
-
 use super::call::{Answer, Call, Effect};
 use super::credentials::Credentials;
 use super::error::{Error, ErrorKind, Result};
@@ -189,15 +188,12 @@ fn refusal(call: &Call, answer: &Answer, token: Option<&SecretString>) -> Error 
         status if status.is_server_error() => outage(call),
         _ => ErrorKind::Unexpected,
     };
-    call.error(kind, without_token(&answer.complaint(), token))
-}
-
-/// A proxy may quote the request in its complaint.
-pub(super) fn without_token(text: &str, token: Option<&SecretString>) -> String {
-    match token {
-        Some(token) => text.replace(token.expose_secret(), "[token]"),
-        None => text.to_owned(),
+    let mut complaint = answer.complaint();
+    // A proxy may quote the request.
+    if let Some(token) = token {
+        complaint = complaint.replace(token.expose_secret(), "[token]");
     }
+    call.error(kind, complaint)
 }
 
 #[cfg(test)]

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
+use anyhow::Context;
 use schemars::JsonSchema;
-use secrecy::SecretString;
+use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
@@ -44,5 +45,13 @@ impl Default for Settings {
             write_spacing_ms: 1000,
             max_rate_limit_wait_seconds: 300,
         }
+    }
+}
+
+impl Settings {
+    pub fn require_webhook_secret(&self) -> anyhow::Result<SecretString> {
+        self.webhook_secret.clone().filter(|secret| !secret.expose_secret().is_empty()).context(
+            "there is no webhook secret; set ATLASBOT_GITHUB__WEBHOOK_SECRET, or create an App with `atlasbot init app`",
+        )
     }
 }

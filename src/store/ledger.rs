@@ -1,6 +1,6 @@
 //! Each run's ledger and receipt.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 
 use super::Store;
@@ -20,24 +20,18 @@ impl Store {
     /// `subject` is absent on the command line. Opening a run again changes nothing, and is
     /// refused for another subject: ids come back from records that any writer can forge.
     pub fn open_run(&self, run: &RunId, subject: Option<&Subject>) -> Result<()> {
-        self.write(sql!(
+        // The update changes nothing. It makes the row count if it is this subject's.
+        let rows = self.write(sql!(
             "INSERT INTO runs (id, repository, number, started_at) VALUES ($1, $2, $3, $4)
-             ON CONFLICT DO NOTHING",
+             ON CONFLICT (id) DO UPDATE SET number = runs.number
+             WHERE LOWER(runs.repository) IS NOT DISTINCT FROM LOWER($2)
+               AND runs.number IS NOT DISTINCT FROM $3",
             run.as_ref(),
             subject.map(|subject| subject.repository.as_str()),
             subject.map(|subject| subject.number),
             Timestamp::now(),
         ))?;
-        let rows: Vec<(String, i64)> = self.read(sql!(
-            "SELECT COALESCE(repository, ''), COALESCE(number, 0) FROM runs WHERE id = $1",
-            run.as_ref(),
-        ))?;
-        let (repository, number) =
-            subject.map_or(("", 0), |it| (it.repository.as_str(), it.number));
-        let is_its = |row: &(String, i64)| {
-            row.0.eq_ignore_ascii_case(repository) && row.1.unsigned_abs() == number
-        };
-        anyhow::ensure!(rows.iter().all(is_its), "run {run} was begun somewhere else");
+        ensure!(rows == 1, "run {run} was begun somewhere else");
         Ok(())
     }
 
@@ -127,5 +121,29 @@ pub(super) fn verdict_word(verdict: Verdict) -> &'static str {
         Verdict::Incomplete => "incomplete",
         Verdict::Disputed => "disputed",
         Verdict::Blocked => "blocked",
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_run_opens_again_only_for_the_subject_that_began_it() {
+        let (folder, runtime) =
+            (tempfile::tempdir().unwrap(), tokio::runtime::Runtime::new().unwrap());
+        let store = Store::open(folder.path(), None, runtime.handle().clone()).unwrap();
+        let on = |repository: &str, number| Some(Subject { repository: repository.into(), number });
+        let subjects = [on("acme/shop", 7), on("acme/shop", 8), on("acme/site", 7), None];
+
+        for (random, owner) in (0..).zip(&subjects) {
+            let run = RunId::new(Timestamp::UNIX_EPOCH, random);
+            store.open_run(&run, owner.as_ref()).unwrap();
+            for subject in &subjects {
+                assert_eq!(store.open_run(&run, subject.as_ref()).is_ok(), subject == owner);
+            }
+        }
+        let first = RunId::new(Timestamp::UNIX_EPOCH, 0);
+        store.open_run(&first, on("Acme/Shop", 7).as_ref()).unwrap();
     }
 }

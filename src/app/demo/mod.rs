@@ -63,7 +63,7 @@ pub fn run(args: &DemoArgs, outer: &Context) -> Result<Exit> {
     narrator.command(&format!("atlasbot atlas \"{REQUEST}\""))?;
     let request = AtlasArgs { request: vec![REQUEST.to_owned()], output: TEXT };
     ensure!(local.implement(RunKind::Atlas, &request)? == Exit::Success, DERAILED);
-    let id = local.waiting()?.first().context(DERAILED)?.id();
+    let id = local.proposals()?.first().context(DERAILED)?.id();
 
     narrator.chapter("You approve", "The branch moves to the very commit that was verified.")?;
     narrator.command(&format!("atlasbot approve {id}"))?;

@@ -73,7 +73,7 @@ impl<'a> Narrator<'a> {
         });
         console::print(&format!("\n{}", steps.concat()))?;
         self.tell(
-            "If `atlasbot` is not on your PATH yet, run `cargo install --path .` in its checkout.",
+            "If `atlasbot` is not on your PATH yet, run `cargo install --locked --path .` in its clone.",
         )
     }
 

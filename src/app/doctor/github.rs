@@ -3,9 +3,9 @@
 use anyhow::{Result, ensure};
 
 use super::Health;
+use crate::app::Context;
 use crate::app::init::{EVENTS, PERMISSIONS};
-use crate::app::{Context, server};
-use crate::github::AppProfile;
+use crate::github::{App, AppProfile};
 
 pub fn check(context: &Context) -> Result<Health> {
     let settings = &context.settings.github;
@@ -14,7 +14,7 @@ pub fn check(context: &Context) -> Result<Health> {
             "none is set; only `atlasbot serve` needs one, and `atlasbot init app` creates it";
         return Ok(Health::Skipped(hint.to_owned()));
     }
-    let profile = server::app(context)?.profile()?;
+    let profile = App::new(settings, context.runtime.clone())?.profile()?;
     let lacking = lacking(&profile);
     ensure!(
         lacking.is_empty(),
@@ -22,7 +22,7 @@ pub fn check(context: &Context) -> Result<Health> {
         profile.slug,
         lacking.join(", "),
     );
-    server::webhook_secret(settings)?;
+    settings.require_webhook_secret()?;
     Ok(Health::Good(format!("{} has the permissions and events that it needs", profile.slug)))
 }
 

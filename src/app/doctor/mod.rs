@@ -7,7 +7,6 @@ use anyhow::{Result, anyhow, bail};
 
 use super::{Context, Exit, console};
 use crate::agent::Availability;
-use crate::domain::credentials::scrub;
 use crate::domain::receipt::Confinement;
 use crate::render::terminal::{Tone, one_line};
 use crate::sandbox::Sandbox;
@@ -44,7 +43,7 @@ pub(super) fn run(context: &Context) -> Result<Exit> {
                 (Tone::Bad, "FAILED", format!("{error:#}"))
             }
         };
-        let text = ink.paint(Tone::Normal, one_line(&scrub(&text)));
+        let text = ink.paint(Tone::Normal, one_line(&console::scrub(&text)));
         console::print(&format!(
             "{}  {name:<10}  {text}\n",
             ink.paint(tone, format!("{mark:<7}"))
@@ -63,9 +62,9 @@ fn settings(context: &Context) -> Health {
 
 fn database(context: &Context) -> Result<Health> {
     let queue = context.store()?.queue(context.settings.server.lease())?;
-    (context.runtime.block_on(queue.probe())).map_err(|error| {
-        anyhow!("it cannot be written: {error}; check its disk and its permissions")
-    })?;
+    if let Err(error) = context.runtime.block_on(queue.probe()) {
+        bail!("it cannot be written: {error}; check its disk and its permissions");
+    }
     Ok(match context.runtime.block_on(queue.depth())?.failed {
         0 => Health::Good("it is up to date and can be written".to_owned()),
         failed => {

@@ -1,6 +1,6 @@
 //! Sets the surrounding repository up at HEAD and runs its tests, as a review would.
 
-use anyhow::{Context as _, Result, anyhow, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 
 use super::Health;
 use crate::app::Context;
@@ -85,9 +85,11 @@ fn judge(runs: &[SuiteRun], plan: &Plan, policy: &Policy) -> Result<Health> {
         .flat_map(|run| &run.tests)
         .filter(|test| test.outcome == Outcome::Passed)
         .count();
-    (passed > 0).then(|| Health::Good(format!("{passed} passed with `{commands}`"))).with_context(|| {
-        format!("`{commands}` reported no test; have it write JUnit XML, and name that in `verify.report`")
-    })
+    ensure!(
+        passed > 0,
+        "`{commands}` reported no test; have it write JUnit XML, and name that in `verify.report`"
+    );
+    Ok(Health::Good(format!("{passed} passed with `{commands}`")))
 }
 
 /// The last few lines, which usually hold the error.

@@ -12,7 +12,7 @@ pub enum SkillsCommand {
         source: String,
     },
     /// List the skills in effect
-    List(InspectArgs),
+    List(Listing),
     /// Print a skill
     Show {
         /// The skill, as `skills list` names it
@@ -34,7 +34,7 @@ pub enum SkillsCommand {
         #[arg(long = "path", value_name = "FILE")]
         paths: Vec<String>,
         #[command(flatten)]
-        output: InspectArgs,
+        output: Listing,
     },
 }
 
@@ -46,13 +46,13 @@ pub enum PluginCommand {
         source: String,
     },
     /// List the plugins
-    List(InspectArgs),
+    List(Listing),
     /// Show all that a plugin holds, with the commands that it would run
     Details {
         /// The plugin, as `plugin list` names it
         name: String,
         #[command(flatten)]
-        output: InspectArgs,
+        output: Listing,
     },
     /// Fetch a plugin again, or all of them. One that changed must be trusted again
     Update {
@@ -93,7 +93,7 @@ pub enum PluginCommand {
 }
 
 #[derive(Debug, Args)]
-pub struct InspectArgs {
+pub struct Listing {
     /// How to print the result
     #[arg(long, default_value = "text")]
     format: Format,
@@ -102,7 +102,7 @@ pub struct InspectArgs {
     json: bool,
 }
 
-impl InspectArgs {
+impl Listing {
     pub fn wants_json(&self) -> bool {
         self.json || self.format == Format::Json
     }

@@ -3,14 +3,14 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Extensions, InspectArgs, mention, plugin, skills};
+use super::{Extensions, Listing, mention, plugin, skills};
 use crate::app::{Exit, console};
 
 /// The version of the JSON's format.
 const SCHEMA: u32 = 1;
 
 impl Extensions<'_> {
-    pub fn inspect(&self, args: &InspectArgs) -> Result<Exit> {
+    pub fn inspect(&self, args: &Listing) -> Result<Exit> {
         let plugins = self.known_plugins();
         let library = self.catalog.library(self.target.as_ref(), &plugins);
         // An unreadable manifest is among the library's problems already.

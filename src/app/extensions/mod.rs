@@ -7,7 +7,7 @@ mod skills;
 
 use anyhow::Result;
 
-pub use self::cli::{InspectArgs, PluginCommand, SkillsCommand};
+pub use self::cli::{Listing, PluginCommand, SkillsCommand};
 use super::{Exit, console, context::Context};
 use crate::{
     domain::policy::{self, Policy},

@@ -1,6 +1,6 @@
 //! `atlasbot plugin`.
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, ensure};
 
 use super::{Extensions, PluginCommand, count, exit_for, mention, table};
 use crate::{
@@ -21,9 +21,10 @@ impl Extensions<'_> {
             PluginCommand::List(output) => {
                 let plugins = self.known_plugins();
                 mention(plugins.all_problems());
-                match output.wants_json() {
-                    true => console::print_json(&plugins.all().collect::<Vec<_>>())?,
-                    false => list(&plugins)?,
+                if output.wants_json() {
+                    console::print_json(&plugins.all().collect::<Vec<_>>())?;
+                } else {
+                    list(&plugins)?;
                 }
             }
             PluginCommand::Details { name, output } => {
@@ -87,14 +88,13 @@ impl Extensions<'_> {
 }
 
 fn find<'a>(plugins: &'a Plugins, name: &str) -> Result<&'a Plugin> {
-    let broken =
-        plugins.problems.iter().find(|problem| problem.path.ends_with(&format!("/{name}")));
-    match broken.filter(|_| plugins.get(name).is_none()) {
-        Some(problem) => Err(anyhow!("{problem}")),
-        None => plugins
-            .get(name)
-            .with_context(|| format!("there is no plugin `{name}`; see `atlasbot plugin list`")),
-    }
+    plugins.get(name).ok_or_else(|| {
+        let folder = format!("/{name}");
+        match plugins.problems.iter().find(|problem| problem.path.ends_with(&folder)) {
+            Some(problem) => anyhow!("{problem}"),
+            None => anyhow!("there is no plugin `{name}`; see `atlasbot plugin list`"),
+        }
+    })
 }
 
 fn list(plugins: &Plugins) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail};
 
-use super::{Extensions, InspectArgs, SkillsCommand, count, exit_for, mention, table};
+use super::{Extensions, Listing, SkillsCommand, count, exit_for, mention, table};
 use crate::{
     app::{Exit, console},
     domain::request::Request,
@@ -72,16 +72,18 @@ impl Extensions<'_> {
         console::print(&format!("\n{}\n", clean(&content.body)))
     }
 
-    fn select(&self, text: &str, paths: Vec<String>, output: &InspectArgs) -> Result<()> {
+    fn select(&self, text: &str, paths: Vec<String>, output: &Listing) -> Result<()> {
         let library = self.library();
         let query = Query::of(&text.parse::<Request>()?, paths);
         let (selected, problems) = library.select(&query, &self.policy()?.skills);
         mention(&problems);
         let choices: Vec<_> = selected.into_iter().map(|(choice, _)| choice).collect();
-        match choices.is_empty() {
-            _ if output.wants_json() => console::print_json(&choices),
-            true => console::say("No skill fits."),
-            false => table(choices.iter().map(|choice| (choice.skill.name(), explain(choice)))),
+        if output.wants_json() {
+            console::print_json(&choices)
+        } else if choices.is_empty() {
+            console::say("No skill fits.")
+        } else {
+            table(choices.iter().map(|choice| (choice.skill.name(), explain(choice))))
         }
     }
 }

@@ -114,10 +114,9 @@ impl Local<'_> {
 
     /// The run that `id` names, else the newest unfinished one.
     fn resumable(&self, id: Option<&Id>) -> Result<RunId> {
-        let waiting = match (id, self.unfinished()?.into_iter().next()) {
-            (Some(_), _) => Some(self.pick(id)?),
-            (None, Some(newest)) => return Ok(newest.run),
-            (None, None) => self.at_gates()?.into_iter().next(),
+        let waiting = match id {
+            Some(_) => Some(self.pick(id)?),
+            None => self.unfinished()?.into_iter().chain(self.at_gates()?).next(),
         };
         match waiting {
             Some(Waiting::Run(unfinished)) => Ok(unfinished.run),

@@ -9,8 +9,8 @@ mod waiting;
 
 use anyhow::Result;
 
-pub use self::atlas::Ending;
 use self::waiting::Waiting;
+pub use self::{atlas::Ending, status::outline};
 use super::{console, context::Context};
 use crate::{
     domain::{id::Sha, progress::Watcher},

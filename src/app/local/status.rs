@@ -20,18 +20,15 @@ const SCHEMA: u32 = 1;
 
 impl Local<'_> {
     pub fn status(&self, args: &StatusArgs) -> Result<Exit> {
-        match &args.id {
-            Some(id) => {
-                let waiting = self.pick(Some(id))?;
-                if args.output.format == Format::Text {
-                    console::print(
-                        &self.history(&waiting)?.map(|history| history + "\n").unwrap_or_default(),
-                    )?;
-                }
-                self.show(&waiting, args.output.format)?;
-            }
-            None => self.list(args.output.format)?,
+        let format = args.output.format;
+        let Some(id) = &args.id else { return self.list(format).map(|()| Exit::Success) };
+        let waiting = self.pick(Some(id))?;
+        if format == Format::Text
+            && let Some(history) = self.history(&waiting)?
+        {
+            console::print(&format!("{history}\n"))?;
         }
+        self.show(&waiting, format)?;
         Ok(Exit::Success)
     }
 
@@ -60,7 +57,7 @@ impl Local<'_> {
 
     fn list(&self, format: Format) -> Result<()> {
         let mut all = self.at_gates()?;
-        all.extend(self.unfinished()?.into_iter().map(|run| Waiting::Run(run.into())));
+        all.extend(self.unfinished()?);
         if format == Format::Json {
             let waiting = Vec::from_iter(all.iter().map(as_json));
             return console::print_json(&json!({ "schema": SCHEMA, "waiting": waiting }));
@@ -69,12 +66,9 @@ impl Local<'_> {
             return console::say("No proposal, plan or unfinished run waits.");
         };
         let head = self.head()?;
-        console::print(&String::from_iter(
-            all.iter().map(|each| line(console::ink(), each, &head)),
-        ))?;
-        console::print(
-            &self.history(newest)?.map(|history| format!("\n{history}")).unwrap_or_default(),
-        )
+        let mut text: String = all.iter().map(|each| line(console::ink(), each, &head)).collect();
+        text.extend(self.history(newest)?.map(|history| format!("\n{history}")));
+        console::print(&text)
     }
 
     /// The run's ContextGraph, if this machine's ledger has the run.
@@ -122,7 +116,8 @@ fn as_json(waiting: &Waiting) -> Value {
     })
 }
 
-fn outline(paused: &Paused) -> Outline {
+/// Only plans are stored locally: a missing test command is an error there.
+pub fn outline(paused: &Paused) -> Outline {
     match &paused.waits_for {
         Wait::Approval(outline) => outline.clone(),
         Wait::Command => Outline::default(),

@@ -50,7 +50,7 @@ impl Waiting {
 
 impl Local<'_> {
     /// The proposals that can still be approved, newest first.
-    pub fn waiting(&self) -> Result<Vec<Proposal>> {
+    pub fn proposals(&self) -> Result<Vec<Proposal>> {
         let mut proposals = self.repo.records(None).proposals(&Target::Local)?;
         proposals.retain(|proposal| !proposal.has_expired(Timestamp::now()));
         Ok(proposals)
@@ -64,15 +64,14 @@ impl Local<'_> {
 
     /// The proposals, then the plans. These are in the repository, so no data folder is needed.
     pub(super) fn at_gates(&self) -> Result<Vec<Waiting>> {
-        let proposals =
-            self.waiting()?.into_iter().map(|proposal| Waiting::Proposal(proposal.into()));
-        Ok(proposals
-            .chain(self.plans()?.into_iter().map(|plan| Waiting::Plan(plan.into())))
-            .collect())
+        let proposals = self.proposals()?.into_iter().map(Box::new).map(Waiting::Proposal);
+        Ok(proposals.chain(self.plans()?).collect())
     }
 
-    pub(super) fn unfinished(&self) -> Result<Vec<Unfinished>> {
-        self.context.engine()?.unfinished(&self.repo, None)
+    /// Newest first.
+    pub(super) fn unfinished(&self) -> Result<Vec<Waiting>> {
+        let runs = self.context.engine()?.unfinished(&self.repo, None)?;
+        Ok(runs.into_iter().map(Box::new).map(Waiting::Run).collect())
     }
 
     /// What `id` names, else the only thing that waits at a gate.
@@ -95,22 +94,17 @@ impl Local<'_> {
         }
     }
 
-    pub(super) fn find(&self, id: &Id) -> Result<Option<Waiting>> {
-        Ok(match id {
-            Id::Gate(id) => match self.proposal(id)? {
-                Some(proposal) => Some(Waiting::Proposal(proposal.into())),
-                None => self
-                    .plans()?
-                    .into_iter()
-                    .find(|plan| plan.id() == *id)
-                    .map(|plan| Waiting::Plan(plan.into())),
-            },
-            Id::Run(id) => self
-                .unfinished()?
-                .into_iter()
-                .find(|each| each.run == *id)
-                .map(|run| Waiting::Run(run.into())),
-        })
+    fn find(&self, id: &Id) -> Result<Option<Waiting>> {
+        if let Id::Gate(id) = id
+            && let Some(proposal) = self.proposal(id)?
+        {
+            return Ok(Some(Waiting::Proposal(proposal.into())));
+        }
+        let candidates = match id {
+            Id::Gate(_) => self.plans()?,
+            Id::Run(_) => self.unfinished()?,
+        };
+        Ok(candidates.into_iter().find(|each| each.id() == *id))
     }
 
     pub(super) fn withdraw(&self, waiting: &Waiting) -> Result<()> {
@@ -122,7 +116,8 @@ impl Local<'_> {
         }
     }
 
-    fn plans(&self) -> Result<Vec<Paused>> {
-        Paused::waiting(&self.repo.records(None), &Target::Local)
+    fn plans(&self) -> Result<Vec<Waiting>> {
+        let plans = Paused::waiting(&self.repo.records(None), &Target::Local)?;
+        Ok(plans.into_iter().map(Box::new).map(Waiting::Plan).collect())
     }
 }

@@ -79,18 +79,19 @@ impl ServerHandler for Server {
             ErrorData::invalid_params(format!("there is no tool `{}`", params.name), None)
         })?;
         let report = async { self.perform(call?, request).await };
-        Ok(match report.await {
+        let result = match report.await {
             Ok(Report { text, data }) => {
                 let mut result = CallToolResult::structured(data);
                 result.content = vec![ContentBlock::text(text)];
                 result
             }
             // As a result and not a protocol error, so that the agent reads the cause and the fix.
-            Err(error) => CallToolResult::error(vec![ContentBlock::text(console::scrub(
-                &format!("{error:#}"),
-            ))]),
-        }
-        .into())
+            Err(error) => {
+                let text = console::scrub(&format!("{error:#}"));
+                CallToolResult::error(vec![ContentBlock::text(text)])
+            }
+        };
+        Ok(result.into())
     }
 }
 

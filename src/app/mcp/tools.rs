@@ -1,19 +1,18 @@
 //! The four tools: what they take, what they do, and what they answer.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use rmcp::model::{JsonObject, Tool, ToolAnnotations};
 use schemars::JsonSchema;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
 use crate::{
-    app::local::{Ending, Local},
+    app::local::{Ending, Local, outline},
     domain::{
         id::ProposalId,
-        proposal::Proposal,
         receipt::{Receipt, RunKind},
     },
-    pipeline::{Paused, Wait},
+    pipeline::Paused,
     render::terminal::{self, Ink, one_line, plan, proposal},
 };
 
@@ -109,19 +108,12 @@ impl Call {
             Self::Implement(kind, ImplementInput { request }) => {
                 match local.proposed(kind, &request)? {
                     Ending::Finished(receipt) => report(local, &receipt),
-                    Ending::Planned(paused) => planned(&paused),
+                    Ending::Planned(paused) => Ok(planned(&paused)),
                 }
             }
             Self::Status(StatusInput { id: Some(id) }) => {
-                let waiting = local.proposal(&id.parse()?)?;
-                report(
-                    local,
-                    &waiting
-                        .with_context(|| {
-                            format!("no proposal {id} waits; call `status` with no id")
-                        })?
-                        .receipt,
-                )
+                let unknown = || format!("no proposal {id} waits; call `status` with no id");
+                report(local, &local.proposal(&id.parse()?)?.with_context(unknown)?.receipt)
             }
             Self::Status(StatusInput { id: None }) => waiting(local),
         }
@@ -161,30 +153,23 @@ fn report(local: &Local, receipt: &Receipt) -> Result<Report> {
 }
 
 /// Under `gates.plan` a run stops before its coder, and only the user can let it go on.
-fn planned(paused: &Paused) -> Result<Report> {
-    let Wait::Approval(outline) = &paused.waits_for else {
-        bail!("the run needs a test command; add `verify_cmd: <command>` to the request");
-    };
-    let id = paused.id();
+fn planned(paused: &Paused) -> Report {
+    let (id, outline) = (paused.id(), outline(paused));
     let note = format!("The plan waits for the user, who runs `atlasbot approve {id}`.");
-    let text =
-        format!("{}\n{note}", plan::outline(Ink::Plain, &id, &paused.order.request, outline));
-    Ok(Report {
-        text,
-        data: json!({"status": "PLANNED", "id": id, "plan": outline, "notes": [note]}),
-    })
+    let plan = plan::outline(Ink::Plain, &id, &paused.order.request, &outline);
+    let data = json!({"status": "PLANNED", "id": id, "plan": outline, "notes": [note]});
+    Report { text: format!("{plan}\n{note}"), data }
 }
 
 fn waiting(local: &Local) -> Result<Report> {
-    let proposals = local.waiting()?;
-    let line = |each: &Proposal| {
-        let request = one_line(&each.receipt.request.text);
-        format!("{} {} {request}\n", each.id(), each.receipt.status)
-    };
-    let data = proposals.iter().map(|each| json!({"id": each.id(), "status": each.receipt.status, "request": each.receipt.request.text}));
-    let text = match proposals.is_empty() {
-        true => "No proposal waits.".to_owned(),
-        false => proposals.iter().map(line).collect(),
-    };
-    Ok(Report { text, data: json!({"proposals": Vec::from_iter(data)}) })
+    let (mut text, mut data) = (String::new(), Vec::new());
+    for proposal in local.proposals()? {
+        let (id, Receipt { status, request, .. }) = (proposal.id(), proposal.receipt);
+        text += &format!("{id} {status} {}\n", one_line(&request.text));
+        data.push(json!({"id": id, "status": status, "request": request.text}));
+    }
+    if data.is_empty() {
+        text += "No proposal waits.";
+    }
+    Ok(Report { text, data: json!({"proposals": data}) })
 }

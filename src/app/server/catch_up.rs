@@ -47,19 +47,19 @@ pub async fn keep_up(service: Arc<Service>, app: App) {
 async fn catch_up(service: &Arc<Service>, app: &App, since: Timestamp) -> Result<()> {
     let github = app.clone();
     let missed = service.blocking(move |_| Ok(github.missed_deliveries(since)?)).await?;
-    for delivery in missed {
+    for attempt in missed {
         // One that we stored counts as failed on GitHub if our answer was lost.
-        if HOPELESS.contains(&delivery.status_code) || service.queue.knows(&delivery.guid).await? {
+        if HOPELESS.contains(&attempt.status_code) || service.queue.knows(&attempt.guid).await? {
             continue;
         }
         let github = app.clone();
-        match service.blocking(move |_| Ok(github.redeliver(delivery.id))).await? {
+        match service.blocking(move |_| Ok(github.redeliver(attempt.id))).await? {
             Ok(()) => {
-                tracing::info!(delivery = delivery.guid, "asked for a missed delivery");
+                tracing::info!(delivery = attempt.guid, "asked for a missed delivery");
                 service.metrics.count_redelivery();
             }
             Err(error) if error.is_transient() => return Err(error.into()),
-            Err(error) => tracing::warn!(delivery = delivery.guid, "{error}"),
+            Err(error) => tracing::warn!(delivery = attempt.guid, "{error}"),
         }
     }
     Ok(())

@@ -31,7 +31,7 @@ impl Disk {
 
     /// Protects a repository's folder from collection until the file is dropped.
     pub fn hold(&self, repo: &RepoName) -> Result<File> {
-        let folder = self.repositories.join(repo.to_string().to_ascii_lowercase());
+        let folder = self.repositories.join(repo.key());
         let hold = || {
             fs::create_dir_all(&folder)?;
             let lock = open_lock(&folder)?;

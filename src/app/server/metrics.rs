@@ -8,7 +8,8 @@ use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
-use prometheus_client::registry::{Registry, Unit};
+use prometheus_client::registry::Unit::{Bytes, Seconds};
+use prometheus_client::registry::{Metric, Registry, Unit};
 
 use crate::domain::delivery::{Depth, Work};
 use crate::domain::history::Usage;
@@ -33,65 +34,36 @@ pub struct Metrics {
 
 impl Metrics {
     pub fn new() -> Self {
-        let mut it = Self {
-            registry: Registry::with_prefix("atlasbot"),
-            webhooks: Family::default(),
-            webhook_time: Histogram::new(exponential_buckets(0.001, 2.5, 11)),
-            jobs: Family::default(),
-            job_time: Family::new_with_constructor(|| {
-                Histogram::new(exponential_buckets(0.25, 3.0, 10))
-            }),
-            redeliveries: Counter::default(),
-            depth: Family::default(),
-            oldest_waiting: Gauge::default(),
-            tokens_today: Gauge::default(),
-            dollars_today: Gauge::default(),
-            disk: Gauge::default(),
-        };
-        let registry = &mut it.registry;
-        registry.register("webhooks", "Webhook requests answered", it.webhooks.clone());
-        registry.register_with_unit(
-            "webhook",
-            "Time to answer a webhook",
-            Unit::Seconds,
-            it.webhook_time.clone(),
-        );
-        registry.register("jobs", "Attempts at deliveries", it.jobs.clone());
-        registry.register_with_unit(
-            "job",
-            "Time taken by an attempt",
-            Unit::Seconds,
-            it.job_time.clone(),
-        );
-        registry.register(
-            "redeliveries",
-            "Missed deliveries asked for again",
-            it.redeliveries.clone(),
-        );
-        registry.register("queue_deliveries", "Deliveries in the queue", it.depth.clone());
-        registry.register_with_unit(
-            "queue_oldest",
-            "Age of the oldest waiting delivery",
-            Unit::Seconds,
-            it.oldest_waiting.clone(),
-        );
-        registry.register(
-            "tokens_today",
-            "Tokens spent since midnight UTC",
-            it.tokens_today.clone(),
-        );
-        registry.register(
-            "dollars_today",
-            "Dollars spent since midnight UTC",
-            it.dollars_today.clone(),
-        );
-        registry.register_with_unit(
-            "disk",
-            "Size of mirrors and caches at the last collection",
-            Unit::Bytes,
-            it.disk.clone(),
-        );
-        it
+        let mut registry = Registry::with_prefix("atlasbot");
+        let to = &mut registry;
+        let quick = Histogram::new(exponential_buckets(0.001, 2.5, 11));
+        let slow: fn() -> Histogram = || Histogram::new(exponential_buckets(0.25, 3.0, 10));
+        let slow = Family::new_with_constructor(slow);
+        Self {
+            webhooks: add(to, "webhooks", "Webhook requests answered"),
+            webhook_time: add_in(to, "webhook", Seconds, "Time to answer a webhook", quick),
+            jobs: add(to, "jobs", "Attempts at deliveries"),
+            job_time: add_in(to, "job", Seconds, "Time taken by an attempt", slow),
+            redeliveries: add(to, "redeliveries", "Missed deliveries asked for again"),
+            depth: add(to, "queue_deliveries", "Deliveries in the queue"),
+            oldest_waiting: add_in(
+                to,
+                "queue_oldest",
+                Seconds,
+                "Longest present wait",
+                Gauge::default(),
+            ),
+            tokens_today: add(to, "tokens_today", "Tokens spent since midnight UTC"),
+            dollars_today: add(to, "dollars_today", "Dollars spent since midnight UTC"),
+            disk: add_in(
+                to,
+                "disk",
+                Bytes,
+                "Mirrors and caches, as last collected",
+                Gauge::default(),
+            ),
+            registry,
+        }
     }
 
     pub fn count_webhook(&self, outcome: &'static str, took: Duration) {
@@ -133,4 +105,21 @@ impl Metrics {
             .expect("a String takes any text");
         text
     }
+}
+
+fn add<M: Metric + Clone + Default>(to: &mut Registry, name: &str, help: &str) -> M {
+    let metric = M::default();
+    to.register(name, help, metric.clone());
+    metric
+}
+
+fn add_in<M: Metric + Clone>(
+    to: &mut Registry,
+    name: &str,
+    unit: Unit,
+    help: &str,
+    metric: M,
+) -> M {
+    to.register_with_unit(name, help, unit, metric.clone());
+    metric
 }

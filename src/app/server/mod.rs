@@ -1,7 +1,7 @@
 //! The self-hosted service: a webhook endpoint in front of a durable queue, and its workers.
 //!
 //! `webhook` and `triage` put deliveries in the queue. `worker` takes them out, `tenure` holds
-//! each one's lease, and `attempt` gives it to the bot.
+//! each one's lease, `attempt` gives it to the bot, and `supersession` stops an outdated review.
 
 mod attempt;
 mod body;
@@ -28,7 +28,6 @@ use anyhow::{Context as _, Result};
 use axum::Router;
 use clap::Args;
 use jiff::Timestamp;
-use secrecy::{ExposeSecret, SecretString};
 use tokio::net::TcpListener;
 
 use self::metrics::Metrics;
@@ -38,7 +37,7 @@ use self::triage::Triage;
 use self::worker::Worker;
 use super::{Context, Exit};
 use crate::domain::history::Usage;
-use crate::github::{self, Api, App};
+use crate::github::App;
 use crate::store::Store;
 use crate::store::queue::{Intake, Queue};
 
@@ -76,10 +75,10 @@ pub(super) fn serve(args: &ServeArgs, context: &Context) -> Result<Exit> {
     if args.check {
         return context.runtime.block_on(operate::check(address));
     }
-    let secret = webhook_secret(&settings.github)?;
+    let secret = settings.github.require_webhook_secret()?;
     // A machine that faces the internet and runs no workers need not hold the App's key.
-    let app =
-        (!args.no_workers || settings.github.app_id.is_some()).then(|| app(context)).transpose()?;
+    let has_app = !args.no_workers || settings.github.app_id.is_some();
+    let app = has_app.then(|| App::new(&settings.github, context.runtime.clone())).transpose()?;
     let (service, worker) = match &app {
         Some(app) if !args.no_workers => {
             let worker = Worker::new(context, app.clone())?;
@@ -99,7 +98,8 @@ pub(super) fn serve(args: &ServeArgs, context: &Context) -> Result<Exit> {
 }
 
 pub(super) fn worker(args: &WorkerArgs, context: &Context) -> Result<Exit> {
-    let worker = Worker::new(context, app(context)?)?;
+    let app = App::new(&context.settings.github, context.runtime.clone())?;
+    let worker = Worker::new(context, app)?;
     let endpoint =
         args.listen.as_ref().map(|address| (address, status::routes(worker.service.clone())));
     context.runtime.block_on(run(context, endpoint, Some(worker)))
@@ -129,19 +129,6 @@ async fn run(
     }
     tracing::info!("stopped");
     Ok(Exit::Success)
-}
-
-pub(super) fn app(context: &Context) -> Result<App> {
-    let settings = &context.settings.github;
-    App::new(Api::new(settings, context.runtime.clone())?, settings)
-}
-
-pub(super) fn webhook_secret(settings: &github::Settings) -> Result<SecretString> {
-    let secret =
-        settings.webhook_secret.clone().filter(|secret| !secret.expose_secret().is_empty());
-    secret.context(
-        "there is no webhook secret; set ATLASBOT_GITHUB__WEBHOOK_SECRET, or create an App with `atlasbot init app`",
-    )
 }
 
 impl Service {

@@ -20,7 +20,7 @@ pub struct Settings {
     pub owners: Vec<String>,
     /// Once this many tokens have been spent since midnight UTC, new runs are refused.
     pub daily_tokens: Option<u64>,
-    /// The same in dollars, which needs the model's prices.
+    /// Once this many dollars have been spent since midnight UTC, new runs are refused. It needs `model.prices`.
     pub daily_dollars: Option<f64>,
     /// The dashboard's password. The dashboard is off without it.
     #[serde(skip_serializing)]

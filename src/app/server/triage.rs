@@ -38,7 +38,7 @@ impl Triage {
     /// What to store for an event, if anything. `name` and `body` are what it was parsed from.
     pub fn delivery(&self, event: &Event, id: &str, name: &str, body: String) -> Option<Delivery> {
         let work = self.work(event)?;
-        let repository = event.repo.to_string().to_ascii_lowercase();
+        let repository = event.repo.key();
         let head = match &event.kind {
             EventKind::PullRequest { head, .. } => head.as_ref(),
             EventKind::Rerun { head, .. } => Some(head),
