@@ -127,6 +127,19 @@ fn a_forks_run_annotates_fails_and_obeys_nothing_that_its_tests_print() {
 }
 
 #[test]
+fn the_runner_names_the_repository_where_the_payload_does_not() {
+    let repo = shop();
+    let pull = repo.pull("writer", "notes", &[("README.md", "Hello.\n")]);
+    let mut opened = pull.opened();
+    opened.payload.as_object_mut().unwrap().remove("repository");
+    let job = opened.job(&repo.workflow_token());
+
+    step(&job, &[("GITHUB_REPOSITORY", "")]).exits(1).says("repository");
+    step(&job, &[]).exits(0);
+    assert_eq!(pull.check().conclusion.as_deref(), Some("success"));
+}
+
+#[test]
 fn an_event_of_no_use_succeeds_with_empty_outputs() {
     let repo = shop();
     let job = repo.event("push", "writer", json!({})).job(&repo.workflow_token());

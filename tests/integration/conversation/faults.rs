@@ -118,8 +118,13 @@ fn a_refused_step_does_its_work_when_it_is_run_again() {
     scene.coder_writes(&[("README.md", "Pages start at 1.\n")]);
     let env =
         [("INPUT_COMMAND", "atlas"), ("INPUT_REQUEST", "document it"), ("GITHUB_RUN_ID", "7")];
-    scene.run_with(&pr.opened(), &scene.repo.workflow_token(), &env).ran.exits(1);
+    let attempt = |number| {
+        let env = [&env[..], &[("GITHUB_RUN_ATTEMPT", number)]].concat();
+        scene.run_with(&pr.opened(), &scene.repo.workflow_token(), &env).ran
+    };
+    attempt("1").exits(1).says("nonsense");
+    attempt("2").exits(1).says("nonsense");
     scene.repo.commit("main", &[(SETTINGS, super::scene::WITHOUT_TESTS)]);
-    scene.run_with(&pr.opened(), &scene.repo.workflow_token(), &env).ran.exits(0);
+    attempt("3").exits(0);
     assert_says(&replies(&pr)[1], "waits for approval");
 }

@@ -61,3 +61,20 @@ fn approval_offers_suggestions_once_and_leaves_our_branch_of_that_name_alone() {
     assert_says(&suggestion.body, "```suggestion\nPages start at 1.\n```");
     assert_eq!((suggestion.line, scene.repo.branch("paging")), (2, Some(head)));
 }
+
+#[test]
+fn a_deleted_fork_is_not_taken_for_our_branch_of_that_name() {
+    let scene = Scene::new();
+    let pr = scene.repo.fork_pull("outsider", "paging", &[("paging.js", OFF_BY_ONE)]);
+    let head = pr.head();
+    scene.repo.git(&["branch", "paging", &head]);
+    pr.delete_fork();
+    let opened = pr.opened();
+    assert!(opened.payload["pull_request"]["head"]["repo"].is_null());
+    scene.run(&opened);
+    assert_eq!(conclusion(&pr), "success");
+
+    let id = scene.propose(&pr);
+    assert_says(&scene.say(&pr, "writer", &format!("@atlasbot approve {id}")), "in a fork");
+    assert_eq!(scene.repo.branch("paging"), Some(head));
+}

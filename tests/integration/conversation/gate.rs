@@ -151,7 +151,7 @@ fn a_protected_or_default_branch_gets_a_patch_and_the_commit_to_fetch() {
         assert_says(&answer, why);
         assert_says(&answer, "+Pages start at 1.");
         assert!(scene.stored_refs().iter().any(|name| answer.contains(name)), "{answer}");
-        assert_eq!(pr.head(), head);
+        assert_eq!(scene.repo.branch(&pr.branch()), Some(head));
     }
 }
 

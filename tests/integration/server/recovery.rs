@@ -1,5 +1,7 @@
 //! Deaths, shutdowns, failures and missed deliveries: nothing is lost, and nothing is doubled.
 
+use std::time::Instant;
+
 use rustix::process::Signal;
 
 use super::deployment::{Database, Deployment, SLOW, conclusion, offered, pull, queued, said};
@@ -17,17 +19,22 @@ on_both_databases!(
     old_records_and_leftovers_are_collected,
 );
 
+/// With the default lease, so that the time that it prints is the one that an operator sees.
 fn a_killed_servers_work_is_taken_up_again(database: Database) {
-    let mut deployment = Deployment::new(database);
-    let server = deployment.set("SERVER__LEASE_SECONDS", 8).serve(&[]);
+    let deployment = Deployment::new(database);
+    let server = deployment.serve(&[]);
     let pull = pull(&deployment.repo("acme/shop"), SLOW);
     let running = queued(pull.opened());
     deployment.await_held(1);
     let waiting = queued(pull.comment("writer", "@atlasbot reject"));
 
+    let killed = Instant::now();
     drop(server);
     deployment.release();
     let _server = deployment.serve(&[]);
+    let again = "SELECT id FROM deliveries WHERE work = 'review' AND attempts = 2";
+    until("it is taken up", || !deployment.sql(again).is_empty());
+    println!("taken up {:.1?} after the kill", killed.elapsed());
     deployment.settle();
 
     assert_eq!([deployment.state(&running), deployment.state(&waiting)], ["done", "done"]);

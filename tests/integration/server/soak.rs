@@ -44,10 +44,11 @@ impl<'a> Fleet<'a> {
         Self { deployment, processes: (0..count).map(|index| member(deployment, index)).collect() }
     }
 
-    fn kill_one(&mut self, rng: &mut Rng) {
+    fn kill_one(&mut self, rng: &mut Rng) -> usize {
         let index = rng.usize(..self.processes.len());
         drop(self.processes.remove(index));
         self.processes.insert(index, member(self.deployment, index));
+        index
     }
 
     fn resident_kib(&self) -> Vec<u64> {
@@ -176,7 +177,7 @@ fn nothing_is_lost_doubled_or_pushed_without_approval(database: Database) {
         }
         if count % size.events_per_kill == 0 {
             println!("event {count}: {:?} KiB resident", fleet.resident_kib());
-            fleet.kill_one(&mut rng);
+            println!("killed process {} of the fleet", fleet.kill_one(&mut rng));
         }
         // People who never waited would have no proposal to approve.
         until("the workers catch up", || deployment.unfinished() <= 2 * size.pulls);
@@ -190,9 +191,8 @@ fn nothing_is_lost_doubled_or_pushed_without_approval(database: Database) {
     let ended = BTreeSet::from_iter(ended);
     assert_eq!(acknowledged.difference(&ended).collect::<Vec<_>>(), [""; 0]);
     let pushes: usize = stories.iter().map(Story::check).sum();
-    println!(
-        "{} deliveries, {pushes} pushes, {:?} KiB resident",
-        acknowledged.len(),
-        fleet.resident_kib()
-    );
+    let calls = deployment.github.calls();
+    let (made, failed) = (calls.len(), calls.iter().filter(|call| call.status >= 500).count());
+    println!("{} deliveries, {pushes} pushes, {failed} of {made} calls failed", acknowledged.len());
+    println!("at the end: {:?} KiB resident", fleet.resident_kib());
 }
