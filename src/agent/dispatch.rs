@@ -5,11 +5,11 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 
-use super::{Budget, Fence};
+use super::{Budget, Fence, fence::one_line};
 use crate::{
     domain::{role::Tier, spend::Spend},
     floor::project::Environment,
-    git::Worktree,
+    git::{LazyWorktree, Worktree},
     sandbox::{Job, Sandbox},
     skills::Kit,
 };
@@ -17,7 +17,7 @@ use crate::{
 #[derive(Clone, Copy)]
 pub struct Dispatch<'a> {
     /// What the role reads, and what the coder edits.
-    pub worktree: &'a Worktree,
+    pub worktree: &'a LazyWorktree,
     /// Without it the built-in coder has no shell, and a command agent does not run.
     pub sandbox: Option<&'a Sandbox>,
     /// The project's dependencies, for the coder's commands.
@@ -89,7 +89,12 @@ pub(super) struct Tally {
     pub tools: Vec<String>,
 }
 
-impl Dispatch<'_> {
+impl<'a> Dispatch<'a> {
+    /// A role that cannot look at the files must not pass for one that did.
+    pub(super) fn files(&self) -> Result<&'a Worktree, Fault> {
+        self.worktree.get().map_err(|error| Fault::Unavailable(one_line(&error.to_string())))
+    }
+
     /// Refuses a call of about `tokens` if the run is cancelled or cannot afford it.
     pub(super) fn admit(&self, tokens: u64) -> Result<(), Fault> {
         if self.cancel.is_cancelled() {
@@ -104,20 +109,20 @@ impl Dispatch<'_> {
     }
 
     /// A job that can read the worktree and its history, and ends no later than the run must.
-    pub(super) fn reading_job(&self, script: &str, timeout: Duration) -> Job {
-        let root = self.worktree.path();
-        let job = Job::shell(script, root);
-        let job = self.worktree.git_paths().into_iter().fold(job, Job::readable);
-        job.timeout(timeout.min(self.budget.time_left()))
+    pub(super) fn reading_job(&self, script: &str, timeout: Duration) -> Result<Job, Fault> {
+        let worktree = self.files()?;
+        let job = Job::shell(script, worktree.path());
+        let job = worktree.git_paths().into_iter().fold(job, Job::readable);
+        Ok(job.timeout(timeout.min(self.budget.time_left())))
     }
 
     /// A job of the coder: it can also write the worktree, read skills and use the dependencies.
-    pub(super) fn writing_job(&self, script: &str, timeout: Duration) -> Job {
-        let job = self.reading_job(script, timeout).writable(self.worktree.path());
+    pub(super) fn writing_job(&self, script: &str, timeout: Duration) -> Result<Job, Fault> {
+        let job = self.reading_job(script, timeout)?.writable(self.files()?.path());
         let job = self.kit.shelf().into_iter().fold(job, Job::readable);
-        match self.environment {
+        Ok(match self.environment {
             Some(environment) => environment.apply(job),
             None => job,
-        }
+        })
     }
 }

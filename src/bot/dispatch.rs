@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{
-    Bot, Context, StepCommand,
+    Bot, Context, Mode, StepCommand,
     job::Job,
     outcome::{Flow, Handled, Stop},
     review::Occasion,
@@ -12,7 +12,8 @@ use super::{
 };
 use crate::{
     domain::conversation::{command::Command, marker::Cause, refusal::Refusal},
-    github::{self, Actor, Client, Number, ReviewCommentId, State},
+    git::{History, Remote, Repo},
+    github::{self, Actor, Client, Number, Repository, ReviewCommentId, State},
     pipeline::Coders,
     render::comment::{Site, reply},
 };
@@ -131,7 +132,7 @@ impl<'a> Dispatch<'a> {
             Command::Cancel => job()?.cancel(order),
             Command::Resume => job_on_seen_code()?.resume(order),
             Command::Clarify(command) => job_on_seen_code()?.clarify(command),
-            Command::Memory(command) => self.memory(order, command),
+            Command::Memory(command) => self.memory(order, command, context.mode),
             Command::Status => job()?.status(order),
             Command::NearMiss("approve") => Err(job()?.what_to_approve()?.into()),
             Command::NearMiss(word) => Err(Refusal::NearMiss(word).into()),
@@ -191,6 +192,17 @@ impl<'a> Dispatch<'a> {
         }
         job.fetch()?;
         Ok(job)
+    }
+
+    /// Our mirror of `repository`, and where it is filled from. A runner's is gone after its job.
+    pub fn mirror(&self, repository: &Repository, mode: Mode) -> Result<(Repo, Remote)> {
+        let history = match mode {
+            Mode::Action => History::Recent,
+            Mode::Server => History::Whole,
+        };
+        let repo = self.bot.engine.mirror(&self.client.repo().to_string())?.keeping(history);
+        let (url, token) = (self.client.git_url(repository)?.into(), self.client.token()?);
+        Ok((repo, Remote { url, token }))
     }
 
     fn thread(&self) -> Option<ReviewCommentId> {

@@ -53,7 +53,7 @@ impl Job<'_> {
             unverified: !proposal.is_verified(),
         };
         // An issue's proposal gets a branch of its own, so the default branch may move on past it.
-        let stands = self.topic.is_issue() && self.repo.is_ancestor(&proposal.head, &self.head)?;
+        let stands = self.topic.is_issue() && self.head_follows(&proposal.head)?;
         let branch = if stands { &proposal.head } else { &self.head };
         match proposal.approve(&approval, branch, Timestamp::now()) {
             Ok(approved) => self.push(&proposal, &approved, pushed),
@@ -61,7 +61,7 @@ impl Job<'_> {
             Err(Withheld::AlreadyPushed) if matches!(self.topic.source, Source::Branch(_)) => {
                 self.after_push(&proposal, pushed)
             }
-            Err(Withheld::Moved) if !self.repo.is_ancestor(&proposal.candidate, &self.head)? => {
+            Err(Withheld::Moved) if !self.head_follows(&proposal.candidate)? => {
                 self.replay(&proposal)
             }
             Err(Withheld::AlreadyPushed | Withheld::Moved) => {

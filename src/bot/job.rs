@@ -14,7 +14,7 @@ use crate::{
         delivery::Subject,
         id::Sha,
     },
-    git::{Remote, Repo},
+    git::{Records, Remote, Repo},
     github::{self, Client, Repository},
     render::comment::{Markdown, Site},
 };
@@ -53,8 +53,7 @@ impl<'a> Job<'a> {
                 (Topic::of_pull(client, pull), repository, Some(told))
             }
         };
-        let repo = bot.engine.mirror(&client.repo().to_string())?;
-        let remote = Remote { url: client.git_url(&repository)?.into(), token: client.token()? };
+        let (repo, remote) = dispatch.mirror(&repository, context.mode)?;
         let Commits { head, tip } = told.map_or_else(|| topic.fetch(&repo, &remote), Ok)?;
         let site = Site { url: client.page_url(&repository), ..dispatch.site() };
         let (cause, clone_url) = (task.cause.clone(), remote.url);
@@ -78,6 +77,16 @@ impl<'a> Job<'a> {
     /// With a fresh token, since a run can outlast one.
     pub fn remote(&self) -> Flow<Remote> {
         Ok(Remote { url: self.clone_url.clone(), token: self.client.token()? })
+    }
+
+    pub fn records(&self) -> Flow<Records<'_>> {
+        Ok(self.repo.records(Some(self.remote()?)))
+    }
+
+    /// Whether the head descends from `commit`, however long ago that was.
+    pub fn head_follows(&self, commit: &Sha) -> Flow<bool> {
+        self.topic.deepen(&self.repo, &self.remote()?, [commit, &self.head])?;
+        Ok(self.repo.is_ancestor(commit, &self.head)?)
     }
 
     pub fn fetch(&mut self) -> Flow<()> {

@@ -3,6 +3,7 @@
 use anyhow::Context as _;
 
 use super::{
+    Mode,
     dispatch::Dispatch,
     job::Job,
     outcome::{Flow, Handled},
@@ -15,23 +16,21 @@ use crate::{
         memory::{Lesson, Memory, Source, Wording},
         receipt::Receipt,
     },
-    git::{PushError, Remote},
+    git::{PushError, Reach},
     pipeline::{NotStored, Notebook},
     render::comment::{Markdown, memory as reply},
 };
 
 impl Dispatch<'_> {
     /// Memory is the repository's, so this needs no pull request and reads none of its code.
-    pub(super) fn memory(&self, order: &Order, command: &MemoryCommand) -> Flow {
+    pub(super) fn memory(&self, order: &Order, command: &MemoryCommand, mode: Mode) -> Flow {
         let repository = self.client.repository()?;
         let branch =
             repository.default_branch.as_deref().context("GitHub names no default branch")?;
         let branch = format!("refs/heads/{branch}");
-        let remote =
-            Remote { url: self.client.git_url(&repository)?.into(), token: self.client.token()? };
-        let repo = self.bot.engine.mirror(&self.client.repo().to_string())?;
+        let (repo, remote) = self.mirror(&repository, mode)?;
         let tip = repo
-            .fetch(&remote, &[&branch])?
+            .fetch_for(Reach::Tips, &remote, &[&branch])?
             .remove(&branch)
             .context("the default branch has no commit")?;
 

@@ -32,7 +32,7 @@ impl Job<'_> {
 
     /// Stores the run on the remote, so that no worker and no machine need wait with it.
     pub(super) fn pause(&self, paused: &Paused) -> Flow {
-        match paused.store(&self.repo.records(Some(&self.remote()?)), &self.target()) {
+        match paused.store(&self.records()?, &self.target()) {
             Err(PushError::Refused(reason)) => return Err(Refusal::CannotPause(reason).into()),
             stored => stored?,
         }
@@ -43,11 +43,11 @@ impl Job<'_> {
     }
 
     pub(super) fn drop_paused(&self, paused: &Paused) -> Flow<()> {
-        Ok(paused.remove(&self.repo.records(Some(&self.remote()?)), &self.target())?)
+        Ok(paused.remove(&self.records()?, &self.target())?)
     }
 
     pub(super) fn all_paused(&self) -> Flow<Vec<Paused>> {
-        Ok(Paused::waiting(&self.repo.records(Some(&self.remote()?)), &self.target())?)
+        Ok(Paused::waiting(&self.records()?, &self.target())?)
     }
 
     /// Takes the answer to CLARIFY's question.

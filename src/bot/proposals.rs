@@ -13,8 +13,9 @@ use crate::{
         conversation::marker::Cause,
         proposal::{Proposal, Target},
     },
-    git::{PushError, Remote},
+    git::{PushError, Reach, Records},
     github::State,
+    pipeline::Paused,
 };
 
 /// A proposal that `revise` has withdrawn, kept until its successor exists so that a run that is
@@ -52,8 +53,7 @@ impl Job<'_> {
 
     /// Makes `proposal` the one that waits. The inner error is the remote's refusal.
     pub(super) fn store(&self, proposal: &Proposal) -> Flow<Result<(), String>> {
-        let remote = self.remote()?;
-        let records = self.repo.records(Some(&remote));
+        let records = self.records()?;
         let earlier = records.proposals(&self.target())?;
         match records.propose(proposal) {
             Err(PushError::Refused(reason)) => return Ok(Err(reason)),
@@ -68,11 +68,9 @@ impl Job<'_> {
 
     /// Withdraws `proposal`, and any older one that would otherwise take its place.
     pub(super) fn withdraw(&self, proposal: &Proposal) -> Flow<()> {
-        let remote = self.remote()?;
-        for stored in
-            self.proposals()?.iter().rev().filter(|stored| stored.created <= proposal.created)
-        {
-            self.repo.records(Some(&remote)).withdraw(stored)?;
+        let (records, all) = (self.records()?, self.proposals()?);
+        for stored in all.iter().rev().filter(|stored| stored.created <= proposal.created) {
+            records.withdraw(stored)?;
         }
         self.note_waiting(None);
         Ok(())
@@ -86,24 +84,14 @@ impl Job<'_> {
         if let Some(proposal) = self.waiting()? {
             self.withdraw(&proposal)?;
         }
-        for paused in self.all_paused()? {
-            self.drop_paused(&paused)?;
-        }
+        Paused::remove_all(&self.records()?, &self.target())?;
         if !self.revisions()?.is_empty() {
             self.end_revision()?;
         }
-        if let Err(error) = self.sweep(&self.remote()?) {
+        if let Err(error) = sweep(&self.records()?) {
             tracing::warn!("cannot delete expired proposals: {error:#}");
         }
         Ok(Handled::default())
-    }
-
-    /// Nothing happens on the day that a proposal expires, so any closing deletes those that have.
-    fn sweep(&self, remote: &Remote) -> anyhow::Result<()> {
-        let (records, now) = (self.repo.records(Some(remote)), Timestamp::now());
-        let all: Vec<Proposal> = records.list("proposals")?;
-        let mut expired = all.iter().filter(|proposal| proposal.has_expired(now));
-        Ok(expired.try_for_each(|proposal| records.withdraw(proposal))?)
     }
 
     /// Withdraws the waiting proposal and returns it, or the one that an earlier attempt withdrew.
@@ -114,12 +102,8 @@ impl Job<'_> {
             None => {
                 let proposal = self.waiting_since_before(order)?;
                 let revision = Revision { cause: self.cause.clone(), proposal };
-                let (remote, candidate) = (self.remote()?, &revision.proposal.candidate);
-                self.repo.records(Some(&remote)).put(
-                    &self.revision_name(),
-                    candidate,
-                    &revision,
-                )?;
+                let candidate = &revision.proposal.candidate;
+                self.records()?.put(&self.revision_name(), candidate, &revision)?;
                 revision
             }
         };
@@ -128,15 +112,15 @@ impl Job<'_> {
     }
 
     pub(super) fn end_revision(&self) -> Flow<()> {
-        Ok(self.repo.records(Some(&self.remote()?)).delete(&self.revision_name())?)
+        Ok(self.records()?.delete(&self.revision_name())?)
     }
 
     fn proposals(&self) -> Flow<Vec<Proposal>> {
-        Ok(self.repo.records(Some(&self.remote()?)).proposals(&self.target())?)
+        Ok(self.records()?.proposals(&self.target())?)
     }
 
     fn revisions(&self) -> Flow<Vec<Revision>> {
-        Ok(self.repo.records(Some(&self.remote()?)).list(&self.revision_folder())?)
+        Ok(self.records()?.list(&self.revision_folder(), Reach::Ancestors)?)
     }
 
     fn revision_folder(&self) -> String {
@@ -153,4 +137,11 @@ impl Job<'_> {
             tracing::warn!("{error:#}");
         }
     }
+}
+
+/// Nothing happens on the day that a proposal expires, so any closing deletes those that have.
+fn sweep(records: &Records) -> anyhow::Result<()> {
+    let all: Vec<Proposal> = records.list("proposals", Reach::Tips)?;
+    let mut expired = all.iter().filter(|proposal| proposal.has_expired(Timestamp::now()));
+    Ok(expired.try_for_each(|proposal| records.withdraw(proposal))?)
 }

@@ -22,6 +22,7 @@ use crate::{
         request::Request,
         verdict::{Status, Verdict},
     },
+    git::Reach,
     github::{Actor, ErrorKind},
     pipeline::{Earlier, ReviewOrder, Trust},
     render::comment::reply,
@@ -184,6 +185,7 @@ impl Job<'_> {
         let is_full = matches!(occasion, Occasion::Asked { full: true });
         let earlier = before.map(|before| {
             self.recover(&before.head);
+            self.recover(&before.base);
             // With nothing new to read, whoever asks must want a second opinion.
             let again = matches!(occasion, Occasion::Asked { .. } | Occasion::Rerun)
                 && before.head == self.head;
@@ -209,12 +211,12 @@ impl Job<'_> {
         }
     }
 
-    /// After a force-push no ref leads to the old head, though GitHub keeps it for a while.
-    /// Without it, the critics read everything.
+    /// A commit of the last review may be older than what was fetched, or replaced by a force-push,
+    /// after which GitHub keeps it for a while. Without it, the critics read everything.
     fn recover(&self, commit: &Sha) {
         if !self.repo.has(commit)
             && let Ok(remote) = self.remote()
-            && let Err(error) = self.repo.fetch(&remote, &[commit.as_str()])
+            && let Err(error) = self.repo.fetch_for(Reach::Tips, &remote, &[commit.as_str()])
         {
             tracing::info!("the last reviewed commit is gone: {error:#}");
         }

@@ -74,19 +74,11 @@ impl Topic {
         matches!(self.source, Source::Issue)
     }
 
-    /// Everything comes from the base repository, so a deleted fork is no obstacle.
     pub fn fetch(&self, repo: &Repo, remote: &Remote) -> Result<Commits> {
-        let target = format!("refs/heads/{}", self.target);
-        let pull = format!("refs/pull/{}/head", self.number);
-        // `refs/pull/` lags behind a branch of our own, so the branch comes first.
-        let sources = match &self.source {
-            Source::Branch(name) => vec![format!("refs/heads/{name}"), pull],
-            Source::Fork { .. } => vec![pull],
-            Source::Issue => Vec::new(),
-        };
-        let names: Vec<&str> = sources.iter().chain([&target]).map(String::as_str).collect();
-        let found = repo.fetch(remote, &names)?;
-        let tip = found.get(&target).context("the target branch no longer exists")?.clone();
+        let refs = self.refs();
+        let found = repo.fetch(remote, &Vec::from_iter(refs.iter().map(String::as_str)))?;
+        let (target, sources) = refs.split_first().expect("the target is always among them");
+        let tip = found.get(target).context("the target branch no longer exists")?.clone();
 
         let head = match &self.source {
             Source::Branch(_) => sources
@@ -99,6 +91,25 @@ impl Topic {
         };
         let head = head.clone();
         ensure!(repo.has(&head), "the pull request's head was replaced while it was being fetched");
+        self.deepen(repo, remote, [&tip, &head])?;
         Ok(Commits { head, tip })
+    }
+
+    /// Fetches as much more history as it takes to relate two commits.
+    pub fn deepen(&self, repo: &Repo, remote: &Remote, commits: [&Sha; 2]) -> Result<()> {
+        repo.deepen(remote, &Vec::from_iter(self.refs().iter().map(String::as_str)), commits)
+    }
+
+    /// The target, then where the head may be. All are the base repository's, so a deleted fork
+    /// is no obstacle.
+    fn refs(&self) -> Vec<String> {
+        let target = format!("refs/heads/{}", self.target);
+        let pull = format!("refs/pull/{}/head", self.number);
+        match &self.source {
+            // `refs/pull/` lags behind a branch of our own, so the branch comes first.
+            Source::Branch(name) => vec![target, format!("refs/heads/{name}"), pull],
+            Source::Fork { .. } => vec![target, pull],
+            Source::Issue => vec![target],
+        }
     }
 }

@@ -7,6 +7,7 @@ mod pack;
 mod records;
 mod remote;
 mod repo;
+mod shallow;
 #[cfg(test)]
 pub mod testing;
 #[cfg(test)]
@@ -18,7 +19,8 @@ pub use commits::{Conflict, Edit};
 pub use records::Records;
 pub use remote::{PushError, Remote};
 pub use repo::Repo;
-pub use worktree::Worktree;
+pub use shallow::{History, Reach};
+pub use worktree::{LazyWorktree, Worktree};
 
 use crate::domain::id::Sha;
 

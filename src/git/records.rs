@@ -7,7 +7,7 @@
 use anyhow::{Context, Result, ensure};
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{Edit, PushError, Remote, Repo, oid, sha};
+use super::{Edit, PushError, Reach, Remote, Repo, oid, sha};
 use crate::domain::{
     id::Sha,
     proposal::{self, Proposal, Target},
@@ -19,11 +19,11 @@ const FILE: &str = ".atlasbot-record.json";
 /// The records on a remote, or in the repository itself.
 pub struct Records<'a> {
     repo: &'a Repo,
-    remote: Option<&'a Remote>,
+    remote: Option<Remote>,
 }
 
 impl Repo {
-    pub fn records<'a>(&'a self, remote: Option<&'a Remote>) -> Records<'a> {
+    pub fn records(&self, remote: Option<Remote>) -> Records<'_> {
         Records { repo: self, remote }
     }
 }
@@ -31,7 +31,7 @@ impl Repo {
 impl Records<'_> {
     /// The proposals for `target`, newest first, with their commits fetched.
     pub fn proposals(&self, target: &Target) -> Result<Vec<Proposal>> {
-        let mut proposals: Vec<Proposal> = self.list(&folder(target))?;
+        let mut proposals: Vec<Proposal> = self.list(&folder(target), Reach::Ancestors)?;
         let known = proposals.iter().all(|stored| stored.format <= proposal::FORMAT);
         ensure!(known, "a newer atlasbot stored a proposal here; upgrade this one");
         proposals.sort_by_key(|proposal| std::cmp::Reverse(proposal.created));
@@ -52,7 +52,7 @@ impl Records<'_> {
         let files = self.repo.compose(about, &[Edit::Write { path: FILE.to_owned(), content }])?;
         let record = self.repo.recommit(&files, about, &format!("Record {name}"))?;
         let name = format!("{ROOT}/{name}");
-        match self.remote {
+        match &self.remote {
             Some(remote) => self.repo.send(remote, &format!("+{record}:{name}"), None),
             None => {
                 let git = self.repo.git();
@@ -64,10 +64,10 @@ impl Records<'_> {
     }
 
     /// Every record under `refs/atlasbot/<folder>/`.
-    pub fn list<T: DeserializeOwned>(&self, folder: &str) -> Result<Vec<T>> {
+    pub fn list<T: DeserializeOwned>(&self, folder: &str, reach: Reach) -> Result<Vec<T>> {
         let prefix = format!("{ROOT}/{folder}/");
-        let records: Vec<Sha> = match self.remote {
-            Some(remote) => self.repo.fetch(remote, &[&prefix])?.into_values().collect(),
+        let records: Vec<Sha> = match &self.remote {
+            Some(remote) => self.repo.fetch_for(reach, remote, &[&prefix])?.into_values().collect(),
             None => {
                 let git = self.repo.git();
                 let found = git.references_glob(&format!("{prefix}*"))?.flatten();
@@ -86,7 +86,7 @@ impl Records<'_> {
     /// Deleting what is not there is no error.
     pub fn delete(&self, name: &str) -> Result<(), PushError> {
         let name = format!("{ROOT}/{name}");
-        match self.remote {
+        match &self.remote {
             Some(remote) => self.repo.send(remote, &format!(":{name}"), None),
             None => {
                 if let Ok(mut reference) = self.repo.git().find_reference(&name) {

@@ -14,7 +14,7 @@ use git2::{
 };
 use secrecy::{ExposeSecret, SecretString};
 
-use super::{Repo, oid, sha};
+use super::{Reach, Repo, oid, sha};
 use crate::domain::{
     id::{Sha, digest},
     proposal::Approved,
@@ -46,6 +46,24 @@ impl Repo {
     /// Fetches refs by their full names, or all those under a name that ends in `/`. Returns where
     /// each one points; a ref that the remote does not have is simply absent.
     pub fn fetch(&self, remote: &Remote, names: &[&str]) -> Result<BTreeMap<String, Sha>> {
+        self.fetch_for(Reach::Ancestors, remote, names)
+    }
+
+    pub fn fetch_for(
+        &self,
+        reach: Reach,
+        remote: &Remote,
+        names: &[&str],
+    ) -> Result<BTreeMap<String, Sha>> {
+        self.fetch_to_depth(remote, names, self.depth_for(reach))
+    }
+
+    pub(super) fn fetch_to_depth(
+        &self,
+        remote: &Remote,
+        names: &[&str],
+        depth: i32,
+    ) -> Result<BTreeMap<String, Sha>> {
         // Runs for several pull requests share one mirror, and would race for its refs.
         let lock = File::create(self.dir().join("fetch.lock"))?;
         lock.lock()?;
@@ -61,6 +79,7 @@ impl Repo {
             .remote_callbacks(remote.callbacks())
             .proxy_options(proxy())
             .follow_redirects(RemoteRedirect::None)
+            .depth(depth)
             .download_tags(AutotagOption::None)
             .prune(git2::FetchPrune::On)
             .update_fetchhead(false);
@@ -69,6 +88,9 @@ impl Repo {
         connection
             .fetch(&names.iter().map(refspec).collect::<Vec<_>>(), Some(&mut options), None)
             .map_err(|error| anyhow!("cannot fetch {}: {}", remote.url, error.message()))?;
+        if depth > 0 {
+            self.rejoin_history()?;
+        }
 
         let wanted = |found: &str| {
             names

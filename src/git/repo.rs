@@ -8,7 +8,7 @@ use std::{
 use anyhow::{Context, Result, anyhow};
 use git2::{ErrorCode, Repository, RepositoryInitOptions};
 
-use super::{oid, sha};
+use super::{History, oid, sha};
 use crate::domain::id::Sha;
 
 /// A repository on disk. Clones share one handle, and its object cache.
@@ -16,6 +16,7 @@ use crate::domain::id::Sha;
 pub struct Repo {
     git: Arc<Mutex<Repository>>,
     dir: PathBuf,
+    pub(super) history: History,
 }
 
 impl Repo {
@@ -45,6 +46,10 @@ impl Repo {
             anyhow::Ok(Repository::open_bare(dir)?)
         };
         Ok(open().with_context(|| format!("cannot make a mirror at {}", dir.display()))?.into())
+    }
+
+    pub fn keeping(self, history: History) -> Self {
+        Self { history, ..self }
     }
 
     /// A new repository at `dir`, on the branch `main`.
@@ -104,7 +109,8 @@ impl Repo {
 
 impl From<Repository> for Repo {
     fn from(git: Repository) -> Self {
-        Self { dir: git.commondir().to_owned(), git: Arc::new(Mutex::new(git)) }
+        let dir = git.commondir().to_owned();
+        Self { git: Arc::new(Mutex::new(git)), dir, history: History::Whole }
     }
 }
 

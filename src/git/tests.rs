@@ -162,10 +162,10 @@ fn a_proposal_stored_by_one_machine_is_pushed_by_another() {
     let remote = Remote { url: origin.dir().display().to_string(), token: "".into() };
     scratch.repo.send(&remote, &format!("{base}:refs/heads/-x"), None).unwrap();
     let proposal = proposal(&base, &candidate);
-    scratch.repo.records(Some(&remote)).propose(&proposal).unwrap();
+    scratch.repo.records(Some(remote.clone())).propose(&proposal).unwrap();
 
     let other = Repo::mirror(&scratch.beside("other")).unwrap();
-    let records = other.records(Some(&remote));
+    let records = other.records(Some(remote.clone()));
     assert_eq!(records.proposals(&Target::Local).unwrap(), std::slice::from_ref(&proposal));
     let push = |branch| other.push(&remote, branch, &approved(&base, &candidate));
     push("-x").unwrap();

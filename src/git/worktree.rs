@@ -8,9 +8,10 @@ use std::{
     fs,
     io::Write,
     path::{Path, PathBuf},
+    sync::OnceLock,
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use git2::{IndexAddOption, Repository, StatusOptions, build::CheckoutBuilder};
 use tempfile::TempDir;
 
@@ -35,6 +36,25 @@ pub struct Worktree {
     tree: PathBuf,
     git_dir: PathBuf,
     _folder: TempDir,
+}
+
+/// A worktree that is checked out when it is first wanted, if ever.
+pub struct LazyWorktree {
+    repo: Repo,
+    commit: Sha,
+    parent: PathBuf,
+    made: OnceLock<Result<Worktree>>,
+}
+
+impl LazyWorktree {
+    pub fn new(repo: Repo, commit: Sha, parent: PathBuf) -> Self {
+        Self { repo, commit, parent, made: OnceLock::new() }
+    }
+
+    pub fn get(&self) -> Result<&Worktree> {
+        let made = self.made.get_or_init(|| self.repo.checkout(&self.commit, &self.parent));
+        made.as_ref().map_err(|error| anyhow!("{error:#}"))
+    }
 }
 
 impl Repo {

@@ -16,7 +16,7 @@ use crate::{
         scope::is_protected,
     },
     floor::project::Environment,
-    git::{Edit, Worktree},
+    git::{Edit, LazyWorktree},
 };
 
 /// The usual limit for the first line of a commit message.
@@ -27,7 +27,7 @@ pub(super) struct Coder<'a> {
     agents: &'a Agents,
     order: &'a AtlasOrder,
     test_commands: &'a [String],
-    worktree: Worktree,
+    worktree: LazyWorktree,
     mask: Mask,
     environment: Option<Environment>,
     /// The tests that prove the findings to be fixed. They stay, as the critics wrote them.
@@ -48,13 +48,13 @@ impl<'a> Coder<'a> {
     /// Sets the project up in a worktree of its own.
     pub fn new(run: &'a Run, job: Job<'a>) -> Result<Self> {
         let Job { order, agents, test_commands } = job;
-        let worktree = run.checkout(&order.base)?;
+        let worktree = run.checkout(order.base.clone());
         let coder = Self {
             run,
             agents,
             order,
             test_commands,
-            environment: run.floor.equip(&order.base, &worktree, &order.request)?,
+            environment: run.floor.equip(&order.base, worktree.get()?, &order.request)?,
             worktree,
             mask: agents.mask(run.repo(), &order.base, &run.start.policy_commit)?,
             regression_tests: regression_tests(run, order)?,
@@ -126,7 +126,7 @@ impl<'a> Coder<'a> {
     }
 
     fn reset(&self, to: &Sha) -> Result<()> {
-        self.worktree.reset(&self.mask.over(to)?)
+        self.worktree.get()?.reset(&self.mask.over(to)?)
     }
 
     fn intent(&self) -> Intent<'a> {
@@ -173,7 +173,7 @@ impl<'a> Coder<'a> {
     /// All the work so far, as one commit on the base.
     fn commit(&self) -> Result<Option<Sha>> {
         let (repo, base) = (self.run.repo(), &self.order.base);
-        let edited = self.mask.lift(&self.worktree.commit(base, "Edits")?)?;
+        let edited = self.mask.lift(&self.worktree.get()?.commit(base, "Edits")?)?;
         let edited = repo.compose(&edited, &self.regression_tests)?;
         if repo.tree_of(&edited)? == repo.tree_of(&self.untouched()?)? {
             return Ok(None);

@@ -67,11 +67,8 @@ impl Run {
             "paths": diff.paths().collect::<Vec<_>>(),
             "stop_hook_active": self.journal.ledger().refine_passes() > 0,
         });
-        let site = Site {
-            sandbox,
-            worktree: &self.checkout(receipt.examined())?,
-            cancel: &self.start.cancel,
-        };
+        let worktree = self.checkout(receipt.examined().clone());
+        let site = Site { sandbox, worktree: worktree.get()?, cancel: &self.start.cancel };
         let (findings, gaps) = hooks.examine(&site, subject, &fields);
         self.go_on()?;
         receipt.findings.extend(findings);

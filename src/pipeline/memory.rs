@@ -10,7 +10,7 @@ use crate::{
         id::{MemoryId, Sha},
         memory::{Entry, Full, Lesson, Memory, Reader, Source, Tree},
     },
-    git::{PushError, Remote, Repo},
+    git::{PushError, Reach, Records, Remote, Repo},
 };
 
 const FOLDER: &str = "memory";
@@ -54,11 +54,7 @@ impl Notebook<'_> {
         let change = memory.admit(lesson.into_entry(&tree, source, now))?;
         let lapsed = memory.lapsed().iter().filter(|_| self.is_default_branch);
         lapsed.chain(&change.displaced).try_for_each(|id| self.forget(id))?;
-        self.repo.records(self.remote.as_ref()).put(
-            &name(&change.entry.id),
-            self.tip,
-            &change.entry,
-        )?;
+        self.records().put(&name(&change.entry.id), self.tip, &change.entry)?;
         Ok(change.entry)
     }
 
@@ -72,13 +68,17 @@ impl Notebook<'_> {
     }
 
     pub fn forget(&self, id: &MemoryId) -> Result<(), PushError> {
-        self.repo.records(self.remote.as_ref()).delete(&name(id))
+        self.records().delete(&name(id))
     }
 
     /// An entry in a shape that this version doesn't know is passed over, and left alone.
     fn stored(&self) -> Result<Vec<Entry>> {
-        let records: Vec<Value> = self.repo.records(self.remote.as_ref()).list(FOLDER)?;
+        let records: Vec<Value> = self.records().list(FOLDER, Reach::Tips)?;
         Ok(records.into_iter().filter_map(|record| serde_json::from_value(record).ok()).collect())
+    }
+
+    fn records(&self) -> Records<'_> {
+        self.repo.records(self.remote.clone())
     }
 
     fn tree(&self) -> Result<Tree> {

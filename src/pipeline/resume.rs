@@ -16,7 +16,7 @@ use crate::{
         outline::Outline,
         proposal::{LIFETIME, Target},
     },
-    git::{PushError, Records, Repo},
+    git::{PushError, Reach, Records, Repo},
 };
 
 /// The version of a stored [`Paused`].
@@ -57,12 +57,18 @@ pub struct Unfinished {
 impl Paused {
     /// The runs that wait on `target` and have not expired, newest first.
     pub fn waiting(records: &Records, target: &Target) -> Result<Vec<Self>> {
-        let mut all: Vec<Self> = records.list(&folder(target))?;
+        let mut all: Vec<Self> = records.list(&folder(target), Reach::Ancestors)?;
         let is_known = all.iter().all(|paused| paused.format <= FORMAT);
         ensure!(is_known, "a newer atlasbot paused a run here; upgrade this one");
-        all.retain(|paused| Timestamp::now().duration_since(paused.created) <= LIFETIME);
+        all.retain(|paused| !paused.has_expired());
         all.sort_by_key(|paused| std::cmp::Reverse(paused.created));
         Ok(all)
+    }
+
+    /// Deletes the runs on `target`, expired ones included.
+    pub fn remove_all(records: &Records, target: &Target) -> Result<()> {
+        let all: Vec<Self> = records.list(&folder(target), Reach::Tips)?;
+        Ok(all.iter().try_for_each(|paused| paused.remove(records, target))?)
     }
 
     pub fn store(&self, records: &Records, target: &Target) -> Result<(), PushError> {
@@ -83,6 +89,10 @@ impl Paused {
         let mut order = self.order.clone();
         order.request.verify_cmd = Some(command.to_owned());
         order
+    }
+
+    fn has_expired(&self) -> bool {
+        Timestamp::now().duration_since(self.created) > LIFETIME
     }
 }
 

@@ -31,7 +31,7 @@ use crate::{
         triage::Triage,
     },
     floor::{self, Floor},
-    git::{Repo, Worktree},
+    git::{LazyWorktree, Repo},
     sandbox::Sandbox,
     skills::Kit,
 };
@@ -157,8 +157,8 @@ impl Run {
         &self.start.repo
     }
 
-    pub(super) fn checkout(&self, commit: &Sha) -> Result<Worktree> {
-        self.repo().checkout(commit, &self.shared.scratch.path)
+    pub(super) fn checkout(&self, commit: Sha) -> LazyWorktree {
+        LazyWorktree::new(self.repo().clone(), commit, self.shared.scratch.path.clone())
     }
 
     pub(super) fn spend(&self) -> Spend {

@@ -14,7 +14,7 @@ use crate::{
         ledger::Event,
         role::{Role, Tier},
     },
-    git::Worktree,
+    git::LazyWorktree,
 };
 
 /// Why a run has no model to ask.
@@ -42,8 +42,9 @@ impl Run {
     }
 
     /// A checkout for a read-only role, with the target branch's configuration for outside agents.
-    pub(super) fn checkout_for(&self, agents: &Agents, commit: &Sha) -> Result<Worktree> {
-        self.checkout(&agents.mask(self.repo(), commit, &self.start.policy_commit)?.over(commit)?)
+    pub(super) fn checkout_for(&self, agents: &Agents, commit: &Sha) -> Result<LazyWorktree> {
+        let mask = agents.mask(self.repo(), commit, &self.start.policy_commit)?;
+        Ok(self.checkout(mask.over(commit)?))
     }
 
     /// Has `role` do a task in `worktree`, unless the ledger has its answer. `about` tells the
@@ -52,7 +53,7 @@ impl Run {
         &self,
         role: Role,
         about: &str,
-        worktree: &Worktree,
+        worktree: &LazyWorktree,
         task: impl FnOnce(&Dispatch) -> Answered<T>,
     ) -> Result<Result<T, Fault>> {
         self.ask_then(role, about, || Ok(task(&self.dispatch(role, worktree))))
@@ -81,7 +82,7 @@ impl Run {
         Ok(result)
     }
 
-    pub(super) fn dispatch<'a>(&'a self, role: Role, worktree: &'a Worktree) -> Dispatch<'a> {
+    pub(super) fn dispatch<'a>(&'a self, role: Role, worktree: &'a LazyWorktree) -> Dispatch<'a> {
         let (triage, passes) = (self.triage.get(), self.journal.ledger().refine_passes());
         Dispatch {
             worktree,

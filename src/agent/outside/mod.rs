@@ -94,7 +94,7 @@ impl Session for Task<'_> {
 
 impl Task<'_> {
     fn over_stdio(&self, sandbox: &Sandbox, prompt: String) -> Result<String, Fault> {
-        let outcome = sandbox.run(self.job().stdin(prompt), self.dispatch.cancel);
+        let outcome = sandbox.run(self.job()?.stdin(prompt), self.dispatch.cancel);
         let outcome = outcome.map_err(cannot_start)?;
         if !outcome.succeeded() {
             return Err(self.fault(&outcome, &outcome.ending.to_string()));
@@ -112,9 +112,9 @@ impl Task<'_> {
         tally: &mut Tally,
     ) -> Result<String, Fault> {
         let (service, pipes) =
-            sandbox.spawn(self.job(), self.dispatch.cancel).map_err(cannot_start)?;
+            sandbox.spawn(self.job()?, self.dispatch.cancel).map_err(cannot_start)?;
         let turn =
-            self.agent.runtime.block_on(acp::turn(pipes, self.dispatch.worktree.path(), prompt));
+            self.agent.runtime.block_on(acp::turn(pipes, self.dispatch.files()?.path(), prompt));
         let outcome = service.stop().map_err(cannot_start)?;
 
         self.dispatch.charge(Spend { dollars: turn.dollars, ..Spend::default() }, tally);
@@ -134,12 +134,12 @@ impl Task<'_> {
         }
     }
 
-    fn job(&self) -> Job {
+    fn job(&self) -> Result<Job, Fault> {
         let Self { agent, dispatch, packet } = self;
         let mut job = match packet.role {
             Role::Coder => dispatch.writing_job(&agent.recipe.command, agent.timeout),
             _ => dispatch.reading_job(&agent.recipe.command, agent.timeout),
-        };
+        }?;
         job = agent.readable.iter().fold(job, Job::readable);
         for (name, value) in &agent.recipe.variables {
             job = job.env(name, value.expose_secret());
@@ -147,7 +147,7 @@ impl Task<'_> {
         if let Some(node) = dispatch.node {
             job = job.env("ATLASBOT_NODE", node);
         }
-        job.env("ATLASBOT_ROLE", packet.role.name()).network(Network::Full)
+        Ok(job.env("ATLASBOT_ROLE", packet.role.name()).network(Network::Full))
     }
 
     /// `what` happened to the agent, unless that was the run's own cancellation or deadline.

@@ -11,4 +11,5 @@ mod overlap;
 mod repeats;
 mod runs;
 pub mod scene;
+mod shallow;
 pub mod story;

@@ -97,7 +97,7 @@ impl Servers {
     }
 
     fn connect(&mut self, server: &Server, sandbox: &Sandbox, dispatch: &Dispatch) -> Result<()> {
-        let job = server.job(dispatch.worktree.path())?.timeout(dispatch.budget.time_left());
+        let job = server.job(dispatch.files()?.path())?.timeout(dispatch.budget.time_left());
         let (process, pipes) = sandbox.spawn(job, dispatch.cancel)?;
         let greet = async {
             let client = ().serve(pipes::asynchronous(pipes)?).await?;

@@ -19,6 +19,7 @@ use self::{mcp::Servers, tree::Tree};
 use crate::{
     agent::{Dispatch, Fault, Settings, dispatch::Tally, fence::one_line},
     domain::{id::digest, role::Role},
+    git::Worktree,
     skills::Site,
 };
 
@@ -140,7 +141,7 @@ impl<'a> Toolbox<'a> {
     ) -> Result<String, Fault> {
         let subject = ["command", "pattern", "path"].iter().find_map(|key| arguments[key].as_str());
         let call = one_line(&format!("{name} {}", subject.unwrap_or_default()));
-        match self.execute_with_hooks(name, arguments) {
+        match self.execute_with_hooks(self.dispatch.files()?, name, arguments) {
             Ok(output) => {
                 tally.tools.push(call);
                 Ok(output)
@@ -170,21 +171,26 @@ impl<'a> Toolbox<'a> {
         TOOLS.iter().filter(|tool| tool.access <= self.access)
     }
 
-    fn execute_with_hooks(&mut self, name: &str, arguments: &Value) -> Result<String> {
-        let Dispatch { sandbox, worktree, cancel, kit, .. } = *self.dispatch;
+    fn execute_with_hooks(
+        &mut self,
+        worktree: &Worktree,
+        name: &str,
+        arguments: &Value,
+    ) -> Result<String> {
+        let Dispatch { sandbox, cancel, kit, .. } = *self.dispatch;
         let Some(sandbox) = sandbox.filter(|_| self.access == Access::Run) else {
-            return self.execute(name, arguments);
+            return self.execute(worktree, name, arguments);
         };
         let site = Site { sandbox, worktree, cancel };
         kit.hooks().before_tool(&site, name, arguments).map_err(anyhow::Error::msg)?;
-        let output = self.execute(name, arguments)?;
+        let output = self.execute(worktree, name, arguments)?;
         Ok(match kit.hooks().after_tool(&site, name, arguments, &output) {
             Some(remarks) => format!("{output}\n{remarks}"),
             None => output,
         })
     }
 
-    fn execute(&mut self, name: &str, arguments: &Value) -> Result<String> {
+    fn execute(&mut self, worktree: &Worktree, name: &str, arguments: &Value) -> Result<String> {
         let fields = arguments.as_object().context("the arguments are not a JSON object")?;
         if self.servers.offers(name) {
             return self.servers.call(name, fields, self.shell_timeout);
@@ -193,7 +199,7 @@ impl<'a> Toolbox<'a> {
         let call = Call::deserialize(json!({ "name": name, "arguments": arguments }))?;
         let tree = match self.shelf_holding(&arguments["path"]) {
             Some(shelf) if tool.access == Access::Read => Tree::aside(shelf)?,
-            _ => Tree::new(self.dispatch.worktree.path())?,
+            _ => Tree::new(worktree.path())?,
         };
         let output = match call {
             Call::ReadFile(read) => read.run(&tree),

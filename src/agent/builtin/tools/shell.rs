@@ -16,7 +16,8 @@ pub struct Shell {
 impl Shell {
     pub fn run(self, dispatch: &Dispatch, timeout: Duration) -> Result<String> {
         let sandbox = dispatch.sandbox.context("there is no sandbox")?;
-        let outcome = sandbox.run(dispatch.writing_job(&self.command, timeout), dispatch.cancel)?;
+        let outcome =
+            sandbox.run(dispatch.writing_job(&self.command, timeout)?, dispatch.cancel)?;
         let output = both_ends(&scrub(&format!("{}{}", outcome.stdout, outcome.stderr)));
         let report = format!("the command {}\n{output}", outcome.ending);
         ensure!(outcome.succeeded(), report);
