@@ -2,10 +2,10 @@
 
 use super::{
     Mode,
-    dispatch::Dispatch,
     job::Job,
     outcome::{Flow, Handled},
-    trigger::{Intent, Task},
+    router::Router,
+    trigger::{Purpose, Task},
 };
 use crate::{
     domain::{
@@ -64,9 +64,9 @@ impl Job<'_> {
         match opened {
             // What the workflow's token opens starts no workflow.
             Ok(pull) if self.context.mode == Mode::Action => {
-                let intent = Intent::Changed { sender: None };
-                let task = Task { number: Some(pull.number), cause: self.cause.clone(), intent };
-                Ok(Dispatch::on(self.bot, self.client, &task, pull.number).run(self.context)?)
+                let purpose = Purpose::Changed { sender: None };
+                let task = Task { number: Some(pull.number), cause: self.cause.clone(), purpose };
+                Ok(Router::on(self.bot, self.client, &task, pull.number).run(self.context)?)
             }
             _ => Ok(Handled::default()),
         }

@@ -2,8 +2,8 @@
 
 use super::{
     Bot, Context, Mode,
-    dispatch::Dispatch,
     outcome::{Flow, Handled},
+    router::Router,
     talk::Talk,
     topic::{Commits, Source, Topic},
     trigger::{Order, Origin},
@@ -38,8 +38,8 @@ pub(super) struct Job<'a> {
 }
 
 impl<'a> Job<'a> {
-    pub fn new(dispatch: &'a Dispatch<'a>, context: &'a Context) -> Flow<Self> {
-        let Dispatch { bot, client, task, talk } = dispatch;
+    pub fn new(router: &'a Router<'a>, context: &'a Context) -> Flow<Self> {
+        let Router { bot, client, task, talk } = router;
         let origin = task.origin();
         let (topic, repository, told) = match origin.and_then(|origin| origin.issue.as_deref()) {
             Some(issue) => {
@@ -53,9 +53,9 @@ impl<'a> Job<'a> {
                 (Topic::of_pull(client, pull), repository, Some(told))
             }
         };
-        let (repo, remote) = dispatch.mirror(&repository, context.mode)?;
+        let (repo, remote) = router.mirror(&repository, context.mode)?;
         let Commits { head, tip } = told.map_or_else(|| topic.fetch(&repo, &remote), Ok)?;
-        let site = Site { url: client.page_url(&repository), ..dispatch.site() };
+        let site = Site { url: client.page_url(&repository), ..router.site() };
         let (cause, clone_url) = (task.cause.clone(), remote.url);
         Ok(Self {
             bot,

@@ -4,9 +4,9 @@ use anyhow::Context as _;
 
 use super::{
     Mode,
-    dispatch::Dispatch,
     job::Job,
     outcome::{Flow, Handled},
+    router::Router,
     trigger::Order,
 };
 use crate::{
@@ -21,7 +21,7 @@ use crate::{
     render::comment::{Markdown, memory as reply},
 };
 
-impl Dispatch<'_> {
+impl Router<'_> {
     /// Memory is the repository's, so this needs no pull request and reads none of its code.
     pub(super) fn memory(&self, order: &Order, command: &MemoryCommand, mode: Mode) -> Flow {
         let repository = self.client.repository()?;

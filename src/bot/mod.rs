@@ -5,7 +5,6 @@
 
 mod check;
 mod discuss;
-mod dispatch;
 mod gate;
 mod handover;
 mod issue;
@@ -19,6 +18,7 @@ mod proposals;
 mod propose;
 mod publish;
 mod review;
+mod router;
 mod run;
 mod settings;
 mod talk;
@@ -31,12 +31,12 @@ use std::sync::Arc;
 use anyhow::Result;
 use tokio_util::sync::CancellationToken;
 
-use self::{dispatch::Dispatch, trigger::Task};
 pub use self::{
     outcome::Handled,
     settings::Settings,
     trigger::{Step, StepCommand, Trigger, classify},
 };
+use self::{router::Router, trigger::Task};
 use crate::{
     domain::{
         conversation::{address::Names, refusal::Refusal},
@@ -109,15 +109,15 @@ impl Bot {
         let Some(task) = Task::of(trigger, &self.names(client)?) else {
             return Ok(Handled::default());
         };
-        let Some(dispatch) = Dispatch::new(self, client, &task)? else {
+        let Some(router) = Router::new(self, client, &task)? else {
             return Ok(Handled::default());
         };
         if context.mode == Mode::Server {
-            return dispatch.run(context);
+            return router.run(context);
         }
-        dispatch.react();
-        dispatch.run(context).inspect_err(|fault| {
-            if let Err(error) = dispatch.tell_fault(&format!("{fault:#}")) {
+        router.react();
+        router.run(context).inspect_err(|fault| {
+            if let Err(error) = router.tell_fault(&format!("{fault:#}")) {
                 tracing::warn!("{error}");
             }
         })
@@ -125,28 +125,28 @@ impl Bot {
 
     /// Reacts to a command, so that its writer knows that it arrived while it waits in the queue.
     pub fn acknowledge(&self, client: &Client, event: &Event) -> Result<()> {
-        self.with_dispatch(client, event, |dispatch| {
-            dispatch.react();
+        self.with_router(client, event, |router| {
+            router.react();
             Ok(())
         })
     }
 
     /// Tells the pull request, once however often it is called.
     pub fn report(&self, client: &Client, event: &Event, notice: Notice) -> Result<()> {
-        self.with_dispatch(client, event, |dispatch| match notice {
-            Notice::Failed(cause) => Ok(dispatch.tell_fault(&cause)?),
-            Notice::Refused(reason) => dispatch.refuse(&Refusal::NotServed(reason)).map(drop),
+        self.with_router(client, event, |router| match notice {
+            Notice::Failed(cause) => Ok(router.tell_fault(&cause)?),
+            Notice::Refused(reason) => router.refuse(&Refusal::NotServed(reason)).map(drop),
         })
     }
 
-    fn with_dispatch(
+    fn with_router(
         &self,
         client: &Client,
         event: &Event,
-        act: impl FnOnce(&Dispatch<'_>) -> Result<()>,
+        act: impl FnOnce(&Router<'_>) -> Result<()>,
     ) -> Result<()> {
         let Some(task) = Task::of_event(event, &self.names(client)?) else { return Ok(()) };
-        Dispatch::new(self, client, &task)?.as_ref().map_or(Ok(()), act)
+        Router::new(self, client, &task)?.as_ref().map_or(Ok(()), act)
     }
 
     fn names(&self, client: &Client) -> Result<Names> {

@@ -41,11 +41,11 @@ pub enum StepCommand {
 
 /// Nothing, for an event that we have no use for.
 pub fn classify(event: &Event, names: &Names) -> Option<Work> {
-    Some(match Task::of_event(event, names)?.intent {
-        Intent::Changed { .. } => Work::Review,
-        Intent::Closed => Work::Decision,
-        Intent::Rerun { .. } | Intent::Step(_) => Work::Request,
-        Intent::Order(order) => match order.command {
+    Some(match Task::of_event(event, names)?.purpose {
+        Purpose::Changed { .. } => Work::Review,
+        Purpose::Closed => Work::Decision,
+        Purpose::Rerun { .. } | Purpose::Step(_) => Work::Request,
+        Purpose::Order(order) => match order.command {
             Command::Help | Command::Status | Command::Cancel | Command::NearMiss(_) => {
                 Work::Immediate
             }
@@ -72,11 +72,11 @@ pub(super) struct Task {
     /// Absent for the re-run button of a fork's check suite.
     pub number: Option<Number>,
     pub cause: Cause,
-    pub intent: Intent,
+    pub purpose: Purpose,
 }
 
 #[derive(Debug)]
-pub(super) enum Intent {
+pub(super) enum Purpose {
     /// The pull request was opened, pushed to or aimed elsewhere.
     Changed {
         sender: Option<Actor>,
@@ -136,7 +136,7 @@ impl Task {
                 Some(Self {
                     number: Some(step.pull_request),
                     cause: Cause::of(&["step", &run, command, request]),
-                    intent: Intent::Step(step.command.clone()),
+                    purpose: Purpose::Step(step.command.clone()),
                 })
             }
         }
@@ -144,17 +144,17 @@ impl Task {
 
     pub fn of_event(event: &Event, names: &Names) -> Option<Self> {
         let sender = event.sender.clone();
-        let (cause, intent) = match &event.kind {
+        let (cause, purpose) = match &event.kind {
             EventKind::PullRequest { action: PullAction::Closed, .. } => {
-                (Cause::of(&["closed"]), Intent::Closed)
+                (Cause::of(&["closed"]), Purpose::Closed)
             }
             EventKind::PullRequest { head, .. } => {
                 let head = head.as_ref().map_or("", Sha::as_str);
-                (Cause::of(&["changed", head]), Intent::Changed { sender })
+                (Cause::of(&["changed", head]), Purpose::Changed { sender })
             }
             EventKind::Rerun { head, .. } => {
                 let cause = Cause::of(&["rerun", head.as_str()]);
-                (cause, Intent::Rerun { sender: sender?, head: head.clone() })
+                (cause, Purpose::Rerun { sender: sender?, head: head.clone() })
             }
             EventKind::Comment { issue, comment } => {
                 let origin = Origin {
@@ -187,19 +187,19 @@ impl Task {
                 (cause, order(&review.body, review.author.as_ref(), origin, names)?)
             }
         };
-        Some(Self { number: event.number(), cause, intent })
+        Some(Self { number: event.number(), cause, purpose })
     }
 
     pub fn origin(&self) -> Option<&Origin> {
-        match &self.intent {
-            Intent::Order(order) => Some(&order.origin),
+        match &self.purpose {
+            Purpose::Order(order) => Some(&order.origin),
             _ => None,
         }
     }
 }
 
-fn order(body: &str, author: Option<&Actor>, origin: Origin, names: &Names) -> Option<Intent> {
+fn order(body: &str, author: Option<&Actor>, origin: Origin, names: &Names) -> Option<Purpose> {
     // Under a personal token our own comments have a person's name; their marker tells them apart.
     let author = author.filter(|author| !author.is_bot() && !marker::is_marked(body))?.clone();
-    Some(Intent::Order(Order { command: Command::find(body, names)?, author, origin }))
+    Some(Purpose::Order(Order { command: Command::find(body, names)?, author, origin }))
 }

@@ -19,7 +19,7 @@ pub use commits::{Conflict, Edit};
 pub use records::Records;
 pub use remote::{PushError, Remote};
 pub use repo::Repo;
-pub use shallow::{History, Reach};
+pub use shallow::{Keep, Reach};
 pub use worktree::{LazyWorktree, Worktree};
 
 use crate::domain::id::Sha;

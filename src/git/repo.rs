@@ -8,7 +8,7 @@ use std::{
 use anyhow::{Context, Result, anyhow};
 use git2::{ErrorCode, Repository, RepositoryInitOptions};
 
-use super::{History, oid, sha};
+use super::{Keep, oid, sha};
 use crate::domain::id::Sha;
 
 /// A repository on disk. Clones share one handle, and its object cache.
@@ -16,7 +16,7 @@ use crate::domain::id::Sha;
 pub struct Repo {
     git: Arc<Mutex<Repository>>,
     dir: PathBuf,
-    pub(super) history: History,
+    pub(super) keep: Keep,
 }
 
 impl Repo {
@@ -48,8 +48,8 @@ impl Repo {
         Ok(open().with_context(|| format!("cannot make a mirror at {}", dir.display()))?.into())
     }
 
-    pub fn keeping(self, history: History) -> Self {
-        Self { history, ..self }
+    pub fn keeping(self, keep: Keep) -> Self {
+        Self { keep, ..self }
     }
 
     /// A new repository at `dir`, on the branch `main`.
@@ -110,7 +110,7 @@ impl Repo {
 impl From<Repository> for Repo {
     fn from(git: Repository) -> Self {
         let dir = git.commondir().to_owned();
-        Self { git: Arc::new(Mutex::new(git)), dir, history: History::Whole }
+        Self { git: Arc::new(Mutex::new(git)), dir, keep: Keep::All }
     }
 }
 

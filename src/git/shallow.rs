@@ -18,9 +18,9 @@ const DEPTHS: [i32; 4] = [64, 512, 4096, UNSHALLOW];
 
 /// How much of a remote's history a mirror keeps.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum History {
+pub enum Keep {
     /// For a mirror that lasts, and so fetches each commit once.
-    Whole,
+    All,
     /// For one that a single job uses.
     Recent,
 }
@@ -47,11 +47,11 @@ impl Repo {
     }
 
     pub(super) fn depth_for(&self, reach: Reach) -> i32 {
-        match (self.history, reach) {
-            (History::Recent, Reach::Tips) => 1,
-            (History::Recent, Reach::Ancestors) => DEPTHS[0],
-            (History::Whole, _) if self.git().is_shallow() => UNSHALLOW,
-            (History::Whole, _) => UNLIMITED,
+        match (self.keep, reach) {
+            (Keep::Recent, Reach::Tips) => 1,
+            (Keep::Recent, Reach::Ancestors) => DEPTHS[0],
+            (Keep::All, _) if self.git().is_shallow() => UNSHALLOW,
+            (Keep::All, _) => UNLIMITED,
         }
     }
 

@@ -4,11 +4,11 @@ use anyhow::{Result, ensure};
 
 use super::{
     AtlasOrder, Coders, Outcome, Run, Wait,
+    ask::NoModel,
     coder::Coder,
     examine::History,
     order::{Frozen, INTENT},
     refine::proven,
-    tasks::NoModel,
 };
 use crate::{
     agent::{Agents, Digest},
@@ -24,7 +24,7 @@ const FILES_MEASURED: usize = 200;
 
 /// An order, with what it was found to need.
 #[derive(Clone, Copy)]
-pub(super) struct Job<'a> {
+pub(super) struct Assignment<'a> {
     pub order: &'a AtlasOrder,
     pub agents: &'a Agents,
     pub test_commands: &'a [String],
@@ -51,26 +51,26 @@ impl Run {
             return self.pause(order, Wait::Command);
         }
         self.triage(self.size_up(order)?)?;
-        let job = Job { order, agents, test_commands };
+        let assignment = Assignment { order, agents, test_commands };
         match order.coders {
-            Coders::One => self.alone(job, Vec::new()),
-            Coders::Several => self.weave(job),
+            Coders::One => self.alone(assignment, Vec::new()),
+            Coders::Several => self.weave(assignment),
         }
     }
 
     /// From GROUNDED on, with one coder. `remarks` go into the receipt's assumptions.
-    pub(super) fn alone(&self, job: Job, remarks: Vec<String>) -> Result<Outcome> {
+    pub(super) fn alone(&self, assignment: Assignment, remarks: Vec<String>) -> Result<Outcome> {
         self.enter(Stage::Grounded)?;
-        let coder = Coder::new(self, job)?.grounded()?;
+        let coder = Coder::new(self, assignment)?.grounded()?;
         if self.plan_needs_approval() {
             let files = coder.digest().into_iter().flat_map(Digest::files).map(str::to_owned);
-            let commands = job.test_commands.to_vec();
+            let commands = assignment.test_commands.to_vec();
             let outline = Outline { commands, files: files.collect(), nodes: Vec::new() };
-            return self.pause(job.order, Wait::Approval(outline));
+            return self.pause(assignment.order, Wait::Approval(outline));
         }
-        let mut best = self.refine(&coder, job.order)?;
+        let mut best = self.refine(&coder, assignment.order)?;
         best.assumptions.extend(remarks);
-        if job.order.coders == Coders::One && best.triage.suggests_weave() {
+        if assignment.order.coders == Coders::One && best.triage.suggests_weave() {
             best.assumptions.push("This is much for one coder; `weave` would split it.".to_owned());
         }
         Ok(Outcome::Finished(self.finish(best)?.into()))

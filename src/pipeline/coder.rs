@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::{AtlasOrder, Note, Run, atlas::Job};
+use super::{AtlasOrder, Note, Run, atlas::Assignment};
 use crate::{
     agent::{Agents, Answered, CoderBrief, Digest, Dispatch, Intent, Mask, Survey, Work},
     domain::{
@@ -37,7 +37,7 @@ pub(super) struct Coder<'a> {
 
 /// What one pass of the coder left behind.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Draft {
+pub(super) struct Pass {
     /// Nothing, if it edited nothing.
     pub commit: Option<Sha>,
     /// Its own account, or why it did not finish.
@@ -46,8 +46,8 @@ pub(super) struct Draft {
 
 impl<'a> Coder<'a> {
     /// Sets the project up in a worktree of its own.
-    pub fn new(run: &'a Run, job: Job<'a>) -> Result<Self> {
-        let Job { order, agents, test_commands } = job;
+    pub fn new(run: &'a Run, assignment: Assignment<'a>) -> Result<Self> {
+        let Assignment { order, agents, test_commands } = assignment;
         let worktree = run.checkout(order.base.clone());
         let coder = Self {
             run,
@@ -78,11 +78,11 @@ impl<'a> Coder<'a> {
     }
 
     /// One pass. `findings` are what stands against the last one.
-    pub fn code(&self, findings: &[Finding]) -> Result<Draft> {
+    pub fn code(&self, findings: &[Finding]) -> Result<Pass> {
         let pass = format!("pass {}", self.run.journal.ledger().refine_passes());
         let draft = match self.run.ask_then(Role::Coder, &pass, || self.work(findings))? {
             Ok(draft) => draft,
-            Err(fault) => Draft {
+            Err(fault) => Pass {
                 commit: self.run.journal.once(&format!("leavings of {pass}"), || self.commit())?,
                 account: Err(Gap(format!("The coder did not finish: {fault}"))),
             },
@@ -92,7 +92,7 @@ impl<'a> Coder<'a> {
         Ok(draft)
     }
 
-    fn work(&self, findings: &[Finding]) -> Result<Answered<Draft>> {
+    fn work(&self, findings: &[Finding]) -> Result<Answered<Pass>> {
         let brief = CoderBrief {
             intent: self.intent(),
             instructions: &self.instructions()?,
@@ -112,7 +112,7 @@ impl<'a> Coder<'a> {
             Work::GaveUp { reason } => Err(Gap(format!("The coder gave up: {reason}"))),
         });
         let result = match account {
-            Ok(account) => Ok(Draft { commit: self.commit()?, account }),
+            Ok(account) => Ok(Pass { commit: self.commit()?, account }),
             Err(fault) => Err(fault),
         };
         Ok(Answered { result, spend, tools })

@@ -7,15 +7,13 @@ use std::{
 
 use anyhow::{Context, Result};
 use jiff::Timestamp;
-use secrecy::{ExposeSecret, SecretString};
-use serde_json::Value;
+use secrecy::SecretString;
 use tokio_util::sync::CancellationToken;
 
 use super::Run;
 use crate::{
     agent::Availability,
     domain::{
-        credentials,
         delivery::Subject,
         id::{RunId, Sha, digest},
         memory::Memory,
@@ -28,9 +26,6 @@ use crate::{
     skills::Catalog,
     store::Store,
 };
-
-/// Anything shorter is a placeholder, and hiding it would garble ordinary words.
-const SHORTEST_SECRET: usize = 8;
 
 /// Layers a repository's settings file, if it has one, with the operator's settings.
 pub type PolicySource = Arc<dyn Fn(Option<&str>) -> Result<Policy> + Send + Sync>;
@@ -50,7 +45,7 @@ pub struct Parts {
 
 #[derive(Clone)]
 pub struct Engine {
-    parts: Arc<Parts>,
+    pub(super) parts: Arc<Parts>,
     sandbox: Arc<OnceLock<Result<Sandbox, String>>>,
 }
 
@@ -109,25 +104,6 @@ impl Engine {
         let instructed = policy.review.instructions.iter().map(|instruction| &instruction.path);
         Paths::new(instructed).context("review.instructions")?;
         Ok(policy)
-    }
-
-    /// Hides our own secrets, and anything in a provider's format.
-    pub fn scrub(&self, text: &str) -> String {
-        let secrets = self.parts.secrets.iter().map(ExposeSecret::expose_secret);
-        let secrets = secrets.filter(|secret| secret.len() >= SHORTEST_SECRET);
-        secrets.fold(credentials::scrub(text), |text, secret| text.replace(secret, "[redacted]"))
-    }
-
-    /// Scrubs every string in a value that is about to be stored.
-    pub(super) fn scrub_json(&self, value: Value) -> Value {
-        match value {
-            Value::String(text) => self.scrub(&text).into(),
-            Value::Array(items) => items.into_iter().map(|item| self.scrub_json(item)).collect(),
-            Value::Object(fields) => {
-                fields.into_iter().map(|(key, field)| (key, self.scrub_json(field))).collect()
-            }
-            other => other,
-        }
     }
 
     /// The sandbox, or why there is none. It is probed on first use.

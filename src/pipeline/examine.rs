@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Note, Run, Trust, tasks::NoModel};
+use super::{Note, Run, Trust, ask::NoModel};
 use crate::{
     agent::Intent,
     domain::{

@@ -6,8 +6,8 @@ use anyhow::Result;
 
 use super::{
     AtlasOrder, Note, Run,
-    atlas::Job,
-    coder::{Coder, Draft},
+    atlas::Assignment,
+    coder::{Coder, Pass},
     examine::History,
     nodes::Woven,
     refine::badness,
@@ -21,8 +21,16 @@ use crate::domain::{
 };
 
 impl Run {
-    pub(super) fn integrate(&self, job: Job, plan: &Plan, woven: Woven) -> Result<Receipt> {
-        let order = &AtlasOrder { background: background(job.order, plan), ..job.order.clone() };
+    pub(super) fn integrate(
+        &self,
+        assignment: Assignment,
+        plan: &Plan,
+        woven: Woven,
+    ) -> Result<Receipt> {
+        let order = &AtlasOrder {
+            background: background(assignment.order, plan),
+            ..assignment.order.clone()
+        };
         let alone = woven
             .verified
             .iter()
@@ -56,12 +64,12 @@ impl Run {
             request: Request { text, ..order.request.clone() },
             ..order.clone()
         };
-        let Draft { commit, account } =
-            Coder::new(self, Job { order: &repair, ..job })?.code(&work)?;
+        let Pass { commit, account } =
+            Coder::new(self, Assignment { order: &repair, ..assignment })?.code(&work)?;
         if commit.is_none() {
             return Ok(combined);
         }
-        let repaired = with_seams(self.judge(Draft { commit, account }, order, Some(&combined))?);
+        let repaired = with_seams(self.judge(Pass { commit, account }, order, Some(&combined))?);
         let summary = [&combined.summary, &repaired.summary].into_iter().flatten().cloned();
         let summary = Some(summary.collect::<Vec<_>>().join("\n\n"));
         Ok(if badness(&repaired) < badness(&combined) {

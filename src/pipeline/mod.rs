@@ -3,6 +3,7 @@
 //! An [`Engine`] lasts as long as the process and begins each [`Run`]. Whatever a run is asked to
 //! do ends in the same examination: the floor, then the critics, then proof for what they claim.
 
+mod ask;
 mod atlas;
 mod claims;
 mod coder;
@@ -18,11 +19,13 @@ mod order;
 mod panel;
 mod proof;
 mod question;
+mod reading_list;
 mod refine;
 mod resume;
 mod review;
 mod run;
-mod tasks;
+mod scratch;
+mod scrub;
 mod vault;
 mod weave;
 

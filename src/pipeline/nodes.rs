@@ -11,7 +11,7 @@ use std::{
 use anyhow::{Result, anyhow};
 use tokio_util::sync::CancellationToken;
 
-use super::{AtlasOrder, Cancelled, Note, Run, atlas::Job, coder::Coder, refine::badness};
+use super::{AtlasOrder, Cancelled, Note, Run, atlas::Assignment, coder::Coder, refine::badness};
 use crate::{
     domain::{
         id::Sha,
@@ -51,7 +51,12 @@ struct Lease {
 type Attempted = Result<Receipt, String>;
 
 impl Run {
-    pub(super) fn schedule(&self, job: Job, plan: &Plan, drafts: u32) -> Result<Woven> {
+    pub(super) fn schedule(
+        &self,
+        assignment: Assignment,
+        plan: &Plan,
+        drafts: u32,
+    ) -> Result<Woven> {
         let mut schedule = Schedule::new(plan, self.policy.limits.pool, drafts);
         let reports = plan.nodes().iter().map(NodeReport::waiting).collect();
         let mut woven = Woven { reports, verified: BTreeMap::new() };
@@ -65,14 +70,15 @@ impl Run {
             let mut leases = BTreeMap::new();
             loop {
                 while let Some(attempt) = schedule.start(room(schedule.running())) {
-                    let order = self.order_of(attempt.node, job.order, plan, &woven)?;
+                    let order = self.order_of(attempt.node, assignment.order, plan, &woven)?;
                     let (sender, cancel) = (sender.clone(), all_nodes.child_token());
                     let ends = Instant::now() + term;
                     leases.insert(attempt.node, Lease { ends, cancel: cancel.clone() });
                     let (id, span) = (&plan.nodes()[attempt.node].id, tracing::Span::current());
                     scope.spawn(move || {
-                        let job = Job { order: &order, ..job };
-                        let result = span.in_scope(|| self.attempt(job, id, attempt, &cancel));
+                        let assignment = Assignment { order: &order, ..assignment };
+                        let result =
+                            span.in_scope(|| self.attempt(assignment, id, attempt, &cancel));
                         _ = sender.send((attempt.node, result));
                     });
                 }
@@ -127,7 +133,7 @@ impl Run {
     /// Whatever goes wrong in here costs the attempt, and nothing else.
     fn attempt(
         &self,
-        job: Job,
+        assignment: Assignment,
         id: &str,
         attempt: Attempt,
         cancel: &CancellationToken,
@@ -139,7 +145,7 @@ impl Run {
             };
             let run = self.for_node(id, lane, cancel.clone());
             run.journal.once("result", || {
-                let result = catch_unwind(AssertUnwindSafe(|| run.as_node(job)));
+                let result = catch_unwind(AssertUnwindSafe(|| run.as_node(assignment)));
                 self.go_on()?;
                 Ok(result.unwrap_or_else(|_| Err(anyhow!("it crashed"))).map_err(
                     |error| match error.is::<Cancelled>() {
@@ -157,11 +163,11 @@ impl Run {
     }
 
     /// One atlas run, whose receipt stays in the ledger.
-    fn as_node(&self, job: Job) -> Result<Receipt> {
+    fn as_node(&self, assignment: Assignment) -> Result<Receipt> {
         self.enter(Stage::IntentCaptured)?;
-        self.triage(self.size_up(job.order)?)?;
+        self.triage(self.size_up(assignment.order)?)?;
         self.enter(Stage::Grounded)?;
-        let best = self.refine(&Coder::new(self, job)?.grounded()?, job.order)?;
+        let best = self.refine(&Coder::new(self, assignment)?.grounded()?, assignment.order)?;
         self.enter(Stage::Output)?;
         Ok(Receipt { passes: self.journal.ledger().refine_passes(), ..best }.conclude())
     }

@@ -5,29 +5,27 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 
 use super::{
-    Note, Run,
-    claims::Claim,
-    examine::{History, Since},
-    extensions::criticise_as,
-    tasks::side_by_side,
+    Note, Run, ask::side_by_side, claims::Claim, examine::History, extensions::criticise_as,
 };
 use crate::{
     agent::{Agents, CriticBrief, Dispatch, Fault, RawFinding, listed_bytes},
     domain::{
-        critique::reading::{self, Batch, Exclusions},
-        diff::{Diff, FileDiff},
+        critique::reading::{self, Batch},
+        diff::Diff,
         finding::{Finding, Gap, some_of},
         id::Sha,
-        receipt::{Receipt, RunKind, SkipReason, Skipped},
+        receipt::Receipt,
         role::{Critic, Role},
-        scope::Paths,
     },
     floor::syntax,
+    git::LazyWorktree,
     render,
 };
 
 /// The most that one packet holds of related definitions and callers.
 const RELATED_BYTES: usize = 6_000;
+
+type Answer = Result<Vec<RawFinding>, Fault>;
 
 /// What the critics failed to read, by the reason.
 #[derive(Default)]
@@ -51,56 +49,41 @@ impl Run {
         let mut unread = Unread::default();
         unread.add(panel.iter().copied(), unreadable, "too large, or not text");
 
-        let mut reports = Vec::new();
-        if !batches.is_empty() {
-            let worktree = self.checkout_for(agents, receipt.examined())?;
-            let open: Vec<Finding> = claims.iter().filter_map(Claim::standing).cloned().collect();
-            let rows = render::evidence::rows(receipt).into_iter();
-            let tests: String =
-                rows.map(|row| format!("{}: {}\n", row.label, row.result)).collect();
-            let mut lasting: Option<Fault> = None;
+        let worktree = self.checkout_for(agents, receipt.examined())?;
+        let open: Vec<Finding> = claims.iter().filter_map(Claim::standing).cloned().collect();
+        let rows = render::evidence::rows(receipt).into_iter();
+        let tests: String = rows.map(|row| format!("{}: {}\n", row.label, row.result)).collect();
+        let (mut reports, mut lasting) = (Vec::new(), None::<Fault>);
 
-            for (number, batch) in (1..).zip(&batches) {
-                let paths: Vec<&str> = batch.iter().map(|file| file.path.as_str()).collect();
-                if let Some(fault) = &lasting {
-                    unread.add(panel.iter().copied(), paths, &fault.to_string());
-                    continue;
-                }
-                self.step(match batches.len() {
-                    1 => "the critics are reading".to_owned(),
-                    all => format!("the critics are reading batch {number} of {all}"),
-                });
-                let inside: BTreeSet<&str> = paths.iter().copied().collect();
-                let brief = CriticBrief {
-                    intent: history.intent(receipt),
-                    instructions: &self.instructions(&paths)?,
-                    files: &batch.iter().map(AsRef::as_ref).collect::<Vec<_>>(),
-                    other_paths: &diff.paths().filter(|p| !inside.contains(p)).collect::<Vec<_>>(),
-                    related: &self.related(receipt.examined(), batch)?,
-                    tests: Some(&tests),
-                    floor: &receipt.findings,
-                    open: &open,
-                    dismissed: &receipt.dismissed,
-                };
-                let about = format!("batch {number} of {}", receipt.examined());
-                let ours = panel.iter().map(|&critic| (critic, None));
-                let plugins = self.shared.kit.critics().map(|it| (Critic::Plugin, Some(it)));
-                let answers = side_by_side(ours.chain(plugins), |(critic, plugin)| {
-                    let task = |dispatch: &Dispatch| match plugin {
-                        Some(plugin) => criticise_as(plugin, agents, dispatch, &brief),
-                        None => agents.criticise(dispatch, critic, &brief),
-                    };
-                    let about =
-                        plugin.map_or(about.clone(), |it| format!("{about} by {}", it.name));
-                    (critic, self.ask(Role::Critic(critic), &about, &worktree, task))
-                });
-                for (critic, answer) in answers {
-                    match answer? {
-                        Ok(found) => reports.extend(found.into_iter().map(|raw| (critic, raw))),
-                        Err(fault) => {
-                            unread.add([critic], paths.iter().copied(), &fault.to_string());
-                            lasting = lasting.or(fault.is_lasting().then_some(fault));
-                        }
+        for (number, batch) in (1..).zip(&batches) {
+            let paths: Vec<&str> = batch.iter().map(|file| file.path.as_str()).collect();
+            if let Some(fault) = &lasting {
+                unread.add(panel.iter().copied(), paths, &fault.to_string());
+                continue;
+            }
+            self.step(match batches.len() {
+                1 => "the critics are reading".to_owned(),
+                all => format!("the critics are reading batch {number} of {all}"),
+            });
+            let inside: BTreeSet<&str> = paths.iter().copied().collect();
+            let brief = CriticBrief {
+                intent: history.intent(receipt),
+                instructions: &self.instructions(&paths)?,
+                files: &batch.iter().map(AsRef::as_ref).collect::<Vec<_>>(),
+                other_paths: &diff.paths().filter(|p| !inside.contains(p)).collect::<Vec<_>>(),
+                related: &self.related(receipt.examined(), batch)?,
+                tests: Some(&tests),
+                floor: &receipt.findings,
+                open: &open,
+                dismissed: &receipt.dismissed,
+            };
+            let about = format!("batch {number} of {}", receipt.examined());
+            for (critic, answer) in self.hear(agents, &panel, &brief, &about, &worktree)? {
+                match answer {
+                    Ok(found) => reports.extend(found.into_iter().map(|raw| (critic, raw))),
+                    Err(fault) => {
+                        unread.add([critic], paths.iter().copied(), &fault.to_string());
+                        lasting = lasting.or(fault.is_lasting().then_some(fault));
                     }
                 }
             }
@@ -109,62 +92,26 @@ impl Run {
         Ok(reports)
     }
 
-    /// The files to read: those that someone wrote, and of them only what is new.
-    fn reading_list<'a>(
+    /// Gives one brief to the panel and to the plugins' critics, all at once.
+    fn hear(
         &self,
-        receipt: &mut Receipt,
-        diff: &'a Diff,
-        history: &'a History,
-    ) -> Result<Vec<&'a FileDiff>> {
-        let attributes = self.repo().read_text(&self.start.policy_commit, ".gitattributes")?;
-        let ignored = Paths::new(&self.policy.review.ignore)?;
-        let exclusions = Exclusions::new(ignored, &attributes.unwrap_or_default());
-
-        let mut wanted = BTreeMap::new();
-        for file in &diff.files {
-            let reason = match (exclusions.reason(file), receipt.kind) {
-                (None, RunKind::Review) => self.generated(receipt, file)?,
-                // Whatever its folder or its header says, our own coder wrote it.
-                (
-                    Some(SkipReason::Vendored | SkipReason::Generated),
-                    RunKind::Atlas | RunKind::Weave,
-                ) => None,
-                (reason, _) => reason,
+        agents: &Agents,
+        panel: &[Critic],
+        brief: &CriticBrief,
+        about: &str,
+        worktree: &LazyWorktree,
+    ) -> Result<Vec<(Critic, Answer)>> {
+        let ours = panel.iter().map(|&critic| (critic, None));
+        let plugins = self.shared.kit.critics().map(|plugin| (Critic::Plugin, Some(plugin)));
+        let answers = side_by_side(ours.chain(plugins), |(critic, plugin)| {
+            let task = |dispatch: &Dispatch| match plugin {
+                Some(plugin) => criticise_as(plugin, agents, dispatch, brief),
+                None => agents.criticise(dispatch, critic, brief),
             };
-            match reason {
-                Some(reason) => receipt.skipped.push(Skipped { path: file.path.clone(), reason }),
-                None => _ = wanted.insert(file.path.as_str(), file),
-            }
-        }
-        let Some(Since { commit, news: Some(news), .. }) = &history.since else {
-            return Ok(wanted.into_values().collect());
-        };
-        receipt.since = Some(commit.clone());
-        let mut files = Vec::new();
-        for part in &news.files {
-            let Some(&whole) = wanted.get(part.path.as_str()) else { continue };
-            // A file that was skipped last time, under another name or a header, is all new.
-            let was_skipped = match part.old_path() {
-                Some(path) => {
-                    let before = self.repo().read_text(commit, path)?.unwrap_or_default();
-                    exclusions.by_path(path).is_some()
-                        || before.contains('\0')
-                        || reading::has_generated_header(&before)
-                }
-                None => false,
-            };
-            files.push(if was_skipped { whole } else { part });
-        }
-        Ok(files)
-    }
-
-    /// Judged by the file as it was, so that adding a header does not hide an edit.
-    fn generated(&self, receipt: &Receipt, file: &FileDiff) -> Result<Option<SkipReason>> {
-        let text = match file.old_path() {
-            Some(path) => self.repo().read_text(&receipt.base, path)?,
-            None => self.repo().read_text(&receipt.head, &file.path)?,
-        };
-        Ok(text.filter(|text| reading::has_generated_header(text)).map(|_| SkipReason::Generated))
+            let about = plugin.map_or(about.to_owned(), |it| format!("{about} by {}", it.name));
+            Ok((critic, self.ask(Role::Critic(critic), &about, worktree, task)?))
+        });
+        answers.into_iter().collect()
     }
 
     fn related(&self, head: &Sha, batch: &Batch) -> Result<Vec<Note>> {

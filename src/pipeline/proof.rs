@@ -6,9 +6,9 @@ use anyhow::Result;
 
 use super::{
     Run,
+    ask::side_by_side,
     claims::{Age, Claim},
     examine::{History, change},
-    tasks::side_by_side,
 };
 use crate::{
     agent::VerifierBrief,

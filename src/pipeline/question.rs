@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Note, Run, tasks::NoModel};
+use super::{Note, Run, ask::NoModel};
 use crate::{
     agent::{self, Intent, listed_bytes},
     domain::{critique::reading, finding::Finding, id::Sha, request::Request, role::Role},

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::{
     AtlasOrder, Run,
-    coder::{Coder, Draft},
+    coder::{Coder, Pass},
     examine::{History, Since},
 };
 use crate::domain::{
@@ -45,7 +45,7 @@ impl Run {
     /// Examines one pass. `last` is the best one before it.
     pub(super) fn judge(
         &self,
-        draft: Draft,
+        draft: Pass,
         order: &AtlasOrder,
         last: Option<&Receipt>,
     ) -> Result<Receipt> {

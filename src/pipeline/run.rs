@@ -1,12 +1,11 @@
 //! One run: its frozen policy, its budget, its ledger and its folder.
 
 use std::{
-    fs::{self, File},
     path::PathBuf,
     sync::{Arc, OnceLock},
 };
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
 
@@ -14,12 +13,13 @@ use super::{
     Engine, Start, Trust,
     journal::Journal,
     order::{Frozen, INTENT},
+    scratch::Scratch,
     vault::Vault,
 };
 use crate::{
     agent::{Budget, Fence},
     domain::{
-        finding::{Finding, Gap},
+        finding::Gap,
         id::{RunId, Sha},
         ledger::{self, Event},
         policy::{Limits, Policy},
@@ -58,12 +58,6 @@ pub(super) struct Shared {
     began: Timestamp,
     cache: PathBuf,
     scratch: Scratch,
-}
-
-/// A run's folder, which is locked while the run goes on and removed when it ends.
-struct Scratch {
-    path: PathBuf,
-    _lock: File,
 }
 
 /// The error that a cancelled run ends with.
@@ -219,9 +213,7 @@ impl Run {
         self.enter(Stage::Output)?;
         receipt.passes = self.journal.ledger().refine_passes();
         (receipt.spend, receipt.finished) = (self.spend(), Timestamp::now());
-        for text in prose(&mut receipt) {
-            *text = self.engine.scrub(text);
-        }
+        self.engine.scrub_receipt(&mut receipt);
         let receipt = receipt.conclude();
         // A stored receipt means that there is nothing to resume. The command line has no queue
         // to try again for it, so it stores the receipt itself, once the proposal is safe.
@@ -245,41 +237,4 @@ impl Shared {
             progress: start.watcher.clone(),
         })
     }
-}
-
-impl Scratch {
-    /// A resumed run finds the folder that its killed process left, and so gets to remove it.
-    fn claim(path: PathBuf, run: &RunId) -> Result<Self> {
-        fs::create_dir_all(&path).with_context(|| format!("cannot make {}", path.display()))?;
-        let lock = File::open(&path)?;
-        lock.try_lock()
-            .ok()
-            .with_context(|| format!("run {run} is still going; wait, or stop it"))?;
-        Ok(Self { path, _lock: lock })
-    }
-}
-
-impl Drop for Scratch {
-    fn drop(&mut self) {
-        _ = fs::remove_dir_all(&self.path);
-    }
-}
-
-/// The parts of a receipt that people and models wrote.
-fn prose(receipt: &mut Receipt) -> impl Iterator<Item = &mut String> {
-    fn of(finding: &mut Finding) -> impl Iterator<Item = &mut String> {
-        let optional = [&mut finding.quote, &mut finding.suggestion, &mut finding.output];
-        [&mut finding.title, &mut finding.body]
-            .into_iter()
-            .chain(optional.into_iter().flatten())
-            .chain(finding.reproducer.iter_mut().map(|reproducer| &mut reproducer.content))
-    }
-    let closed = receipt.refuted.iter_mut().chain(&mut receipt.fixed);
-    let findings = receipt.findings.iter_mut().chain(closed.map(|closed| &mut closed.finding));
-    findings
-        .flat_map(of)
-        .chain(receipt.gaps.iter_mut().chain(&mut receipt.unfinished).map(|gap| &mut gap.0))
-        .chain(&mut receipt.summary)
-        .chain(&mut receipt.request.criteria)
-        .chain([&mut receipt.request.text])
 }

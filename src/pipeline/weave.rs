@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Outcome, Run, Wait, atlas::Job};
+use super::{Outcome, Run, Wait, atlas::Assignment};
 use crate::{
     agent::{Intent, Survey},
     domain::{
@@ -29,12 +29,13 @@ enum Unplanned {
 }
 
 impl Run {
-    pub(super) fn weave(&self, job: Job) -> Result<Outcome> {
+    pub(super) fn weave(&self, assignment: Assignment) -> Result<Outcome> {
         self.enter(Stage::Decomposed)?;
-        let plan = match self.decompose(job)? {
+        let plan = match self.decompose(assignment)? {
             Ok(plan) => plan,
             Err(Unplanned::Rejected(why)) => {
-                return self.alone(job, vec![format!("One coder did it all, as in atlas: {why}.")]);
+                return self
+                    .alone(assignment, vec![format!("One coder did it all, as in atlas: {why}.")]);
             }
             Err(Unplanned::Refused(why)) => {
                 self.engine.abandon(self.id())?;
@@ -48,15 +49,15 @@ impl Run {
         let funding = || Ok(schedule::fund(count, left, self.policy.weave.drafts));
         let mut receipt = match self.journal.once("drafts", funding)? {
             Some(_) if self.plan_needs_approval() => {
-                let (commands, nodes) = (job.test_commands.to_vec(), plan.nodes().to_vec());
+                let (commands, nodes) = (assignment.test_commands.to_vec(), plan.nodes().to_vec());
                 let outline = Outline { commands, nodes, files: Vec::new() };
-                return self.pause(job.order, Wait::Approval(outline));
+                return self.pause(assignment.order, Wait::Approval(outline));
             }
             Some(drafts) => {
                 self.enter(Stage::Schedule)?;
-                let woven = self.schedule(job, &plan, drafts)?;
+                let woven = self.schedule(assignment, &plan, drafts)?;
                 self.enter(Stage::Integrate)?;
-                self.integrate(job, &plan, woven)?
+                self.integrate(assignment, &plan, woven)?
             }
             None => Receipt {
                 nodes: plan.nodes().iter().map(NodeReport::waiting).collect(),
@@ -64,7 +65,7 @@ impl Run {
                     "{count} nodes need at least {FLOOR_TOKENS} tokens each, and as many to be \
                      combined, but {left} are left. Raise `limits.tokens`, or ask for less."
                 ))],
-                ..self.draft_for(job.order)
+                ..self.draft_for(assignment.order)
             },
         };
 
@@ -74,8 +75,8 @@ impl Run {
     }
 
     /// The maintainer's task list if there is one, else what the planner proposes.
-    fn decompose(&self, job: Job) -> Result<Result<Plan, Unplanned>> {
-        let (base, request) = (&job.order.base, &job.order.request);
+    fn decompose(&self, assignment: Assignment) -> Result<Result<Plan, Unplanned>> {
+        let (base, request) = (&assignment.order.base, &assignment.order.request);
         let refuse = |why: String| Ok(Err(Unplanned::Refused(why)));
         let tasks = match &request.tasks {
             None => open_tasks(&request.text),
@@ -97,11 +98,12 @@ impl Run {
         }
 
         self.step("the planner is splitting the work");
-        let worktree = self.checkout_for(job.agents, base)?;
-        let intent = Intent { request, background: &job.order.background, targets: &[] };
+        let worktree = self.checkout_for(assignment.agents, base)?;
+        let intent = Intent { request, background: &assignment.order.background, targets: &[] };
         let brief = Survey { intent, instructions: &self.instructions(&[])? };
-        let nodes = self
-            .ask(Role::Planner, "plan", &worktree, |dispatch| job.agents.plan(dispatch, &brief))?;
+        let nodes = self.ask(Role::Planner, "plan", &worktree, |dispatch| {
+            assignment.agents.plan(dispatch, &brief)
+        })?;
         Ok(match nodes.map(|nodes| Plan::check(nodes, request)) {
             Ok(Ok(plan)) => Ok(plan),
             Ok(Err(why)) => Err(Unplanned::Rejected(format!("the plan was refused, since {why}"))),

@@ -8,28 +8,28 @@ use super::{
     outcome::{Flow, Handled, Stop},
     review::Occasion,
     talk::Talk,
-    trigger::{Intent, Order, Task},
+    trigger::{Order, Purpose, Task},
 };
 use crate::{
     domain::conversation::{command::Command, marker::Cause, refusal::Refusal},
-    git::{History, Remote, Repo},
+    git::{Keep, Remote, Repo},
     github::{self, Actor, Client, Number, Repository, ReviewCommentId, State},
     pipeline::Coders,
     render::comment::{Site, reply},
 };
 
-pub(super) struct Dispatch<'a> {
+pub(super) struct Router<'a> {
     pub bot: &'a Bot,
     pub client: &'a Client,
     pub task: &'a Task,
     pub talk: Talk<'a>,
 }
 
-impl<'a> Dispatch<'a> {
+impl<'a> Router<'a> {
     /// Nothing, when the task is about no open pull request.
     pub fn new(bot: &'a Bot, client: &'a Client, task: &'a Task) -> Result<Option<Self>> {
-        let number = match (&task.intent, task.number) {
-            (Intent::Rerun { head, .. }, None) => {
+        let number = match (&task.purpose, task.number) {
+            (Purpose::Rerun { head, .. }, None) => {
                 let pulls = client.open_pull_requests()?;
                 pulls.iter().find(|pull| pull.head.sha == *head).map(|pull| pull.number)
             }
@@ -60,7 +60,7 @@ impl<'a> Dispatch<'a> {
 
     pub fn refuse(&self, refusal: &Refusal) -> Result<Handled> {
         let text = reply::refusal(&self.site(), refusal);
-        let is_step = matches!(self.task.intent, Intent::Step(_));
+        let is_step = matches!(self.task.purpose, Purpose::Step(_));
         // A refusal settles a comment. A step is run again once its cause is mended.
         let cause = match is_step {
             true => Cause::of(&["refused", self.task.cause.as_ref(), text.as_str()]),
@@ -82,17 +82,17 @@ impl<'a> Dispatch<'a> {
     }
 
     fn route(&self, context: &Context) -> Flow {
-        match &self.task.intent {
-            Intent::Order(order) => self.obey(order, context),
-            Intent::Closed => Job::new(self, context)?.drop_proposals(),
-            Intent::Changed { sender } => self.review(context, Occasion::Changed(sender.clone())),
-            Intent::Rerun { sender, .. } if self.authorise(sender).is_err() => {
+        match &self.task.purpose {
+            Purpose::Order(order) => self.obey(order, context),
+            Purpose::Closed => Job::new(self, context)?.drop_proposals(),
+            Purpose::Changed { sender } => self.review(context, Occasion::Changed(sender.clone())),
+            Purpose::Rerun { sender, .. } if self.authorise(sender).is_err() => {
                 Ok(Handled::default())
             }
-            Intent::Rerun { .. } => self.review(context, Occasion::Rerun),
-            Intent::Step(StepCommand::Review) => self.review(context, Occasion::Step),
-            Intent::Step(StepCommand::Atlas(request)) => self.step(context, request, Coders::One),
-            Intent::Step(StepCommand::Weave(request)) => {
+            Purpose::Rerun { .. } => self.review(context, Occasion::Rerun),
+            Purpose::Step(StepCommand::Review) => self.review(context, Occasion::Step),
+            Purpose::Step(StepCommand::Atlas(request)) => self.step(context, request, Coders::One),
+            Purpose::Step(StepCommand::Weave(request)) => {
                 self.step(context, request, Coders::Several)
             }
         }
@@ -196,11 +196,11 @@ impl<'a> Dispatch<'a> {
 
     /// Our mirror of `repository`, and where it is filled from. A runner's is gone after its job.
     pub fn mirror(&self, repository: &Repository, mode: Mode) -> Result<(Repo, Remote)> {
-        let history = match mode {
-            Mode::Action => History::Recent,
-            Mode::Server => History::Whole,
+        let keep = match mode {
+            Mode::Action => Keep::Recent,
+            Mode::Server => Keep::All,
         };
-        let repo = self.bot.engine.mirror(&self.client.repo().to_string())?.keeping(history);
+        let repo = self.bot.engine.mirror(&self.client.repo().to_string())?.keeping(keep);
         let (url, token) = (self.client.git_url(repository)?.into(), self.client.token()?);
         Ok((repo, Remote { url, token }))
     }
