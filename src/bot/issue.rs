@@ -5,7 +5,7 @@ use super::{
     job::Job,
     outcome::{Flow, Handled},
     router::Router,
-    trigger::{Purpose, Task},
+    trigger::{Purpose, Task, Update},
 };
 use crate::{
     domain::{
@@ -64,7 +64,7 @@ impl Job<'_> {
         match opened {
             // What the workflow's token opens starts no workflow.
             Ok(pull) if self.context.mode == Mode::Action => {
-                let purpose = Purpose::Changed { sender: None };
+                let purpose = Purpose::Changed(Update::default());
                 let task = Task { number: Some(pull.number), cause: self.cause.clone(), purpose };
                 Ok(Router::on(self.bot, self.client, &task, pull.number).run(self.context)?)
             }

@@ -7,6 +7,7 @@ use super::{
     outcome::{Flow, Handled, Stop},
     publish::Reviewed,
     run::named,
+    trigger::Update,
 };
 use crate::{
     domain::{
@@ -30,8 +31,7 @@ use crate::{
 
 /// What set a review off.
 pub(super) enum Occasion {
-    /// The pull request changed, at the hand of this sender.
-    Changed(Option<Actor>),
+    Changed(Update),
     /// A workflow's step names the command.
     Step,
     Asked {
@@ -136,7 +136,7 @@ impl Job<'_> {
         // A writer can open a pull request from a fork that someone else pushes to.
         let author = self.topic.author.as_ref();
         let pusher = match occasion {
-            Occasion::Changed(sender) => sender.as_ref(),
+            Occasion::Changed(update) => update.pusher_of(&self.head),
             _ if current.is_some() => return Ok(true),
             _ => author,
         };

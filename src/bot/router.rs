@@ -85,7 +85,7 @@ impl<'a> Router<'a> {
         match &self.task.purpose {
             Purpose::Order(order) => self.obey(order, context),
             Purpose::Closed => Job::new(self, context)?.drop_proposals(),
-            Purpose::Changed { sender } => self.review(context, Occasion::Changed(sender.clone())),
+            Purpose::Changed(update) => self.review(context, Occasion::Changed(update.clone())),
             Purpose::Rerun { sender, .. } if self.authorise(sender).is_err() => {
                 Ok(Handled::default())
             }

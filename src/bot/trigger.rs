@@ -42,7 +42,7 @@ pub enum StepCommand {
 /// Nothing, for an event that we have no use for.
 pub fn classify(event: &Event, names: &Names) -> Option<Work> {
     Some(match Task::of_event(event, names)?.purpose {
-        Purpose::Changed { .. } => Work::Review,
+        Purpose::Changed(_) => Work::Review,
         Purpose::Closed => Work::Decision,
         Purpose::Rerun { .. } | Purpose::Step(_) => Work::Request,
         Purpose::Order(order) => match order.command {
@@ -78,9 +78,7 @@ pub(super) struct Task {
 #[derive(Debug)]
 pub(super) enum Purpose {
     /// The pull request was opened, pushed to or aimed elsewhere.
-    Changed {
-        sender: Option<Actor>,
-    },
+    Changed(Update),
     Closed,
     Rerun {
         sender: Actor,
@@ -88,6 +86,20 @@ pub(super) enum Purpose {
     },
     Order(Order),
     Step(StepCommand),
+}
+
+/// Who changed a pull request, and the head that they left it at, as far as the event says.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Update {
+    sender: Option<Actor>,
+    head: Option<Sha>,
+}
+
+impl Update {
+    /// An event can arrive late, after someone else has pushed.
+    pub fn pusher_of(&self, head: &Sha) -> Option<&Actor> {
+        self.sender.as_ref().filter(|_| self.head.as_ref().is_none_or(|told| told == head))
+    }
 }
 
 /// A command in a person's new comment. Their permission is still to be looked up.
@@ -149,8 +161,8 @@ impl Task {
                 (Cause::of(&["closed"]), Purpose::Closed)
             }
             EventKind::PullRequest { head, .. } => {
-                let head = head.as_ref().map_or("", Sha::as_str);
-                (Cause::of(&["changed", head]), Purpose::Changed { sender })
+                let cause = Cause::of(&["changed", head.as_ref().map_or("", Sha::as_str)]);
+                (cause, Purpose::Changed(Update { sender, head: head.clone() }))
             }
             EventKind::Rerun { head, .. } => {
                 let cause = Cause::of(&["rerun", head.as_str()]);

@@ -67,6 +67,7 @@ pub struct Cancelled;
 
 impl Run {
     pub(super) fn open(engine: Engine, id: RunId, mut start: Start) -> Result<Self> {
+        engine.store().open_run(&id, start.subject.as_ref())?;
         let mut journal = Journal::open(engine.store(), id.clone())?;
         // On the command line there is one repository, and it keeps its own commits.
         if start.subject.is_some() {
@@ -82,7 +83,6 @@ impl Run {
         let policy = engine.policy(&start.repo, &start.policy_commit)?;
         let home = engine.home_of(&start)?;
         let scratch = Scratch::claim(home.join("work").join(id.as_ref()), &id)?;
-        engine.store().open_run(&id, start.subject.as_ref())?;
 
         // What was spent before an interruption still counts.
         let past = journal.entries().first().map(|first| first.at);

@@ -38,6 +38,21 @@ fn an_outsiders_fork_waits_for_a_maintainer_after_every_push() {
 }
 
 #[test]
+fn a_writers_late_event_does_not_vouch_for_what_was_pushed_to_their_fork_since() {
+    let scene = Scene::new();
+    let deployment = Deployment::of(&scene, Database::Sqlite);
+    let _server = deployment.serve(&[]);
+    let pull = scene.repo.fork_pull("writer", "idea", &[("idea.js", "exports.idea = 1;\n")]);
+    let late = pull.opened();
+    let own = pull.push(&[("idea.js", "exports.idea = 2;\n")]);
+
+    deployment.play(&late);
+    assert_eq!(scene.model_calls(), 0);
+    deployment.play(&own);
+    assert_eq!(scene.model_calls(), 3);
+}
+
+#[test]
 fn logs_name_the_delivery_and_the_run_and_no_token() {
     let scene = Scene::new();
     let mut deployment = Deployment::of(&scene, Database::Sqlite);
