@@ -33,7 +33,7 @@ impl Repo {
 
     /// The bare repository at `dir`, which is made if it is missing.
     pub fn mirror(dir: &Path) -> Result<Self> {
-        let open = || {
+        let make = || {
             if !dir.join("HEAD").exists() {
                 // Made beside its place and renamed, so that neither a second job nor a kill
                 // meets half of one. If the rename loses a race, the winner's will do.
@@ -43,9 +43,9 @@ impl Repo {
                 Repository::init_opts(draft.path(), &blank(true))?;
                 std::fs::rename(draft.path(), dir).ok();
             }
-            anyhow::Ok(Repository::open_bare(dir)?)
+            open(dir)
         };
-        Ok(open().with_context(|| format!("cannot make a mirror at {}", dir.display()))?.into())
+        Ok(make().with_context(|| format!("cannot make a mirror at {}", dir.display()))?.into())
     }
 
     pub fn keeping(self, keep: Keep) -> Self {
@@ -103,7 +103,7 @@ impl Repo {
 
     /// A handle of its own, for slow work that should not hold up other threads.
     pub(super) fn reopen(&self) -> Result<Repository> {
-        Ok(Repository::open_bare(&self.dir)?)
+        open(&self.dir)
     }
 }
 
@@ -112,6 +112,12 @@ impl From<Repository> for Repo {
         let dir = git.commondir().to_owned();
         Self { git: Arc::new(Mutex::new(git)), dir, keep: Keep::All }
     }
+}
+
+/// `open_bare` does not mind who owns the folder, but takes a shallow history for a broken one.
+fn open(dir: &Path) -> Result<Repository> {
+    let is_shallow = dir.join("shallow").exists();
+    Ok(if is_shallow { Repository::open(dir) } else { Repository::open_bare(dir) }?)
 }
 
 /// Options for a repository that takes nothing from the user's templates.
