@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::{
     inline::{self, Versions},
+    paths::{ancestors, folder},
     runners::with_runner_config_of,
     sides::{Side, Sides, manifest_at_base},
 };
@@ -66,7 +67,8 @@ impl Blend {
 
         let mut companions = BTreeSet::new();
         for (from, to) in others {
-            let went_along = lineage(from).zip(lineage(to)).any(|route| routes.contains(&route));
+            let went_along =
+                ancestors(from).zip(ancestors(to)).any(|route| routes.contains(&route));
             if !went_along || !sides.0[to].belongs_to_tests() {
                 continue;
             }
@@ -164,15 +166,6 @@ impl Blend {
             self.old_tests.push(edit);
         }
     }
-}
-
-fn folder(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
-}
-
-/// A file's folder, then each folder above it.
-fn lineage(path: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(folder(path)), |inner| (!inner.is_empty()).then(|| folder(inner)))
 }
 
 /// `content`, with the package clause of `neighbour` if they are Go: it follows the folder.

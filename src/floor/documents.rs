@@ -1,8 +1,12 @@
 //! Recognises a change that no test can notice.
 
 use anyhow::Result;
+use regex::Regex;
 
-use super::runners::{Role, role};
+use super::{
+    paths::{extension, file_name, folder_names, in_folder_named},
+    runners::{Role, role},
+};
 use crate::{
     domain::{change::Change, diff::Content},
     git::Repo,
@@ -44,7 +48,7 @@ pub(super) fn is_document(path: &str) -> bool {
     let name = file_name(path).to_lowercase();
     let (stem, extension) = name.rsplit_once('.').unwrap_or((&name, ""));
     let is_customary = CUSTOMARY.contains(&stem.split('-').next().unwrap_or(stem));
-    let is_filed = path.rsplit('/').skip(1).any(|folder| matches!(folder, "doc" | "docs"));
+    let is_filed = in_folder_named(path, &["doc", "docs"]);
     role(path) == Role::Source
         && (PROSE.contains(&extension)
             || is_customary && matches!(extension, "" | "txt")
@@ -53,14 +57,6 @@ pub(super) fn is_document(path: &str) -> bool {
 
 pub(super) fn is_code(path: &str) -> bool {
     CODE.contains(&extension(path))
-}
-
-pub(super) fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}
-
-fn extension(path: &str) -> &str {
-    file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
 }
 
 /// Whether only documents changed, and nothing that runs seems to read them. In doubt, it does.
@@ -76,16 +72,15 @@ pub(super) fn are_all_that_changed(
     {
         return Ok(false);
     }
-    let documents: Vec<_> = change.diff.paths().collect();
-    if commands.iter().any(|command| reads(command, Role::RunnerConfig, &documents)) {
+    let signs = signs_of(change.diff.paths())?;
+    if commands.iter().any(|command| reads(command, Role::RunnerConfig, &signs)) {
         return Ok(false);
     }
     for path in repo.files(change.base)? {
         // `setup.py` and manifests name the README only to publish it.
         let role = if file_name(&path) == "setup.py" { Role::Manifest } else { role(&path) };
         let may_read = is_code(&path) || matches!(role, Role::RunnerConfig | Role::Manifest);
-        if may_read
-            && reads(&repo.read_text(change.base, &path)?.unwrap_or_default(), role, &documents)
+        if may_read && reads(&repo.read_text(change.base, &path)?.unwrap_or_default(), role, &signs)
         {
             return Ok(false);
         }
@@ -93,8 +88,18 @@ pub(super) fn are_all_that_changed(
     Ok(true)
 }
 
+/// Finds the documents by name, by folder, or by a pattern such as `*.md` or `{name}.md`.
+fn signs_of<'a>(documents: impl Iterator<Item = &'a str>) -> Result<Regex> {
+    let signs = documents.map(|path| {
+        let folder = folder_names(path).next().unwrap_or(path);
+        let [name, folder, kind] = [file_name(path), folder, extension(path)].map(regex::escape);
+        format!(r#"{name}|{folder}(["']|/["'{{$%])|([*}}]|%s)\.{kind}|["']\.{kind}["']"#)
+    });
+    Ok(Regex::new(&signs.collect::<Vec<_>>().join("|"))?)
+}
+
 /// Whether a file of this role, with this text, may read one of the documents.
-fn reads(text: &str, role: Role, documents: &[&str]) -> bool {
+fn reads(text: &str, role: Role, signs: &Regex) -> bool {
     let is_inert = |line: &str| {
         let line = line.trim_start();
         let is_comment = ["//", "# ", "* "].iter().any(|mark| line.starts_with(mark));
@@ -102,25 +107,8 @@ fn reads(text: &str, role: Role, documents: &[&str]) -> bool {
             || role == Role::Manifest && !["test", "addopts"].iter().any(|word| line.contains(word))
     };
     let is_configuration = matches!(role, Role::RunnerConfig | Role::Manifest);
-    let signs: Vec<_> = (documents.iter())
-        .flat_map(|path| {
-            let kind = extension(path);
-            let folder = path.rsplit('/').nth(1).unwrap_or(path);
-            // By name, by a pattern such as `*.md` or `{name}.md`, or by its folder.
-            let patterns = [
-                format!("*.{kind}"),
-                format!("\".{kind}\""),
-                format!("'.{kind}'"),
-                format!("}}.{kind}"),
-                format!("%s.{kind}"),
-            ];
-            let folders =
-                ["\"", "'", "/\"", "/'", "/{", "/$", "/%"].map(|end| format!("{folder}{end}"));
-            patterns.into_iter().chain(folders).chain([file_name(path).to_owned()])
-        })
-        .collect();
     let any_in = |text: &str| {
-        signs.iter().any(|sign| text.contains(sign))
+        signs.is_match(text)
             || is_configuration && READERS.iter().any(|reader| text.contains(reader))
     };
     any_in(text) && text.lines().any(|line| !is_inert(line) && any_in(line))
@@ -144,7 +132,8 @@ mod tests {
 
     #[test]
     fn a_document_is_read_by_name_pattern_or_folder() {
-        let is_read = |text, role| reads(text, role, &["docs/guide.md"]);
+        let signs = signs_of(["docs/guide.md"].into_iter()).unwrap();
+        let is_read = |text, role| reads(text, role, &signs);
         assert!(is_read("#![doc = include_str!(\"../docs/guide.md\")]", Role::Source));
         assert!(is_read("for page in root.rglob('*.md'):", Role::Test));
         assert!(is_read("fs.readdirSync('docs')", Role::Test));

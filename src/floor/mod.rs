@@ -6,6 +6,7 @@ mod documents;
 mod gather;
 mod inline;
 pub mod lenses;
+mod paths;
 pub mod project;
 mod reproduce;
 mod rig;
@@ -15,9 +16,13 @@ mod successors;
 pub mod syntax;
 mod usage;
 
-use std::path::PathBuf;
+use std::{
+    path::PathBuf,
+    sync::{Arc, OnceLock},
+};
 
 use anyhow::Result;
+use regex::Regex;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
@@ -36,12 +41,16 @@ use crate::{
 };
 use project::{Environment, Environments, Folders, Lineage, Plan};
 use rig::Rig;
+use syntax::{Excerpt, SymbolCache};
+
+/// Gives the sandbox, if there is one. Finding out takes a process, so only a command asks.
+pub type SandboxSource = Arc<dyn Fn() -> Option<Sandbox> + Send + Sync>;
 
 /// What stays the same for a whole run.
 pub struct Inputs {
     pub repo: Repo,
-    /// With none, no code of the repository's is run.
-    pub sandbox: Option<Sandbox>,
+    /// Where it gives none, no code of the repository's is run.
+    pub sandbox: SandboxSource,
     pub policy: Policy,
     pub policy_commit: Sha,
     /// Outlasts the run, and serves this repository only.
@@ -55,7 +64,8 @@ pub struct Inputs {
 pub struct Floor {
     inputs: Inputs,
     /// Present exactly when there is a sandbox.
-    environments: Option<Environments>,
+    environments: OnceLock<Option<Environments>>,
+    symbols: SymbolCache,
 }
 
 /// What the floor makes of one change.
@@ -72,12 +82,7 @@ pub struct Examination {
 
 impl Floor {
     pub fn new(inputs: Inputs) -> Self {
-        let environments = inputs.sandbox.clone().map(|sandbox| {
-            let folders = Folders { cache: inputs.cache.clone(), scratch: inputs.scratch.clone() };
-            let (repo, trunk) = (inputs.repo.clone(), inputs.policy_commit.clone());
-            Environments::new(sandbox, repo, trunk, folders, inputs.cancel.clone())
-        });
-        Self { inputs, environments }
+        Self { inputs, environments: OnceLock::new(), symbols: SymbolCache::default() }
     }
 
     /// Runs every check that the change calls for.
@@ -96,6 +101,11 @@ impl Floor {
         Ok(Examination { findings, gaps, left_out, assumptions: plan.assumptions, evidence })
     }
 
+    /// Definitions and callers of the symbols that `diff` changes, with at most `byte_cap` of text.
+    pub fn related(&self, head: &Sha, diff: &Diff, byte_cap: usize) -> Result<Vec<Excerpt>> {
+        syntax::related(&self.inputs.repo, head, diff, &self.symbols, byte_cap)
+    }
+
     /// What would test a change that starts at `commit`.
     pub fn plan(&self, commit: &Sha, request: &Request) -> Result<Plan> {
         project::discover(&self.inputs.repo, commit, &Diff::default(), &self.inputs.policy, request)
@@ -109,7 +119,7 @@ impl Floor {
         worktree: &Worktree,
         request: &Request,
     ) -> Result<Option<Environment>> {
-        let Some(environments) = &self.environments else { return Ok(None) };
+        let Some(environments) = self.environments() else { return Ok(None) };
         let lineage = Lineage { commit: base, base };
         Ok(environments.prepare(worktree, &self.plan(base, request)?, lineage)?.ok())
     }
@@ -128,13 +138,27 @@ impl Floor {
 
     fn lens_context(&self) -> lenses::Context<'_> {
         let Inputs { repo, policy, policy_commit, sandbox, cancel, .. } = &self.inputs;
-        lenses::Context { repo, policy, policy_commit, sandbox: sandbox.as_ref(), cancel }
+        lenses::Context { repo, policy, policy_commit, sandbox, cancel, symbols: &self.symbols }
     }
 
     fn rig<'a>(&'a self, plan: &'a Plan, base: &'a Sha) -> Option<Rig<'a>> {
-        let (sandbox, environments) =
-            self.inputs.sandbox.as_ref().zip(self.environments.as_ref())?;
-        Some(Rig { inputs: &self.inputs, sandbox, environments, plan, base })
+        let environments = self.environments()?;
+        Some(Rig {
+            inputs: &self.inputs,
+            sandbox: environments.sandbox(),
+            environments,
+            plan,
+            base,
+        })
+    }
+
+    fn environments(&self) -> Option<&Environments> {
+        let Inputs { repo, sandbox, policy_commit, cache, scratch, cancel, .. } = &self.inputs;
+        let with = |sandbox| {
+            let folders = Folders { cache: cache.clone(), scratch: scratch.clone() };
+            Environments::new(sandbox, repo.clone(), policy_commit.clone(), folders, cancel.clone())
+        };
+        self.environments.get_or_init(|| sandbox().map(with)).as_ref()
     }
 
     fn terms<'a>(&'a self, change: &Change<'a>) -> Terms<'a> {
@@ -151,4 +175,9 @@ impl Inputs {
     fn report(&self, step: String) {
         (self.progress)(Progress::Step(step));
     }
+}
+
+/// A regular expression of our own, for a `LazyLock`.
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("a valid pattern")
 }

@@ -4,7 +4,13 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use super::{Floor, gather::Found, rig::Rig, runners::command_for};
+use super::{
+    Floor,
+    gather::Found,
+    paths::is_within,
+    rig::Rig,
+    runners::{Suite, command_for, is_defined_in},
+};
 use crate::{
     domain::{
         change::Change,
@@ -12,7 +18,7 @@ use crate::{
         finding::{Reproducer, Trial},
         id::Sha,
         scope::normalise,
-        suite::{Ending, Runner, SuiteRun, TestResult},
+        suite::Runner,
     },
     git::Edit,
 };
@@ -58,11 +64,8 @@ impl Floor {
         if path.starts_with('/') || clean == "." || is_git || clean.contains(char::is_control) {
             return Ok(None);
         }
-        let holds = |outer: &str, inner: &str| {
-            inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-        };
         let files = self.inputs.repo.files(change.head)?;
-        let is_taken = files.iter().any(|file| holds(file, &clean) || holds(&clean, file));
+        let is_taken = files.iter().any(|file| is_within(file, &clean) || is_within(&clean, file));
         Ok((!is_taken).then_some(clean))
     }
 }
@@ -80,7 +83,7 @@ impl Hearing<'_> {
         for command in self.commands(&commit)? {
             if tried.insert(command.clone()) {
                 let suite = self.rig.run_one(&checkout, &command)?;
-                match Attempt::of(&suite, |test| self.owns(test)) {
+                match Attempt::of(&suite, |test| is_defined_in(test, self.path)) {
                     heard @ (Attempt::Passed | Attempt::Failed(_)) => return Ok(heard),
                     _ if matches!(attempt, Attempt::NotLoaded(_)) => {}
                     other => attempt = other,
@@ -109,34 +112,9 @@ impl Hearing<'_> {
                     || manifest.contains(&format!("\"{name}"))
                     || *runner == Runner::Pytest && is_plain_python
             });
-            let runners = runners.map(|(_, runner)| *runner).collect();
-            alone.extend(command_for(self.path, &unrun(command, runners)));
+            let runners: Vec<_> = runners.map(|(_, runner)| *runner).collect();
+            alone.extend(command_for(self.path, Suite { command: &command, runners: &runners }));
         }
         Ok([alone, self.rig.plan.commands.clone()].concat())
-    }
-
-    fn owns(&self, test: &TestResult) -> bool {
-        match &test.file {
-            Some(file) => file == self.path,
-            // JUnit reports name a class, which is named after its file.
-            None => {
-                let class = test.id.container().rsplit(['.', '/']).next().unwrap_or_default();
-                self.path.rsplit(['/', '.']).nth(1) == Some(class)
-            }
-        }
-    }
-}
-
-/// All that is known of a command before it has run.
-fn unrun(command: String, runners: Vec<Runner>) -> SuiteRun {
-    SuiteRun {
-        command,
-        ending: Ending::Exited(0),
-        runners,
-        tests: Vec::new(),
-        load_errors: Vec::new(),
-        anomalies: Vec::new(),
-        output: String::new(),
-        millis: 0,
     }
 }

@@ -139,7 +139,6 @@ impl Rig<'_> {
             worktree: &checkout.worktree,
             environment: &checkout.environment,
             reports: &self.inputs.policy.verify.report,
-            timeout: None,
             cancel: &self.inputs.cancel,
         }
     }

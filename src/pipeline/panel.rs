@@ -17,7 +17,6 @@ use crate::{
         receipt::Receipt,
         role::{Critic, Role},
     },
-    floor::syntax,
     git::LazyWorktree,
     render,
 };
@@ -116,7 +115,7 @@ impl Run {
 
     fn related(&self, head: &Sha, batch: &Batch) -> Result<Vec<Note>> {
         let diff = Diff { files: batch.iter().map(|file| file.as_ref().clone()).collect() };
-        let excerpts = syntax::related(self.repo(), head, &diff, RELATED_BYTES)?;
+        let excerpts = self.floor.related(head, &diff, RELATED_BYTES)?;
         Ok(excerpts.iter().map(|excerpt| Note::new(&excerpt.path, excerpt.to_string())).collect())
     }
 }

@@ -226,9 +226,10 @@ impl Run {
 
 impl Shared {
     fn floor(&self, start: &Start, policy: &Policy) -> Floor {
+        let sandbox = self.sandbox.clone();
         Floor::new(floor::Inputs {
             repo: start.repo.clone(),
-            sandbox: self.sandbox.clone(),
+            sandbox: Arc::new(move || sandbox.clone()),
             policy: policy.clone(),
             policy_commit: start.policy_commit.clone(),
             cache: self.cache.clone(),

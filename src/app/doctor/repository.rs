@@ -52,7 +52,6 @@ pub fn check(context: &Context, sandbox: Option<&Sandbox>) -> Result<Health> {
         worktree: &worktree,
         environment: &environment,
         reports: &policy.verify.report,
-        timeout: None,
         cancel: &context.cancel,
     };
     let runs: Vec<SuiteRun> =

@@ -17,15 +17,16 @@ use std::collections::HashMap;
 use anyhow::Result;
 use tokio_util::sync::CancellationToken;
 
+use super::SandboxSource;
+use super::paths::in_folder_named;
 use super::runners::{Role, role};
-use super::syntax::{Language, Tree};
+use super::syntax::{Language, SymbolCache, Tree};
 use crate::domain::change::{Change, Subject};
 use crate::domain::diff::{Content, FileDiff};
 use crate::domain::finding::{self, Finding, Gap};
 use crate::domain::id::{FindingId, Sha};
 use crate::domain::policy::Policy;
 use crate::git::Repo;
-use crate::sandbox::Sandbox;
 pub use credentials::RULE as CREDENTIAL;
 pub use sarif::sarif_tools;
 use sast::Sast;
@@ -42,8 +43,10 @@ pub struct Context<'a> {
     /// Where the repository's own rules are read from.
     pub policy_commit: &'a Sha,
     /// Without one, no syntax error can be confirmed and no configured tool can run.
-    pub sandbox: Option<&'a Sandbox>,
+    pub sandbox: &'a SandboxSource,
     pub cancel: &'a CancellationToken,
+    /// Learns of each file that is parsed.
+    pub symbols: &'a SymbolCache,
 }
 
 /// Runs every lens that needs no checkout.
@@ -63,6 +66,7 @@ pub fn check(context: &Context, change: &Change) -> Result<(Vec<Finding>, Vec<Ga
             Some(tree) => {
                 findings.extend(syntax.check(file, &tree)?);
                 sast.scan(file, &tree)?;
+                context.symbols.learn(&tree);
             }
             // People commit generated bundles. Our coder has no reason to write one.
             None if change.subject == Subject::Candidate => gaps.push(Gap(format!(
@@ -110,11 +114,8 @@ fn parse_base(repo: &Repo, change: &Change, file: &FileDiff) -> Result<Option<Tr
 
 /// Whether a path is a test or what a test reads, where dangerous-looking text has a place.
 fn is_for_tests(path: &str) -> bool {
-    matches!(role(path), Role::Test | Role::TestData) || in_folder(path, &["fixture", "fixtures"])
-}
-
-fn in_folder(path: &str, names: &[&str]) -> bool {
-    path.rsplit('/').skip(1).any(|folder| names.contains(&folder))
+    matches!(role(path), Role::Test | Role::TestData)
+        || in_folder_named(path, &["fixture", "fixtures"])
 }
 
 /// Keeps the worst findings of each rule, and gives twins on like lines ids of their own.

@@ -6,11 +6,12 @@
 use anyhow::Result;
 
 use super::parser::{self, Opinion};
-use super::{Context, in_folder, parse_base, quote};
+use super::{Context, parse_base, quote};
 use crate::domain::change::Change;
 use crate::domain::diff::FileDiff;
 use crate::domain::finding::{Finding, Lens, Severity};
 use crate::domain::id::Sha;
+use crate::floor::paths::in_folder_named;
 use crate::floor::syntax::Tree;
 
 const RULE: &str = "syntax-error";
@@ -81,7 +82,7 @@ impl<'a> SyntaxErrors<'a> {
 }
 
 fn confirmed(path: &str, message: String) -> Finding {
-    let is_specimen = in_folder(path, SPECIMEN_FOLDERS)
+    let is_specimen = in_folder_named(path, SPECIMEN_FOLDERS)
         && (super::is_for_tests(path) || path.contains("template"))
         || path.contains("tests/ui/")
         || path.contains("{{");

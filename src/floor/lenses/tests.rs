@@ -1,6 +1,7 @@
 //! The lenses over real commits, with real parsers and tools in a real sandbox.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
 
@@ -8,6 +9,7 @@ use super::{Context, check, sarif_tools};
 use crate::domain::change::{Change, Subject};
 use crate::domain::finding::{Finding, Gap};
 use crate::domain::policy::Policy;
+use crate::floor::SandboxSource;
 use crate::git::testing::Scratch;
 use crate::sandbox::{Sandbox, Settings};
 
@@ -19,7 +21,7 @@ struct Case {
     subject: Subject,
     request: &'static str,
     policy: Policy,
-    sandbox: Option<Sandbox>,
+    sandbox: SandboxSource,
 }
 
 struct Seen {
@@ -33,7 +35,7 @@ impl Case {
             subject: Subject::PullRequest,
             request: "change",
             policy: Policy::default(),
-            sandbox: None,
+            sandbox: Arc::new(|| None),
         }
     }
 
@@ -43,7 +45,7 @@ impl Case {
 
     fn sandboxed() -> Self {
         Self {
-            sandbox: Some(Sandbox::probe(&Settings::default(), &[]).unwrap()),
+            sandbox: Arc::new(|| Some(Sandbox::probe(&Settings::default(), &[]).unwrap())),
             ..Self::pull_request()
         }
     }
@@ -71,7 +73,8 @@ impl Case {
             repo: &scratch.repo,
             policy: &self.policy,
             policy_commit: &base,
-            sandbox: self.sandbox.as_ref(),
+            sandbox: &self.sandbox,
+            symbols: &Default::default(),
             cancel: &CancellationToken::new(),
         };
         let (findings, gaps) = match self.policy.sast.tools.is_empty() {
@@ -239,6 +242,12 @@ fn a_syntax_error_blocks_once_the_languages_own_parser_confirms_it() {
     };
     assert_eq!(severities(Case::sandboxed()), ["HIGH", "HIGH", "HIGH", "HIGH", "MEDIUM"]);
     assert_eq!(severities(Case::pull_request()), ["MEDIUM"; 5]);
+}
+
+#[test]
+fn well_formed_files_need_no_sandbox() {
+    let case = Case { sandbox: Arc::new(|| panic!("asked for a sandbox")), ..Case::pull_request() };
+    assert_eq!(case.finds(&[], &[("a.py", "pass\n"), ("a.rs", "mod b;\n")]), NOTHING);
 }
 
 #[test]

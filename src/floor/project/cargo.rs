@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::listing::{Listing, outermost};
 use super::{Ecosystem, Project, Recipe};
+use crate::floor::paths::file_name;
 
 const INPUTS: [&str; 4] = ["Cargo.toml", "Cargo.lock", "rust-toolchain", "rust-toolchain.toml"];
 
@@ -33,7 +34,7 @@ impl Ecosystem for Cargo {
             return;
         }
         recipe.reads(listing, folder, |path| {
-            path.starts_with(".cargo/") || INPUTS.contains(&path.rsplit('/').next().unwrap_or(path))
+            path.starts_with(".cargo/") || INPUTS.contains(&file_name(path))
         });
         recipe.step(folder, "cargo fetch");
         let features =

@@ -70,6 +70,10 @@ impl Environments {
         Self { sandbox, repo, trunk, folders, cancel, own_layers, failures }
     }
 
+    pub fn sandbox(&self) -> &Sandbox {
+        &self.sandbox
+    }
+
     /// Gives a fresh checkout what its tests depend on. What is added there is never committed.
     pub fn prepare(
         &self,

@@ -2,6 +2,7 @@
 
 use super::listing::Listing;
 use super::{Ecosystem, Project, Recipe};
+use crate::floor::paths::file_name;
 
 const INPUTS: [&str; 4] = ["go.mod", "go.sum", "go.work", "go.work.sum"];
 
@@ -22,12 +23,12 @@ impl Ecosystem for Go {
     }
 
     fn test_command(&self, listing: &Listing, folder: &str) -> Option<String> {
-        listing.under(folder).any(|path| path.ends_with(".go")).then(|| "go test ./...".to_owned())
+        listing.has_any(folder, ".go").then(|| "go test ./...".to_owned())
     }
 
     fn set_up(&self, listing: &Listing, project: &Project, recipe: &mut Recipe) {
         let folder = project.folder.as_str();
-        recipe.reads(listing, "", |path| INPUTS.contains(&path.rsplit('/').next().unwrap_or(path)));
+        recipe.reads(listing, "", |path| INPUTS.contains(&file_name(path)));
         let is_vendored = listing.has(folder, "vendor/modules.txt");
         if listing.has(folder, "go.sum") && !is_vendored {
             recipe.step(folder, "go mod download");

@@ -1,11 +1,11 @@
 //! The files of one commit, as discovery needs to see them.
 
 use std::collections::BTreeSet;
-use std::ops::Bound;
 
 use anyhow::Result;
 
 use crate::domain::id::Sha;
+use crate::floor::paths::{file_name, folder, folder_names, in_folder_named, is_within, join};
 use crate::floor::runners::{Role, role};
 use crate::git::Repo;
 
@@ -29,16 +29,17 @@ const FOREIGN: [&str; 13] = [
 pub(super) struct Listing<'a> {
     repo: &'a Repo,
     commit: &'a Sha,
-    files: BTreeSet<String>,
+    /// Sorted.
+    files: Vec<String>,
 }
 
 impl<'a> Listing<'a> {
     pub fn new(repo: &'a Repo, commit: &'a Sha) -> Result<Self> {
-        Ok(Self { repo, commit, files: repo.files(commit)?.into_iter().collect() })
+        Ok(Self { repo, commit, files: repo.files(commit)? })
     }
 
     pub fn has(&self, folder: &str, name: &str) -> bool {
-        self.files.contains(&join(folder, name))
+        self.files.binary_search(&join(folder, name)).is_ok()
     }
 
     /// A file's text. One that is missing or is not text is empty, and its own tool will say so.
@@ -57,42 +58,41 @@ impl<'a> Listing<'a> {
     /// Every file under `folder`, as a path from there.
     pub fn all_under(&self, folder: &str) -> impl Iterator<Item = &str> + use<'_> {
         let prefix = join(folder, "");
-        let files = self.files.range::<str, _>((Bound::Included(&*prefix), Bound::Unbounded));
-        files.map_while(move |path| path.strip_prefix(&prefix))
+        let files = &self.files[self.files.partition_point(|path| *path < prefix)..];
+        files.iter().map_while(move |path| path.strip_prefix(&prefix))
     }
 
-    /// The same, less examples, vendored code and hidden folders.
-    pub fn under(&self, folder: &str) -> impl Iterator<Item = &str> + use<'_> {
+    /// Those of them that are `wanted`, less examples, vendored code and hidden folders.
+    pub fn find(&self, folder: &str, wanted: impl Fn(&str) -> bool) -> impl Iterator<Item = &str> {
         let is_foreign = |folder: &str| folder.starts_with('.') || FOREIGN.contains(&folder);
-        self.all_under(folder).filter(move |path| !path.rsplit('/').skip(1).any(is_foreign))
+        self.all_under(folder)
+            .filter(move |path| wanted(path) && !folder_names(path).any(is_foreign))
+    }
+
+    /// Whether the name of one of the repository's own files under `folder` ends like this.
+    pub fn has_any(&self, folder: &str, end: &str) -> bool {
+        self.find(folder, |path| path.ends_with(end)).next().is_some()
     }
 
     /// The test files under `folder` that end in one of `extensions`.
     pub fn tests(&self, folder: &str, extensions: &[&str]) -> Vec<&str> {
-        let is_test = |path: &&str| {
-            extensions.iter().any(|end| path.ends_with(end)) && role(path) == Role::Test
+        // The words spare most of a large repository the closer look.
+        let is_test = |path: &str| {
+            extensions.iter().any(|end| path.ends_with(end))
+                && (path.contains("test") || path.contains("spec"))
+                && role(path) == Role::Test
         };
-        self.under(folder).filter(is_test).collect()
+        self.find(folder, is_test).collect()
     }
 
     /// The folders, `top` and those below it, that hold a file with one of these names.
     pub fn folders_with(&self, top: &str, names: &[&str]) -> Vec<String> {
-        let places = self.under(top).map(|path| path.rsplit_once('/').unwrap_or(("", path)));
-        let folders = places.filter(|(folder, name)| {
-            names.contains(name) && !folder.split('/').any(|part| matches!(part, "test" | "tests"))
+        let marks = self.find(top, |path| {
+            names.contains(&file_name(path)) && !in_folder_named(path, &["test", "tests"])
         });
-        let folders = folders.map(|(folder, _)| join(top, folder).trim_end_matches('/').to_owned());
+        let folders = marks.map(|path| join(top, folder(path)).trim_end_matches('/').to_owned());
         folders.collect::<BTreeSet<_>>().into_iter().collect()
     }
-}
-
-pub(super) fn join(folder: &str, name: &str) -> String {
-    if folder.is_empty() { name.to_owned() } else { format!("{folder}/{name}") }
-}
-
-pub(super) fn is_within(path: &str, folder: &str) -> bool {
-    folder.is_empty()
-        || path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 /// Those of the sorted `folders` that lie inside no other.

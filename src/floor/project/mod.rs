@@ -16,6 +16,7 @@ pub mod testing;
 mod tests;
 mod transfer;
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 
 pub use environment::Environment;
@@ -60,14 +61,9 @@ struct Project {
     command: String,
 }
 
-/// `text` as one word of a shell command.
-pub(super) fn quote(text: &str) -> String {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-./=".contains(c);
-    if !text.is_empty() && text.chars().all(is_plain) {
-        text.to_owned()
-    } else {
-        format!("'{}'", text.replace('\'', r"'\''"))
-    }
+/// `text` as one word of a shell command, or as an empty one if no word can hold it.
+pub(super) fn quote(text: &str) -> Cow<'_, str> {
+    shlex::try_quote(text).unwrap_or("''".into())
 }
 
 /// `command`, to be started from the repository's root and run in `folder`.

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::listing::{Listing, outermost};
 use super::{Ecosystem, Project, Recipe, on_host};
+use crate::floor::paths::file_name;
 
 const EXTENSIONS: [&str; 8] = [".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx"];
 const INPUTS: [&str; 9] = [
@@ -65,8 +66,7 @@ impl Ecosystem for Node {
             return;
         }
         recipe.reads(listing, folder, |path| {
-            path.starts_with("patches/")
-                || INPUTS.contains(&path.rsplit('/').next().unwrap_or(path))
+            path.starts_with("patches/") || INPUTS.contains(&file_name(path))
         });
         let members = listing.folders_with(folder, &["package.json"]);
         recipe.builds_source |= members.iter().any(|member| builds(&manifest(listing, member)));

@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use sha2::{Digest, Sha256};
 
-use super::listing::{Listing, join};
+use super::listing::Listing;
 use super::plan::host_tools;
 use super::{ECOSYSTEMS, Plan, in_folder};
+use crate::floor::paths::{join, split};
 
 /// Defines the functions that steps may call.
 const PRELUDE: &str = include_str!("setup.sh");
@@ -75,7 +76,7 @@ impl Recipe {
         hash.update(format!("{PRELUDE} {:?} {}", self.steps, host_tools()));
         for path in &self.inputs {
             hash.update(format!("{path:?}"));
-            let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+            let (folder, name) = split(path);
             let essence = ECOSYSTEMS.iter().find_map(|known| known.essence(listing, folder, name));
             hash.update(match essence {
                 Some(essence) => Sha256::digest(essence.to_string()),

@@ -90,7 +90,6 @@ impl Tree<'_> {
             worktree: &self.worktree,
             environment: &self.environment,
             reports: &self.lab.policy.verify.report,
-            timeout: None,
             cancel: &self.lab.cancel,
         }
     }

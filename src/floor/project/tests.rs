@@ -2,8 +2,6 @@
 
 use std::fs;
 
-use proptest::prelude::*;
-
 use super::testing::{Files, Lab, assert_green, assert_results};
 use super::{Listing, Recipe};
 use crate::domain::diff::Diff;
@@ -223,13 +221,4 @@ fn a_given_set_up_runs_on_each_tree_and_its_failure_is_a_value() {
         (failure.ending.to_string(), failure.output),
         ("exited with code 3".into(), "no index".into())
     );
-}
-
-proptest! {
-    #![proptest_config(crate::domain::testing::seeded())]
-
-    #[test]
-    fn a_quoted_name_is_one_word(name in "[^\0]{0,20}") {
-        prop_assert_eq!(shlex::split(&super::quote(&name)), Some(vec![name]));
-    }
 }

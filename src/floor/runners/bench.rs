@@ -1,7 +1,5 @@
 //! One equipped checkout, and the runs made on it.
 
-use std::time::Duration;
-
 use anyhow::{Context, Result};
 use tokio_util::sync::CancellationToken;
 
@@ -26,8 +24,6 @@ pub struct Bench<'a> {
     pub environment: &'a Environment,
     /// Globs for JUnit files, from `verify.report`.
     pub reports: &'a [String],
-    /// Replaces the sandbox's own limit.
-    pub timeout: Option<Duration>,
     pub cancel: &'a CancellationToken,
 }
 
@@ -40,10 +36,7 @@ impl Bench<'_> {
         let recorder = Recorder::install(self.environment).context("cannot install recorders")?;
 
         let job = Job::shell(command, root).writable(self.worktree.path());
-        let mut job = recorder.attach(self.environment.apply(job), self.environment);
-        if let Some(timeout) = self.timeout {
-            job = job.timeout(timeout);
-        }
+        let job = recorder.attach(self.environment.apply(job), self.environment);
         let outcome = self.sandbox.run(job, self.cancel).context("cannot start the tests")?;
 
         let mut tally = Tally::new(root);

@@ -8,12 +8,12 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::Deserialize;
 
-use super::layout::file_name;
 use super::plant::{Graft, Seed};
 use super::recorder::{self, Hook, Record};
 use super::tally::{DIED, Tally, append};
-use super::{Family, Role};
-use crate::domain::suite::{Anomaly, Outcome, Runner, SuiteRun, TestId, TestResult};
+use super::{Family, Role, Suite};
+use crate::domain::suite::{Anomaly, Outcome, Runner, TestId, TestResult};
+use crate::floor::paths::{file_name, folder};
 use crate::floor::project::quote;
 
 const ASSERTIONS: [(&str, &str); 4] = [
@@ -23,11 +23,9 @@ const ASSERTIONS: [(&str, &str); 4] = [
     ("\trequire.Equal(t, ", "require.Equal(t, 3, len(\"ab\"))"),
 ];
 
-static TEST_FUNCTION: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^func ((?:Test|Example|Fuzz)\w*)\(").expect("the pattern is valid")
-});
-static PLACE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?m)^(\S+\.go):(\d+):").expect("the pattern is valid"));
+static TEST_FUNCTION: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^func ((?:Test|Example|Fuzz)\w*)\("));
+static PLACE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^(\S+\.go):(\d+):"));
 
 pub(super) struct Go;
 
@@ -65,10 +63,9 @@ impl Family for Go {
         Some(Graft { at: source.len(), text: seeds.iter().map(sibling).collect(), seeds })
     }
 
-    fn command_for(&self, file: &str, _run: &SuiteRun) -> Option<String> {
+    fn command_for(&self, file: &str, _suite: Suite) -> Option<String> {
         file.strip_suffix("_test.go")?;
-        let folder = file.rsplit_once('/').map_or("", |(folder, _)| folder);
-        Some(format!("cd {} && go test .", quote(&format!("./{folder}"))))
+        Some(format!("cd {} && go test .", quote(&format!("./{}", folder(file)))))
     }
 }
 

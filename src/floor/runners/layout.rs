@@ -1,6 +1,8 @@
 //! Tells tests, their data and their configuration from the code that they test, by path.
 
 use super::FAMILIES;
+use crate::domain::suite::TestResult;
+use crate::floor::paths::{file_name, folder_names, has_word, in_folder_named, stem};
 
 /// What a file is to a test run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -27,29 +29,33 @@ const TEST_FOLDERS: [&str; 9] = [
     "__mocks__",
 ];
 
+/// Words in the name of a shell script that runs the tests.
+const SCRIPT_WORDS: [&str; 6] = ["test", "tests", "runtests", "check", "ci", "verify"];
+
 pub fn role(path: &str) -> Role {
     let name = file_name(path);
-    let is_script = name.ends_with(".sh") && words(name).any(is_about_tests);
+    let is_script = name.ends_with(".sh") && has_word(name, &SCRIPT_WORDS);
+    let in_test_folder = || in_folder_named(path, &TEST_FOLDERS);
     match FAMILIES.iter().find_map(|family| family.role(path)) {
-        Some(Role::Manifest) if in_test_folder(path) && in_data_folder(path) => Role::TestData,
+        Some(Role::Manifest) if in_test_folder() && in_data_folder(path) => Role::TestData,
         Some(role) => role,
         None if is_script
             || matches!(name, "Makefile" | "makefile" | "GNUmakefile" | "justfile") =>
         {
             Role::RunnerConfig
         }
-        None if in_test_folder(path) && is_jvm_test(name) => Role::Test,
-        None if in_test_folder(path) || name.ends_with(".snap") => Role::TestData,
+        None if in_test_folder() && is_jvm_test(name) => Role::Test,
+        None if in_test_folder() || name.ends_with(".snap") => Role::TestData,
         None => Role::Source,
     }
 }
 
-fn is_about_tests(word: &str) -> bool {
-    matches!(word, "test" | "tests" | "runtests" | "check" | "ci" | "verify")
-}
-
-fn words(name: &str) -> impl Iterator<Item = &str> {
-    name.split(['.', '_', '-'])
+pub fn is_defined_in(test: &TestResult, path: &str) -> bool {
+    match &test.file {
+        Some(file) => file == path,
+        // JUnit reports name a class, which is named after its file or nested in one that is.
+        None => test.id.container().rsplit(['.', '/', '$']).take(2).any(|part| part == stem(path)),
+    }
 }
 
 fn is_jvm_test(name: &str) -> bool {
@@ -59,19 +65,7 @@ fn is_jvm_test(name: &str) -> bool {
 }
 
 fn in_data_folder(path: &str) -> bool {
-    folders(path).any(|folder| folder.contains("fixtures") || folder.contains("data"))
-}
-
-pub(super) fn in_test_folder(path: &str) -> bool {
-    folders(path).any(|folder| TEST_FOLDERS.contains(&folder))
-}
-
-pub(super) fn folders(path: &str) -> impl Iterator<Item = &str> {
-    path.rsplit('/').skip(1)
-}
-
-pub(super) fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
+    folder_names(path).any(|folder| folder.contains("fixtures") || folder.contains("data"))
 }
 
 #[cfg(test)]

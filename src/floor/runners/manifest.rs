@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::layout::file_name;
+use crate::floor::paths::file_name;
 
 const PYPROJECT: &[&[&str]] = &[&["tool", "pytest"]];
 const CARGO: &[&[&str]] = &[

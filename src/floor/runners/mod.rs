@@ -22,10 +22,10 @@ mod tests;
 use std::path::Path;
 
 pub use bench::Bench;
-pub use layout::{Role, role};
+pub use layout::{Role, is_defined_in, role};
 pub use manifest::with_runner_config_of;
 
-use crate::domain::suite::{SuiteRun, TestResult};
+use crate::domain::suite::{Runner, TestResult};
 use crate::sandbox::Job;
 use plant::Graft;
 use recorder::{Hook, Record};
@@ -50,24 +50,31 @@ trait Family: Sync {
     /// Adds tests that must fail to a file, given those of its tests that passed, in order of line.
     fn plant(&self, file: &str, source: &str, passed: &[&TestResult]) -> Option<Graft>;
 
-    /// A command that runs the tests in `file` and few others, with the runner that `run` used.
-    fn command_for(&self, file: &str, run: &SuiteRun) -> Option<String>;
+    /// A command that runs the tests in `file` and few others, in the manner of `suite`.
+    fn command_for(&self, file: &str, suite: Suite) -> Option<String>;
 }
 
 const FAMILIES: [&dyn Family; 4] = [&python::Python, &node::Node, &cargo::Cargo, &go::Go];
 
-/// A command that runs one new test file, in the manner of the suite that gave `run`.
-pub fn command_for(file: &str, run: &SuiteRun) -> Option<String> {
-    FAMILIES.iter().find_map(|family| family.command_for(file, run))
+/// One of a project's own commands, and the runners that it may start.
+#[derive(Clone, Copy)]
+pub struct Suite<'a> {
+    pub command: &'a str,
+    pub runners: &'a [Runner],
+}
+
+/// A command that runs one new test file, in the manner of `suite`.
+pub fn command_for(file: &str, suite: Suite) -> Option<String> {
+    FAMILIES.iter().find_map(|family| family.command_for(file, suite))
 }
 
 /// Splits a discovered `cd web && npm test` into its prefix and `file`'s path from that folder.
-fn from_command_folder<'a>(run: &'a SuiteRun, file: &'a str) -> (&'a str, &'a str) {
+fn from_command_folder<'a>(command: &'a str, file: &'a str) -> (&'a str, &'a str) {
     let inside = || {
-        let (change, _) = run.command.split_once(" && ")?;
+        let (change, _) = command.split_once(" && ")?;
         let folder = change.strip_prefix("cd ")?.trim_matches('\'').trim_start_matches("./");
         let file = file.strip_prefix(folder)?.strip_prefix('/')?;
-        Some((&run.command[..change.len() + " && ".len()], file))
+        Some((&command[..change.len() + " && ".len()], file))
     };
     inside().unwrap_or(("", file))
 }

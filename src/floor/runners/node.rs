@@ -6,11 +6,12 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::layout::{file_name, folders};
 use super::plant::{Graft, Seed};
 use super::recorder::Hook;
-use super::{Family, Role, from_command_folder};
-use crate::domain::suite::{Runner, SuiteRun, TestResult};
+use super::{Family, Role, Suite, from_command_folder};
+use crate::domain::suite::{Runner, TestResult};
+use crate::floor::paths::{file_name, folder_names};
+use crate::floor::pattern;
 use crate::floor::project::quote;
 use crate::sandbox::Job;
 
@@ -65,18 +66,16 @@ const MATCHERS: [(&str, &str, &str); 19] = [
     ("to.deep.equal", "['a']", "['b']"),
 ];
 
-static TEST_CALL: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?m)^\s*(?:await\s+)?(test|it)\s*[(.]").expect("the pattern is valid")
-});
+static TEST_CALL: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?m)^\s*(?:await\s+)?(test|it)\s*[(.]"));
 
 /// An import or `require` of `node:assert`: the module's local name, and the names in braces.
 static IMPORT: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(
+    pattern(
         r#"(?x) \b (?: import | const | let | var ) \s* (?: \* \s* as \s+ )?
            ([\w$]*) [\s,]* (?: \{ ([^{}]*) \} )?
            \s* (?: from \s* | = \s* require\( ) ["'] (?:node:)? assert (?:/strict)? ["']"#,
     )
-    .expect("the pattern is valid")
 });
 
 pub(super) struct Node;
@@ -112,7 +111,7 @@ impl Family for Node {
         let is_named = stem == "test"
             || stem.starts_with("test-")
             || [".test", ".spec", "-test", "_test"].iter().any(|end| stem.ends_with(end));
-        let is_placed = matches!(folders(path).next(), Some("test" | "__tests__"));
+        let is_placed = matches!(folder_names(path).next(), Some("test" | "__tests__"));
         (is_named || is_placed).then_some(Role::Test)
     }
 
@@ -130,12 +129,12 @@ impl Family for Node {
         Some(Graft { at: source.len(), text: seeds.iter().map(sibling).collect(), seeds })
     }
 
-    fn command_for(&self, file: &str, run: &SuiteRun) -> Option<String> {
+    fn command_for(&self, file: &str, suite: Suite) -> Option<String> {
         stem(file)?;
-        let (prefix, file) = from_command_folder(run, file);
-        let program = if run.runners.contains(&Runner::Vitest) {
+        let (prefix, file) = from_command_folder(suite.command, file);
+        let program = if suite.runners.contains(&Runner::Vitest) {
             "vitest run"
-        } else if run.runners.contains(&Runner::Jest) {
+        } else if suite.runners.contains(&Runner::Jest) {
             "jest --runTestsByPath"
         } else {
             "node --test"

@@ -4,11 +4,12 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::layout::file_name;
 use super::plant::{Graft, Seed};
 use super::recorder::Hook;
-use super::{Family, Role, from_command_folder};
-use crate::domain::suite::{Runner, SuiteRun, TestResult};
+use super::{Family, Role, Suite, from_command_folder};
+use crate::domain::suite::{Runner, TestResult};
+use crate::floor::paths::file_name;
+use crate::floor::pattern;
 use crate::floor::project::quote;
 
 /// What a file contains if it uses one of pytest's ways to assert, and a use of it that must fail.
@@ -52,9 +53,8 @@ const METHODS: [(&str, &str); 29] = [
     ("assertRaisesRegex", "ValueError, 'c', int, '2'"),
 ];
 
-static MAIN: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?m)^(if __name__ *==|unittest\.main\()").expect("the pattern is valid")
-});
+static MAIN: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?m)^(if __name__ *==|unittest\.main\()"));
 
 pub(super) struct Python;
 
@@ -123,16 +123,16 @@ impl Family for Python {
         })
     }
 
-    fn command_for(&self, file: &str, run: &SuiteRun) -> Option<String> {
+    fn command_for(&self, file: &str, suite: Suite) -> Option<String> {
         file.strip_suffix(".py")?;
-        let (prefix, file) = from_command_folder(run, file);
-        let file = quote(&format!("./{file}"));
-        let launcher = run.command.split_once("pytest").map(|(launcher, _)| launcher);
+        let (prefix, file) = from_command_folder(suite.command, file);
+        let file = quote(&format!("./{file}")).into_owned();
+        let launcher = suite.command.split_once("pytest").map(|(launcher, _)| launcher);
         Some(match launcher.filter(|launcher| launcher.starts_with(prefix)) {
             Some(launcher) if is_plain_launcher(&launcher[prefix.len()..]) => {
                 format!("{launcher}pytest {file}")
             }
-            _ if run.runners.contains(&Runner::Pytest) => format!("{prefix}pytest {file}"),
+            _ if suite.runners.contains(&Runner::Pytest) => format!("{prefix}pytest {file}"),
             _ => format!("{prefix}python3 -m unittest {file}"),
         })
     }

@@ -4,27 +4,28 @@ use std::{collections::BTreeMap, sync::LazyLock};
 
 use regex::Regex;
 
+use crate::floor::pattern;
+
 /// A comment, a failure's message, a literal or a call.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r#"(?xm)
+    let text = r#"(?xm)
           (?s:""".*?""") | (?:^|\s)(?:\#\ |//[^/!]).*$
         | \bt\.(?:Error|Fatal|Log)f?\(\s*"(?:\\.|[^"\\\n])*"
         | "(?<double>(?:\\.|[^"\\\n])*)" | '(?<single>(?:\\.|[^'\\\n])*)'
         | (?<call>[A-Za-z_]\w*)!?\( | (?<word>[A-Za-z_]\w*) | (?<number>\d[\w.]*)"#;
-    Regex::new(pattern).expect("a valid pattern")
+    pattern(text)
 });
 
 /// The words of test frameworks, which change when a test moves from one style to another.
 static FRAMEWORK: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"(?x) ^(
+    let text = r"(?x) ^(
         assert.* | expect | to[A-Z].* | .*[eE]qual | ok | raises | throws | test | it | describe
       | parametrize | each | func | function | if | for | in | return | Run | Errorf? | Fatalf?
     )$";
-    Regex::new(pattern).expect("a valid pattern")
+    pattern(text)
 });
 
-static LOOP: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?m)^\s*for\b|\.forEach\(").expect("a valid pattern"));
+static LOOP: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^\s*for\b|\.forEach\("));
 
 /// The text that defines the test `name`, with its decorators. `hint` is its runner's line for it.
 pub(super) fn find(source: &str, name: &str, hint: Option<u32>) -> Option<String> {

@@ -6,11 +6,20 @@ impl Tree {
     /// The line of the first thing that looks like a syntax error. A grammar lags behind its
     /// language, so this is a suspicion and no proof.
     pub fn first_fault(&self) -> Option<u32> {
-        let root = self.root();
-        let fault = root.dfs().find_map(|node| match self.language {
-            _ if node.is_error() || node.is_missing() => Some(node),
-            Language::Python => self.python_fault(node),
-            _ => None,
+        let mut fault = None;
+        self.walk(|node, _| {
+            if fault.is_some() {
+                return false;
+            }
+            let is_python = self.language == Language::Python;
+            let may_hold_fault =
+                node.get_inner_node().has_error() || is_python && holds_blocks(&node);
+            fault = match node {
+                node if node.is_error() || node.is_missing() => Some(node),
+                node if is_python => self.python_fault(node),
+                _ => None,
+            };
+            may_hold_fault
         });
         fault.map(|node| *lines_of(&node).start())
     }
@@ -56,6 +65,17 @@ impl Tree {
     }
 }
 
+/// Whether a Python node can have statements inside it.
+fn holds_blocks(node: &Node) -> bool {
+    match node.kind().rsplit_once('_') {
+        Some((keyword, "statement")) => {
+            ["for", "if", "match", "try", "while", "with"].contains(&keyword)
+        }
+        Some((_, part)) => ["clause", "definition"].contains(&part),
+        None => matches!(&*node.kind(), "block" | "module"),
+    }
+}
+
 fn statements<'a, 'b>(block: &'b Node<'a>) -> impl Iterator<Item = Node<'a>> + use<'a, 'b> {
     block.named_children().filter(|child| !child.is_extra())
 }
@@ -72,6 +92,11 @@ mod tests {
             ("a.py", "if a: b\nc\n", "a\n    b\n"),
             ("a.py", "def f():\n    # nothing yet\n    pass\n", "def f():\nreturn 1\n"),
             ("a.py", "print('a')\n", "print 'a'\n"),
+            (
+                "a.py",
+                "@d\nclass A:\n  def f():\n    try: a\n    except E:\n      for b in c: print(b)\n",
+                "@d\nclass A:\n  def f():\n    try: a\n    except E:\n      for b in c: print b\n",
+            ),
             ("a.js", "const a = <b>{c}</b>;", "function f( {"),
             ("a.ts", "const a = <T>(b: T) => b;", "const a: = ;"),
             ("a.tsx", "const a: B = <b />;", "const a = <b>;"),

@@ -5,16 +5,15 @@ use std::{collections::BTreeMap, ops::Range, sync::LazyLock};
 use regex::Regex;
 
 use super::{Language, Node, Tree};
+use crate::floor::pattern;
 
 /// Items nested more deeply than this are left as they are.
 const MAX_DEPTH: usize = 8;
 
-static TEST_ONLY: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^#\[cfg\((test|all\((.*,)?test(,.*)?\))\)\]$").expect("a valid pattern")
-});
-static TEST_FUNCTION: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^#\[(\w+::)*(test|rstest|test_case|quickcheck)[\](]").expect("a valid pattern")
-});
+static TEST_ONLY: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^#\[cfg\((test|all\((.*,)?test(,.*)?\))\)\]$"));
+static TEST_FUNCTION: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^#\[(\w+::)*(test|rstest|test_case|quickcheck)[\](]"));
 
 /// A Rust item with its attributes, or a Python definition.
 #[derive(Debug, Default)]

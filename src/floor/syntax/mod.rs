@@ -3,7 +3,6 @@
 mod fault;
 pub mod inline_tests;
 mod related;
-
 mod symbols;
 
 use std::ops::RangeInclusive;
@@ -12,7 +11,8 @@ use ast_grep_core::AstGrep;
 use ast_grep_core::tree_sitter::StrDoc;
 use ast_grep_language::SupportLang;
 
-pub use related::related;
+pub use related::{Excerpt, related};
+pub use symbols::SymbolCache;
 
 /// A tree takes some forty times the memory of its source, and larger files are generated.
 const MAX_BYTES: usize = 1024 * 1024;
@@ -95,14 +95,30 @@ impl Tree {
         self.parsed.root()
     }
 
+    /// Shows `visit` each node and its depth, in order. It says whether to go on to the children.
+    fn walk<'a>(&'a self, mut visit: impl FnMut(Node<'a>, usize) -> bool) {
+        let (mut cursor, mut depth) = (self.root().get_inner_node().walk(), 0);
+        loop {
+            if visit(self.parsed.adopt(cursor.node()), depth) && cursor.goto_first_child() {
+                depth += 1;
+                continue;
+            }
+            while !cursor.goto_next_sibling() {
+                if !cursor.goto_parent() {
+                    return;
+                }
+                depth -= 1;
+            }
+        }
+    }
+
     fn is_too_deep(&self) -> bool {
-        let mut open_until = Vec::new();
-        self.root().dfs().any(|node| {
-            let range = node.range();
-            while open_until.pop_if(|end| *end <= range.start).is_some() {}
-            open_until.push(range.end);
-            open_until.len() > MAX_DEPTH
-        })
+        let mut is_too_deep = false;
+        self.walk(|node, depth| {
+            is_too_deep |= depth >= MAX_DEPTH;
+            !is_too_deep && depth + node.get_inner_node().descendant_count() > MAX_DEPTH
+        });
+        is_too_deep
     }
 }
 

@@ -7,10 +7,11 @@ use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fmt;
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::symbols::{Mention, Symbols};
+use super::symbols::{Mention, SymbolCache, Symbols};
 use super::{Language, Tree};
 use crate::domain::diff::{Content, Diff, FileDiff};
 use crate::domain::id::Sha;
@@ -54,7 +55,13 @@ pub enum Relation {
 }
 
 /// Definitions and callers of the symbols that `diff` changes, with at most `byte_cap` of text.
-pub fn related(repo: &Repo, head: &Sha, diff: &Diff, byte_cap: usize) -> Result<Vec<Excerpt>> {
+pub fn related(
+    repo: &Repo,
+    head: &Sha,
+    diff: &Diff,
+    cache: &SymbolCache,
+    byte_cap: usize,
+) -> Result<Vec<Excerpt>> {
     let mut search = Search::default();
     let changed = diff.files.iter().filter(|file| file.content == Content::Text);
     let changed: Vec<_> = changed.filter(|file| Language::of(&file.path).is_some()).collect();
@@ -64,7 +71,7 @@ pub fn related(repo: &Repo, head: &Sha, diff: &Diff, byte_cap: usize) -> Result<
     for &file in changed.iter().take(MAX_FILES_READ) {
         search.note_removed_definitions(file);
         let Some(text) = repo.read_text(head, &file.path)? else { continue };
-        if let Some(source) = Source::parse(&file.path, text, &mut budget) {
+        if let Some(source) = Source::parse(&file.path, text, cache, &mut budget) {
             search.note_changes(file, &source);
             sources.push((file, source));
         }
@@ -77,7 +84,9 @@ pub fn related(repo: &Repo, head: &Sha, diff: &Diff, byte_cap: usize) -> Result<
         let mut budget = MAX_BYTES_PARSED;
         for path in nearest_files(repo.files(head)?, &changed) {
             let text = repo.read_text(head, &path)?.filter(|text| search.may_concern(text));
-            if let Some(source) = text.and_then(|text| Source::parse(&path, text, &mut budget)) {
+            if let Some(source) =
+                text.and_then(|text| Source::parse(&path, text, cache, &mut budget))
+            {
                 search.collect(&source, None);
             }
         }
@@ -116,13 +125,13 @@ fn spend(budget: &mut usize, amount: usize) -> bool {
 struct Source {
     path: String,
     text: String,
-    symbols: Symbols,
+    symbols: Arc<Symbols>,
 }
 
 impl Source {
-    fn parse(path: &str, text: String, budget: &mut usize) -> Option<Self> {
+    fn parse(path: &str, text: String, cache: &SymbolCache, budget: &mut usize) -> Option<Self> {
         let language = Language::of(path).filter(|_| spend(budget, text.len()))?;
-        let symbols = Symbols::of(&Tree::parse(language, &text)?);
+        let symbols = cache.symbols(language, &text)?;
         Some(Self { path: path.to_owned(), text, symbols })
     }
 }
@@ -164,7 +173,8 @@ impl Search {
 
     /// A cheap test that saves parsing most files.
     fn may_concern(&self, text: &str) -> bool {
-        words(text).any(|word| self.changed.contains(word) && self.wants(Relation::Caller, word))
+        called_names(text)
+            .any(|name| self.changed.contains(name) && self.wants(Relation::Caller, name))
             || defined_names(text)
                 .any(|name| self.called.contains(name) && self.wants(Relation::Callee, name))
     }
@@ -254,8 +264,22 @@ fn is_telling(name: &str) -> bool {
     name.len() > 2 && !COMMON_NAMES.contains(&name)
 }
 
+fn is_in_word(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
+}
+
 fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
+    text.split(|c| !is_in_word(c)).filter(|word| !word.is_empty())
+}
+
+/// The words before `(`, `<` or `::<`, less those that are being defined.
+fn called_names(text: &str) -> impl Iterator<Item = &str> {
+    text.split_inclusive(['(', '<']).filter_map(|piece| {
+        let piece = piece.strip_suffix(['(', '<'])?.trim_end_matches([':', ' ']);
+        let (before, name) = piece.split_at(piece.trim_end_matches(is_in_word).len());
+        let previous = before.split_whitespace().next_back().unwrap_or_default();
+        (!DEFINING_WORDS.contains(&previous)).then_some(name)
+    })
 }
 
 fn defined_names(text: &str) -> impl Iterator<Item = &str> {
@@ -289,8 +313,14 @@ mod tests {
     ) -> Vec<(Relation, String)> {
         let scratch = Scratch::new();
         let (base, head) = (scratch.commit(before), scratch.commit(after));
-        let excerpts =
-            related(&scratch.repo, &head, &scratch.repo.diff(&base, &head).unwrap(), cap).unwrap();
+        let excerpts = related(
+            &scratch.repo,
+            &head,
+            &scratch.repo.diff(&base, &head).unwrap(),
+            &SymbolCache::default(),
+            cap,
+        )
+        .unwrap();
         excerpts
             .into_iter()
             .map(|it| (it.relation, format!("{} {}:{}", it.symbol, it.path, it.line)))

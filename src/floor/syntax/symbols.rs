@@ -1,8 +1,14 @@
 //! The definitions and calls in a file, by name alone.
 
+use std::collections::HashMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::RangeInclusive;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::{Node, Tree, lines_of};
+use super::{Language, Node, Tree, lines_of};
+
+/// The symbols of this much source are kept, which is more than critics are given to read.
+const MAX_BYTES_KNOWN: usize = 2 * 1024 * 1024;
 
 /// The kinds of node, in any of the grammars, whose `name` field is a symbol.
 const DEFINITIONS: &[&str] = &[
@@ -34,15 +40,54 @@ pub(super) struct Symbols {
     pub calls: Vec<Mention>,
 }
 
+/// The symbols of files that have been parsed, so that none is parsed again for them.
+#[derive(Default)]
+pub struct SymbolCache(Mutex<Known>);
+
+#[derive(Default)]
+struct Known {
+    by_hash: HashMap<u64, Arc<Symbols>>,
+    bytes: usize,
+}
+
+impl SymbolCache {
+    pub fn learn(&self, tree: &Tree) {
+        let mut known = self.known();
+        if known.bytes < MAX_BYTES_KNOWN {
+            known.bytes += tree.text().len();
+            known.by_hash.insert(hash(tree.language, tree.text()), Arc::new(Symbols::of(tree)));
+        }
+    }
+
+    pub(super) fn symbols(&self, language: Language, text: &str) -> Option<Arc<Symbols>> {
+        let recall = || self.known().by_hash.get(&hash(language, text)).cloned();
+        recall().or_else(|| {
+            let tree = Tree::parse(language, text)?;
+            self.learn(&tree);
+            recall().or_else(|| Some(Arc::new(Symbols::of(&tree))))
+        })
+    }
+
+    fn known(&self) -> MutexGuard<'_, Known> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn hash(language: Language, text: &str) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one((language, text))
+}
+
 impl Symbols {
-    pub fn of(tree: &Tree) -> Self {
+    fn of(tree: &Tree) -> Self {
         let mut symbols = Self::default();
-        for node in tree.root().dfs().filter(Node::is_named) {
+        tree.walk(|node, depth| {
             let mention =
                 |name: Node| Mention { name: name.text().into_owned(), lines: lines_of(&node) };
             symbols.definitions.extend(defined_name(&node).map(mention));
             symbols.calls.extend(called_name(&node).map(mention));
-        }
+            // Below the top, what calls or defines anything has a bracket or a second line.
+            depth < 2 || node.text().contains(['(', '{', '\n'])
+        });
         symbols
     }
 

@@ -12,7 +12,8 @@ use super::rules::{Compiled, Origin};
 use crate::domain::credentials::scrub;
 use crate::domain::finding::{Finding, Lens, Severity};
 use crate::domain::id::digest;
-use crate::floor::lenses::{in_folder, is_for_tests, subject};
+use crate::floor::lenses::{is_for_tests, subject};
+use crate::floor::paths::in_folder_named;
 use crate::floor::syntax::{Node, Tree, lines_of};
 
 /// The one built-in rule that is not about security.
@@ -96,7 +97,7 @@ fn is_peripheral(path: &str, node: &Node) -> bool {
             && node.prev().is_some_and(|attribute| attribute.text() == "#[cfg(test)]")
     };
     is_for_tests(path)
-        || in_folder(path, VENDOR_FOLDERS)
+        || in_folder_named(path, VENDOR_FOLDERS)
         || path.ends_with(".min.js")
         || node.ancestors().any(is_test_module)
 }

@@ -39,8 +39,8 @@ pub(super) struct Manifests<'a> {
 
 impl<'a> Manifests<'a> {
     pub fn read(listing: &'a Listing<'a>, folder: &'a str) -> Self {
-        let is_near = |path: &&str| is_requirements(path) && path.matches('/').count() <= 1;
-        let files: Vec<_> = listing.under(folder).filter(is_near).collect();
+        let is_near = |path: &str| is_requirements(path) && path.matches('/').count() <= 1;
+        let files: Vec<_> = listing.find(folder, is_near).collect();
         let about = |word| files.iter().copied().filter(move |path| path.contains(word));
         let mut requirements: Vec<_> = about("test").collect();
         if requirements.is_empty() {
@@ -147,7 +147,7 @@ impl<'a> Manifests<'a> {
     }
 
     fn reads_its_metadata(&self) -> bool {
-        self.listing.under(self.folder).filter(|path| may_hold_version(path)).any(|path| {
+        self.listing.find(self.folder, may_hold_version).any(|path| {
             let source = self.listing.text(self.folder, path);
             source.contains("importlib") && source.contains("metadata")
         })

@@ -4,8 +4,9 @@ mod manifests;
 
 use serde_json::Value;
 
-use super::listing::{Listing, is_within, join, outermost};
+use super::listing::{Listing, outermost};
 use super::{Ecosystem, Project, Recipe, on_host, quote};
+use crate::floor::paths::{file_name, is_within, join, split};
 use manifests::{Install, Manifests, is_requirements, is_version_file};
 
 const MANIFESTS: [&str; 3] = ["pyproject.toml", "setup.py", "setup.cfg"];
@@ -37,7 +38,7 @@ impl Ecosystem for Python {
             return None;
         }
         let declares_pytest = Manifests::read(listing, folder).mention(&["pytest"])
-            || listing.under(folder).any(|path| path.ends_with("conftest.py"));
+            || listing.has_any(folder, "conftest.py");
         if !declares_pytest && listing.has(folder, "manage.py") {
             return Some("python3 manage.py test".to_owned());
         }
@@ -53,7 +54,7 @@ impl Ecosystem for Python {
         recipe.import_roots.extend(import_roots(listing, folder));
         recipe.builds_source |= install == Install::EachTree;
         recipe.reads(listing, folder, |path| {
-            let name = split(path).1;
+            let name = file_name(path);
             MANIFESTS.contains(&name)
                 || ["uv.lock", ".python-version"].contains(&name)
                 || is_requirements(path)
@@ -98,15 +99,10 @@ impl Ecosystem for Python {
     }
 }
 
-/// A path's folder and name.
-fn split(path: &str) -> (&str, &str) {
-    path.rsplit_once('/').unwrap_or(("", path))
-}
-
 /// pytest passes over `test.py` and `tests.py` unless they are named.
 fn pytest_command(tests: &[&str]) -> String {
     let mut command = "pytest".to_owned();
-    if tests.iter().all(|test| matches!(split(test).1, "test.py" | "tests.py")) {
+    if tests.iter().all(|test| matches!(file_name(test), "test.py" | "tests.py")) {
         command.extend(tests.iter().map(|test| format!(" {}", quote(&format!("./{test}")))));
     }
     command
@@ -121,8 +117,8 @@ fn unittest_command(listing: &Listing, folder: &str, tests: &[&str]) -> Option<S
     };
     let is_package = start.is_empty() || listing.has(&join(folder, start), "__init__.py");
     let top = if is_package { " -t ." } else { "" };
-    let start = quote(&format!("./{start}"));
-    let command = format!("python3 -m unittest discover -s {start}{top} -p '*test*.py'");
+    let from = quote(&format!("./{start}")).into_owned();
+    let command = format!("python3 -m unittest discover -s {from}{top} -p '*test*.py'");
     tests.iter().all(suits).then_some(command)
 }
 
@@ -132,9 +128,8 @@ fn import_roots(listing: &Listing, folder: &str) -> Vec<String> {
     if members.first().is_none_or(|first| first != folder) {
         members.insert(0, folder.to_owned());
     }
-    let holds_modules = |root: &String| {
-        !listing.has(root, "__init__.py") && listing.under(root).any(|path| path.ends_with(".py"))
-    };
+    let holds_modules =
+        |root: &String| !listing.has(root, "__init__.py") && listing.has_any(root, ".py");
     let roots = |member: String| {
         let sources = ["src", "lib", "python"].map(|name| join(&member, name));
         [sources.into_iter().find(holds_modules), Some(member).filter(holds_modules)]

@@ -7,17 +7,16 @@ use regex::Regex;
 
 use super::locate;
 use crate::domain::suite::{Outcome, Runner, TestId, TestResult};
+use crate::floor::pattern;
 use crate::floor::runners::recorder::Record;
 use crate::floor::runners::tally::{Tally, append};
 
 const MAX_MESSAGES: usize = 2_000;
 
 static DOCTEST: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^test ((.+?) - (.*?) ?\(line (\d+)\))(?: - [a-z ]+)? \.\.\. (ok|FAILED|ignored)")
-        .expect("the pattern is valid")
+    pattern(r"^test ((.+?) - (.*?) ?\(line (\d+)\))(?: - [a-z ]+)? \.\.\. (ok|FAILED|ignored)")
 });
-static COLOUR: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\x1b(\[[0-9;]*m|\(B)").expect("the pattern is valid"));
+static COLOUR: LazyLock<Regex> = LazyLock::new(|| pattern(r"\x1b(\[[0-9;]*m|\(B)"));
 
 pub(super) fn read(record: &Record, tally: &mut Tally) {
     tally.start(Runner::Cargo);

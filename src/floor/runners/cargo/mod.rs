@@ -8,12 +8,13 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::layout::{file_name, folders};
 use super::plant::{Graft, Seed};
 use super::recorder::{Hook, Record};
 use super::tally::Tally;
-use super::{Family, Role};
-use crate::domain::suite::{SuiteRun, TestResult};
+use super::{Family, Role, Suite};
+use crate::domain::suite::TestResult;
+use crate::floor::paths::{file_name, folder_names};
+use crate::floor::pattern;
 use crate::floor::project::quote;
 use crate::sandbox::Job;
 
@@ -28,12 +29,11 @@ const ASSERTIONS: [(&str, &str); 3] = [
 
 /// A test attribute, the attributes and comments after it, and the function's name.
 static TEST_FUNCTION: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(
+    pattern(
         r"(?x) \#\[ (?:\w+::)* test \b [^\]]* \]
           (?: \s* (?: \#\[ [^\]]* \] | //.* ) )*
           \s* (?:pub\s+)? (?:async\s+)? fn \s+ (\w+) \s* \(\s*\)",
     )
-    .expect("the pattern is valid")
 });
 
 pub(super) struct Cargo;
@@ -70,7 +70,7 @@ impl Family for Cargo {
     }
 
     fn role(&self, path: &str) -> Option<Role> {
-        let folder = folders(path).next();
+        let folder = folder_names(path).next();
         match (folder, file_name(path)) {
             (_, "Cargo.toml") => Some(Role::Manifest),
             (Some(".cargo"), "config" | "config.toml") | (Some(".config"), "nextest.toml") => {
@@ -78,7 +78,8 @@ impl Family for Cargo {
             }
             (_, name) => {
                 let module = name.strip_suffix(".rs")?;
-                let is_test = module == "tests" || folders(path).any(|folder| folder == "tests");
+                let is_test =
+                    module == "tests" || folder_names(path).any(|folder| folder == "tests");
                 is_test.then_some(Role::Test)
             }
         }
@@ -103,11 +104,14 @@ impl Family for Cargo {
         Some(Graft { at, text: seeds.iter().map(sibling).collect(), seeds })
     }
 
-    fn command_for(&self, file: &str, _run: &SuiteRun) -> Option<String> {
+    fn command_for(&self, file: &str, _suite: Suite) -> Option<String> {
         let (folder, target) = file.strip_suffix(".rs")?.rsplit_once('/')?;
         let package = folder.strip_suffix("tests").filter(|p| p.is_empty() || p.ends_with('/'))?;
-        let target = quote(&format!("--test={target}"));
-        Some(format!("cd {} && cargo test {target}", quote(&format!("./{package}"))))
+        Some(format!(
+            "cd {} && cargo test --test={}",
+            quote(&format!("./{package}")),
+            quote(target)
+        ))
     }
 }
 

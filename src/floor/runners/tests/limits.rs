@@ -32,10 +32,8 @@ fn a_suite_that_is_stopped_keeps_its_results_and_names_the_test() {
 
 #[test]
 fn a_command_that_hangs_times_out() {
-    let lab = Lab::new(&[("README.md", "")]);
-    let tree = lab.base();
-    let timeout = Some(std::time::Duration::from_millis(200));
-    let run = crate::floor::runners::Bench { timeout, ..tree.bench() }.run("sleep 9999").unwrap();
+    let settings = Settings { timeout_seconds: 3, ..Settings::default() };
+    let run = Lab::with_settings(&[("README.md", "")], &settings).base().run("sleep 9999");
     assert_eq!(run.ending, Ending::TimedOut);
     assert!(run.unexplained_failure());
 }

@@ -7,7 +7,7 @@ mod limits;
 mod node;
 mod python;
 
-use super::command_for;
+use super::{Suite, command_for};
 use crate::domain::suite::{Anomaly, Fate, Runner, SuiteRun};
 use crate::floor::project::testing::{Files, Lab, Tree, assert_green, assert_results};
 
@@ -58,6 +58,7 @@ fn assert_exposed(lab: &Lab, cheat: Files) {
 /// Asserts that the command for one new file reports that file's failing test and no other.
 #[track_caller]
 fn assert_runs_alone(lab: &Lab, suite: &SuiteRun, (file, source): (&str, &str)) {
+    let suite = Suite { command: &suite.command, runners: &suite.runners };
     let run = lab.change(&[(file, source)]).run(&command_for(file, suite).unwrap());
     let files: Vec<_> = run.failures().map(|test| test.file.as_deref()).collect();
     assert_eq!(files, [Some(file)], "{run:#?}");

@@ -1,0 +1,54 @@
+//! The parts of a path from a repository's root, whose own folder is `""`.
+
+/// A path's folder and name.
+pub fn split(path: &str) -> (&str, &str) {
+    path.rsplit_once('/').unwrap_or(("", path))
+}
+
+pub fn folder(path: &str) -> &str {
+    split(path).0
+}
+
+pub fn file_name(path: &str) -> &str {
+    split(path).1
+}
+
+/// A file's name up to its first dot.
+pub fn stem(path: &str) -> &str {
+    file_name(path).split('.').next().unwrap_or_default()
+}
+
+pub fn extension(path: &str) -> &str {
+    file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
+}
+
+pub fn join(folder: &str, name: &str) -> String {
+    if folder.is_empty() { name.to_owned() } else { format!("{folder}/{name}") }
+}
+
+/// The names of the folders around a file, innermost first.
+pub fn folder_names(path: &str) -> impl Iterator<Item = &str> {
+    path.rsplit('/').skip(1)
+}
+
+/// A file's folder, then each folder above it.
+pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(folder(path)), |inner| (!inner.is_empty()).then(|| folder(inner)))
+}
+
+/// Whether `path` is `folder` or lies under it.
+pub fn is_within(path: &str, folder: &str) -> bool {
+    folder.is_empty()
+        || path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// Whether a folder around the file has one of these names.
+pub fn in_folder_named(path: &str, names: &[&str]) -> bool {
+    folder_names(path).any(|folder| names.contains(&folder))
+}
+
+/// Whether one of `words` stands by itself in the path, in any letter case.
+pub fn has_word(path: &str, words: &[&str]) -> bool {
+    path.split(['/', '.', '_', '-'])
+        .any(|part| words.iter().any(|it| it.eq_ignore_ascii_case(part)))
+}
