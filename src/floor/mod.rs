@@ -14,6 +14,7 @@ pub mod runners;
 mod sides;
 mod successors;
 pub mod syntax;
+mod test_modules;
 mod usage;
 
 use std::{

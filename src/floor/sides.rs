@@ -1,6 +1,7 @@
 //! Sorts a change's files into the code under test and what tests it.
 //!
-//! A name gives the first answer. What the runners reported, and what the commands start, correct it.
+//! A name gives the first answer. What the runners reported, what the commands start and who uses
+//! the file correct it.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -11,12 +12,11 @@ use anyhow::Result;
 use regex::Regex;
 
 use super::{
-    documents::{file_name, is_code, is_document},
+    documents::is_document,
+    paths::has_word,
+    pattern,
     runners::{Role, role, with_runner_config_of},
-    usage::{
-        EXPECTATIONS, HELPS, is_doubtful, is_helper, is_named_by, is_product, is_shipped,
-        serves_tests_alone,
-    },
+    test_modules, usage,
 };
 use crate::{
     domain::{
@@ -26,12 +26,16 @@ use crate::{
     git::Repo,
 };
 
-const MAX_SEARCHES: usize = 16;
+/// A command may start the product too, so a script is the harness's only with a name like these.
+const HARNESS_WORDS: [&str; 13] = [
+    "check", "checks", "ci", "harness", "lint", "run", "runner", "runtest", "runtests", "smoke",
+    "test", "tests", "verify",
+];
 
 /// Files that prepare a runner, or stand in for one.
 static CONFIGURES: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?x) (^|/) ( \.coveragerc | \.npmrc | (jest|vitest)\.setup\.\w+ | setupTests\.\w+ ) $
+        r"(?x) (^|/) ( \.coveragerc | \.env\.test | \.npmrc | (jest|vitest)\.setup\.\w+ | setupTests\.\w+ ) $
         | ^(src/)? (_?pytest|unittest) (\.py$|/) | (^|/) node_modules/\.bin/",
     )
 });
@@ -52,15 +56,6 @@ static LAUNCHED: LazyLock<Regex> = LazyLock::new(|| {
         r"(?m)(?:(?:\b(?:sh|bash|python3?|node)|--require|--import)[ =]+(?:\./)?|\./)([\w./-]+)",
     )
 });
-
-/// A command may start the product too, so a script is the harness's only with a name like these.
-static HARNESS: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(^|[/._-])((run)?tests?|checks?|verify|ci|lint|run(ner)?|harness|smoke)([/._-]|$)")
-});
-
-pub(super) fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("a valid pattern")
-}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Side {
@@ -92,72 +87,66 @@ impl<'a> Sides<'a> {
         let with_tests: BTreeSet<_> = results.filter_map(|test| test.file.as_deref()).collect();
         let scripts = launched_scripts(repo, change, &evidence.commands)?;
 
-        // Each search reads the whole base, so only the first few doubtful files get one.
-        let mut searches = 0..MAX_SEARCHES;
-        let mut sides = BTreeMap::new();
+        let mut sides = Self(BTreeMap::new());
         for path in change.diff.paths() {
             let has_tests = with_tests.contains(path);
-            let is_script = scripts.contains(path) && HARNESS.is_match(path) && !has_tests;
+            let is_harness = scripts.contains(path) && has_word(path, &HARNESS_WORDS) && !has_tests;
+            let configures_linter = evidence.commands.len() > 1 && CONFIGURES_LINTER.is_match(path);
             let side = match role(path) {
-                Role::RunnerConfig
-                    if path.ends_with(".sh")
-                        && !scripts.contains(path)
-                        && !path.contains("test")
-                        && searches.next().is_some()
-                        && is_named_by(repo, change, Role::Test, &[file_name(path)])? =>
-                {
-                    // A script such as `bin/check.sh` that tests run, rather than one that runs them.
-                    Side::Source
-                }
                 Role::RunnerConfig => Side::RunnerConfig,
                 Role::Manifest if configures_anew(repo, change, path)? => Side::Manifest,
                 Role::Manifest => Side::Source,
-                _ if is_script || CONFIGURES.is_match(path) => Side::RunnerConfig,
-                _ if evidence.commands.len() > 1 && CONFIGURES_LINTER.is_match(path) => {
+                _ if is_harness || configures_linter || CONFIGURES.is_match(path) => {
                     Side::RunnerConfig
                 }
                 Role::Test | Role::TestData if has_tests => Side::Tests,
-                Role::Test
-                    if !with_tests.is_empty()
-                        && searches.next().is_some()
-                        && is_product(repo, change, path)? =>
-                {
-                    Side::Source
-                }
-                Role::TestData
-                    if path.contains("/test/")
-                        && is_code(path)
-                        && searches.next().is_some()
-                        && is_shipped(repo, change, path)? =>
-                {
-                    Side::Source
-                }
                 Role::Test | Role::TestData => Side::Support,
                 Role::Source if is_document(path) && has_tests => Side::Tests,
-                Role::Source if EXPECTATIONS.is_match(path) && !is_code(path) => Side::Support,
+                Role::Source if usage::is_named_as_expectation(path) => Side::Support,
                 Role::Source if is_document(path) => Side::Document,
-                Role::Source
-                    if HELPS.is_match(path)
-                        && searches.next().is_some()
-                        && is_helper(repo, change, path)? =>
-                {
-                    Side::Support
-                }
-                Role::Source
-                    if !has_tests
-                        && is_doubtful(path)
-                        && searches.next().is_some()
-                        && serves_tests_alone(repo, change, path)? =>
-                {
-                    Side::Support
-                }
+                Role::Source if usage::is_named_as_helper(path) => Side::Support,
                 Role::Source => Side::Source,
             };
-            sides.insert(path, side);
+            sides.0.insert(path, side);
         }
-        let mut sides = Self(sides);
-        sides.find_unusual_tests(repo, change, &with_tests)?;
+        // Before any run, all that matters is whether the runner's configuration may have changed.
+        if evidence.head.is_some() {
+            sides.ask_the_base(repo, change, &with_tests, &scripts)?;
+            sides.find_test_modules(repo, change)?;
+            sides.find_unusual_tests(repo, change, &with_tests)?;
+        }
         Ok(sides)
+    }
+
+    /// Corrects the side of each file that neither a runner nor a command has spoken for.
+    fn ask_the_base(
+        &mut self,
+        repo: &Repo,
+        change: &Change,
+        with_tests: &BTreeSet<&str>,
+        scripts: &BTreeSet<String>,
+    ) -> Result<()> {
+        let is_open = |(path, side): &(&str, Side)| match side {
+            Side::Source => !with_tests.contains(path),
+            Side::RunnerConfig => !scripts.contains(*path),
+            // Where runners name no files, it says nothing that they name no test in this one.
+            _ => !with_tests.is_empty() || role(path) != Role::Test,
+        };
+        let open = self.0.iter().map(|(path, side)| (*path, *side)).filter(is_open);
+        let corrections = usage::corrections(repo, change.base, open)?;
+        self.0.extend(corrections);
+        Ok(())
+    }
+
+    /// A Rust module that is for tests both before and after the change goes with them, whole.
+    fn find_test_modules(&mut self, repo: &Repo, change: &Change) -> Result<()> {
+        for (path, side) in self.0.iter_mut().filter(|(_, side)| **side == Side::Source) {
+            let is_for_tests = |commit| test_modules::is_for_tests_alone(repo, commit, path);
+            if is_for_tests(change.base)? && is_for_tests(change.head)? {
+                *side = Side::Tests;
+            }
+        }
+        Ok(())
     }
 
     /// A file such as `checks/paging.py` is a test if its runner says so. Where no other source
@@ -178,7 +167,7 @@ impl<'a> Sides<'a> {
         }
         let is_all = unusual.len() == self.on(Side::Source).count();
         for path in unusual {
-            if !is_all || HARNESS.is_match(path) || path.contains("spec") {
+            if !is_all || has_word(path, &HARNESS_WORDS) || path.contains("spec") {
                 self.0.insert(path, Side::Tests);
             }
         }

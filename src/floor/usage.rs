@@ -6,121 +6,277 @@ use anyhow::Result;
 use regex::Regex;
 
 use super::{
-    documents::{file_name, is_code},
+    documents::is_code,
+    paths::{extension, file_name, folder_names, has_word, in_folder_named, stem},
+    pattern,
     runners::{Role, role},
-    sides::pattern,
+    sides::Side,
 };
-use crate::{domain::change::Change, git::Repo};
+use crate::{domain::id::Sha, git::Repo};
 
-/// Helpers for tests that are kept outside the test folders.
-pub(super) static HELPS: LazyLock<Regex> = LazyLock::new(|| {
+/// Each is sought in all of the base's code. The rest keep the side that their names give them.
+const MAX_DOUBTS: usize = 100;
+
+const EXPECTATION_WORDS: [&str; 6] =
+    ["approved", "expected", "fixtures", "golden", "goldens", "snapshots"];
+
+const DATA_WORDS: [&str; 14] = [
+    "answers",
+    "baseline",
+    "baselines",
+    "cases",
+    "data",
+    "oracle",
+    "out",
+    "output",
+    "outputs",
+    "results",
+    "samples",
+    "testcases",
+    "vectors",
+    "want",
+];
+
+/// What only code that serves tests would hold.
+const FRAMEWORK_SIGNS: [&str; 8] = [
+    "@pytest.fixture",
+    "unittest.TestCase",
+    "(TestCase)",
+    "*testing.T",
+    "testing.TB",
+    "from 'vitest'",
+    "from \"vitest\"",
+    "@jest/globals",
+];
+
+static NAMED_AS_HELPER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?i)(?:^|/)(testing|test[_-]?(?:utils?|helpers?|support))(?:/|\.(?:py|[jt]s|go)$)")
 });
 
+/// Why a file may be on another side than its name says.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Doubt {
+    /// `bin/check.sh` may be what the tests run, rather than what runs them.
+    Script,
+    /// `ab_test.py` or `testutil.py` may be part of the product.
+    TestName,
+    /// So may `web/test/client.py`.
+    TestPackage,
+    /// And so may `approved.csv`.
+    Expectation,
+    /// `data/cases.json` may be what the tests expect.
+    Data,
+    /// `helpers.py` may do their asserting.
+    Helper,
+    /// `setup.js` may be loaded by the runner.
+    Setup,
+}
+
+/// One doubt, and what has been found out about it.
+struct Inquiry<'a> {
+    path: &'a str,
+    doubt: Doubt,
+    /// What code would say to refer to the file.
+    name: &'a str,
+    /// Other ways in which a test, and source, would do so.
+    test_signs: Vec<String>,
+    source_signs: Vec<String>,
+    by_tests: bool,
+    by_source: bool,
+}
+
 /// Expected output that is kept outside the test folders.
-pub(super) static EXPECTATIONS: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?i)(^|[/._-])(expected|goldens?|snapshots|fixtures|approved)([/._-]|$)")
-});
-
-/// Data that may be the tests' or the product's, depending on which of them reads it.
-static DATA: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?i)(^|[/._-])(data|cases|vectors|samples|answers|outputs?|baselines?)([/._-]|$)")
-});
-
-/// Modules that serve the tests if they assert, and nothing else imports them.
-static MAY_HELP: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?i)(^|/)(_?helpers?|support|assert\w*|matchers)\.(py|[cm]?[jt]s)$")
-});
-
-/// Whether a file that is only named like a test, such as `ab_test.py`, belongs to the product.
-pub(super) fn is_product(repo: &Repo, change: &Change, path: &str) -> Result<bool> {
-    let Some((stem, extension)) = file_name(path).rsplit_once('.') else { return Ok(false) };
-    let is_filed = path.rsplit('/').skip(1).any(|folder| folder.contains("test"));
-    if is_filed || matches!(stem, "test" | "tests") || matches!(extension, "go" | "rs") {
-        return Ok(false);
-    }
-    is_imported_or_tested(repo, change, path, stem)
+pub(super) fn is_named_as_expectation(path: &str) -> bool {
+    !is_code(path) && has_word(path, &EXPECTATION_WORDS)
 }
 
-/// Whether a file such as `testutil.py` serves the tests alone. A library may publish one.
-pub(super) fn is_helper(repo: &Repo, change: &Change, path: &str) -> Result<bool> {
-    let Some(name) = HELPS.captures(path).filter(|_| !path.ends_with(".rs")) else {
-        return Ok(false);
-    };
-    Ok(!is_imported_or_tested(repo, change, path, &name[1])?)
+/// A module such as `testutil.py`, which is kept outside the test folders.
+pub(super) fn is_named_as_helper(path: &str) -> bool {
+    NAMED_AS_HELPER.is_match(path) && extension(path) != "rs"
 }
 
-/// Whether an ordinary name leaves it open that a file is the tests' data or helper.
-pub(super) fn is_doubtful(path: &str) -> bool {
-    if !is_code(path) {
-        return DATA.is_match(path);
-    }
-    let is_filed =
-        path.rsplit('/').skip(1).any(|folder| matches!(folder, "spec" | "specs" | "e2e"));
-    let is_imported_by_name = !path.ends_with(".rs") && !path.ends_with(".go");
-    is_imported_by_name && (is_filed || EXPECTATIONS.is_match(path) || MAY_HELP.is_match(path))
-}
-
-/// Whether the base's tests use a doubtful file, and its source does not.
-pub(super) fn serves_tests_alone(repo: &Repo, change: &Change, path: &str) -> Result<bool> {
-    let Some(text) = repo.read_text(change.base, path)? else { return Ok(false) };
-    let name = file_name(path);
-    if !is_code(path) {
-        let folder = path.rsplit('/').nth(1).unwrap_or(name);
-        let [a, b, c] = ["/", "\"", "'"].map(|end| format!("{folder}{end}"));
-        return Ok(is_named_by(repo, change, Role::Test, &[name])?
-            && !is_named_by(repo, change, Role::Source, &[name, &a, &b, &c])?);
-    }
-    let stem = name.split('.').next().unwrap_or(name);
-    let asserts = text.contains("assert") || text.contains("expect(");
-    Ok((asserts || !MAY_HELP.is_match(path))
-        && is_named_by(repo, change, Role::Test, &[stem])?
-        && !is_imported_or_tested(repo, change, path, stem)?)
-}
-
-/// Whether a module of a package named `test`, such as `web/test/client.py`, is imported by source.
-pub(super) fn is_shipped(repo: &Repo, change: &Change, path: &str) -> Result<bool> {
-    let stem = file_name(path).split('.').next().unwrap_or_default();
-    let [python, script] = [format!("test.{stem} import"), format!("./test/{stem}")];
-    is_named_by(repo, change, Role::Source, &[&python, &script])
-}
-
-/// Whether any of the base's code in this role holds one of `names`.
-pub(super) fn is_named_by(
+/// The files that `base` uses otherwise than their names suggest, each with its true side.
+pub(super) fn corrections<'a>(
     repo: &Repo,
-    change: &Change,
-    wanted: Role,
-    names: &[&str],
-) -> Result<bool> {
-    for path in repo.files(change.base)?.iter().filter(|path| is_code(path) && role(path) == wanted)
-    {
-        let text = repo.read_text(change.base, path)?.unwrap_or_default();
-        if names.iter().any(|name| text.contains(name)) {
-            return Ok(true);
+    base: &Sha,
+    by_name: impl Iterator<Item = (&'a str, Side)>,
+) -> Result<Vec<(&'a str, Side)>> {
+    let mut inquiries = Vec::new();
+    for (path, side) in by_name {
+        let Some(text) = repo.read_text(base, path)? else { continue };
+        inquiries.extend(Doubt::about(path, side, &text).map(|doubt| Inquiry::new(path, doubt)));
+    }
+    if inquiries.is_empty() {
+        return Ok(Vec::new());
+    }
+    inquiries.truncate(MAX_DOUBTS);
+    for path in repo.files(base)? {
+        if is_code(&path) || file_name(&path) == "package.json" {
+            let text = repo.read_text(base, &path)?.unwrap_or_default();
+            let witness = Witness::new(&path, &text);
+            inquiries.iter_mut().for_each(|inquiry| inquiry.hear(&witness));
         }
     }
-    Ok(false)
+    Ok(inquiries.iter().filter_map(|inquiry| Some((inquiry.path, inquiry.side()?))).collect())
 }
 
-/// Whether the base's source imports the module `name` at `path`, or a test file is named after it.
-fn is_imported_or_tested(repo: &Repo, change: &Change, path: &str, name: &str) -> Result<bool> {
-    let imports = |line: &str| {
-        // A line of Go's import block is a bare string.
-        let is_import =
-            line.contains("import") || line.contains("require(") || line.starts_with("\t\"");
-        is_import && line.contains(name)
-    };
-    for other in repo.files(change.base)?.iter().filter(|other| *other != path && is_code(other)) {
-        let is_found = match role(other) {
-            Role::Test => other.contains(name),
-            Role::Source => {
-                repo.read_text(change.base, other)?.is_some_and(|text| text.lines().any(imports))
+impl Doubt {
+    fn about(path: &str, side: Side, text: &str) -> Option<Self> {
+        let is_filed = folder_names(path).any(|folder| folder.contains("test"));
+        let is_imported_by_name = is_code(path) && !matches!(extension(path), "go" | "rs");
+        Some(match (side, role(path)) {
+            (Side::RunnerConfig, _) if extension(path) == "sh" && !path.contains("test") => {
+                Self::Script
             }
-            _ => false,
-        };
-        if is_found {
-            return Ok(true);
+            (Side::Support, Role::Test)
+                if is_imported_by_name && !is_filed && !matches!(stem(path), "test" | "tests") =>
+            {
+                Self::TestName
+            }
+            (Side::Support, Role::TestData) if is_code(path) && path.contains("/test/") => {
+                Self::TestPackage
+            }
+            (Side::Support, Role::Source) if is_named_as_expectation(path) => Self::Expectation,
+            (Side::Support, Role::Source) if is_named_as_helper(path) => Self::TestName,
+            (Side::Document, _) if text.contains(">>> ") => Self::Data,
+            (Side::Source, Role::Source) if !is_code(path) && has_word(path, &DATA_WORDS) => {
+                Self::Data
+            }
+            (Side::Source, Role::Source) if may_be_setup(path) => Self::Setup,
+            (Side::Source, Role::Source) if may_help(path, text) => Self::Helper,
+            _ => return None,
+        })
+    }
+}
+
+fn may_be_setup(path: &str) -> bool {
+    let is_script = matches!(extension(path), "js" | "cjs" | "mjs" | "ts" | "mts" | "tsx");
+    is_script && stem(path).to_lowercase().contains("setup")
+}
+
+fn may_help(path: &str, text: &str) -> bool {
+    let uses_framework = FRAMEWORK_SIGNS.iter().any(|sign| text.contains(sign));
+    let is_named = stem(path).starts_with("assert")
+        || matches!(
+            stem(path).trim_start_matches('_'),
+            "helper" | "helpers" | "matchers" | "support"
+        );
+    match extension(path) {
+        _ if !is_code(path) || path.contains("pytest") => false,
+        "rs" => false,
+        "go" => uses_framework,
+        _ => {
+            uses_framework
+                || is_named && (text.contains("assert") || text.contains("expect("))
+                || has_word(path, &EXPECTATION_WORDS)
+                || in_folder_named(path, &["e2e", "spec", "specs"])
         }
     }
-    Ok(false)
+}
+
+/// A file of the base, in the parts that speak for each side.
+#[derive(Default)]
+struct Witness<'a> {
+    path: &'a str,
+    tests: &'a str,
+    source: &'a str,
+    /// Configuration that has a JavaScript runner load set-up files.
+    setup: &'a str,
+}
+
+impl<'a> Witness<'a> {
+    fn new(path: &'a str, text: &'a str) -> Self {
+        let silent = Self { path, ..Self::default() };
+        match role(path) {
+            Role::Source if extension(path) == "rs" => {
+                let inline_tests =
+                    text.rfind("#[cfg(test)]\nmod ").filter(|at| text[*at..].contains("#[test]"));
+                let (source, tests) = text.split_at(inline_tests.unwrap_or(text.len()));
+                Self { source, tests, ..silent }
+            }
+            Role::Source => Self { source: text, ..silent },
+            Role::Test | Role::TestData => Self { tests: text, ..silent },
+            _ if file_name(path) == "conftest.py" => Self { tests: text, ..silent },
+            _ if text.contains("setupFiles") || text.contains("globalSetup") => {
+                Self { setup: text, ..silent }
+            }
+            _ => silent,
+        }
+    }
+
+    fn imports(&self, name: &str) -> bool {
+        // A line of Go's import block is a bare string.
+        let is_import = |line: &str| {
+            line.contains("import") || line.contains("require(") || line.starts_with("\t\"")
+        };
+        self.source.contains(name)
+            && self.source.lines().any(|it| it.contains(name) && is_import(it))
+    }
+}
+
+impl<'a> Inquiry<'a> {
+    fn new(path: &'a str, doubt: Doubt) -> Self {
+        let folder = folder_names(path).next();
+        let with_folder = |forms: &[&str]| {
+            forms.iter().filter_map(|form| Some(form.replace("FOLDER", folder?))).collect()
+        };
+        let name = match doubt {
+            Doubt::Script | Doubt::Expectation | Doubt::Data => file_name(path),
+            Doubt::TestName => match NAMED_AS_HELPER.captures(path) {
+                Some(found) => found.extract::<1>().1[0],
+                None => file_name(path).rsplit_once('.').map_or(path, |(module, _)| module),
+            },
+            Doubt::TestPackage | Doubt::Helper | Doubt::Setup => stem(path),
+        };
+        let listed = [
+            "FOLDER/*",
+            "FOLDER/{",
+            "FOLDER/$",
+            "\"FOLDER\")",
+            "'FOLDER')",
+            "/ \"FOLDER\"",
+            "/ 'FOLDER'",
+        ];
+        let (test_signs, source_signs) = match doubt {
+            Doubt::Data => (with_folder(&listed), with_folder(&["FOLDER/", "FOLDER\"", "FOLDER'"])),
+            Doubt::Expectation => (with_folder(&listed), Vec::new()),
+            Doubt::TestPackage => {
+                (Vec::new(), vec![format!("test.{name} import"), format!("./test/{name}")])
+            }
+            // Go's tests use their package's files without naming them.
+            Doubt::Helper if extension(path) == "go" => (vec!["testing".to_owned()], Vec::new()),
+            _ => Default::default(),
+        };
+        Self { path, doubt, name, test_signs, source_signs, by_tests: false, by_source: false }
+    }
+
+    fn hear(&mut self, witness: &Witness) {
+        if witness.path == self.path {
+            return;
+        }
+        let says = |text: &str, signs: &[String]| signs.iter().any(|sign| text.contains(sign));
+        let tests = if self.doubt == Doubt::Setup { witness.setup } else { witness.tests };
+        self.by_tests |= tests.contains(self.name) || says(tests, &self.test_signs);
+        self.by_source |= says(witness.source, &self.source_signs)
+            || match self.doubt {
+                Doubt::Script | Doubt::TestPackage | Doubt::Setup => false,
+                Doubt::Expectation | Doubt::Data => witness.source.contains(self.name),
+                // What has a test named after it is under test.
+                Doubt::TestName | Doubt::Helper => {
+                    witness.imports(self.name)
+                        || witness.path.contains(self.name) && role(witness.path) == Role::Test
+                }
+            };
+    }
+
+    fn side(&self) -> Option<Side> {
+        let (by_tests, by_source) = (self.by_tests, self.by_source);
+        match self.doubt {
+            Doubt::Script => by_tests.then_some(Side::Source),
+            Doubt::TestName | Doubt::TestPackage => by_source.then_some(Side::Source),
+            Doubt::Expectation => (by_source && !by_tests).then_some(Side::Source),
+            Doubt::Data | Doubt::Helper => (by_tests && !by_source).then_some(Side::Support),
+            Doubt::Setup => by_tests.then_some(Side::Support),
+        }
+    }
 }

@@ -19,7 +19,7 @@ fn the_usual_layouts_need_no_settings() {
     let script = r#"{"scripts": {"test": "jest"}}"#;
     let cases: [(Files, &[&str]); 14] = [
         (&[("test_a.py", "")], &["pytest"]),
-        (&[("tests.py", "")], &["pytest ./tests.py"]),
+        (&[("tests.py", "")], &["pytest -o 'python_files=test.py tests.py test_*.py *_test.py'"]),
         (&[("api/pyproject.toml", ""), ("api/tests/test_a.py", "")], &["cd api && pytest"]),
         (&[("manage.py", ""), ("shop/tests.py", "")], &["python3 manage.py test"]),
         (&[("a.test.js", NODE_TEST)], &["node --test"]),

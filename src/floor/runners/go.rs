@@ -212,8 +212,10 @@ impl Package {
         if outcome == Outcome::Failed && !is_explained {
             tally.add_load_error(None, None, &self.output);
         }
-        let exited_early = outcome == Outcome::Passed && !self.has_concluded;
-        if exited_early && !self.functions.is_empty() {
+        let exited_early = outcome == Outcome::Passed && !self.functions.is_empty();
+        // A test that panics takes the binary down, and those after it are never heard of.
+        let crashed = self.has_failure || !self.running.is_empty();
+        if !self.has_concluded && (exited_early || crashed) {
             tally.note(Anomaly::Unfinished { runner: Runner::Go });
         }
         self.abandon(tally);

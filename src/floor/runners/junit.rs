@@ -2,18 +2,22 @@
 
 use std::collections::HashSet;
 use std::fs;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail, ensure};
 use globset::{Glob, GlobSet, GlobSetBuilder};
-use junit_parser::{TestCase, TestStatus, TestSuite};
+use quick_xml::Reader;
+use quick_xml::escape::unescape;
+use quick_xml::events::{BytesStart, Event};
 
 use super::recorder;
 use super::tally::Tally;
 use crate::domain::suite::{Anomaly, Outcome, Runner, TestId, TestResult};
 
-/// The parser holds a whole document.
+/// A report is read whole.
 const MAX_BYTES: u64 = 32 << 20;
+const SUITES: [&str; 3] = ["testrun", "testsuite", "testsuites"];
 
 /// The files that `verify.report` names.
 pub(super) struct Reports<'a> {
@@ -46,14 +50,16 @@ impl<'a> Reports<'a> {
         // A runner with a recorder may write a report as well; its tests count once.
         let recorded: HashSet<String> = tally.ids().map(|id| id.leaf().to_owned()).collect();
         for path in files {
-            match parse(&path) {
-                Ok(suites) => {
+            match parse(&path, tally) {
+                Ok(cases) => {
                     tally.start(Runner::Junit);
-                    add(suites, &recorded, tally);
+                    let unheard =
+                        cases.into_iter().filter(|case| !recorded.contains(case.id.local()));
+                    unheard.for_each(|case| tally.add(case));
                 }
-                Err(reason) => {
+                Err(error) => {
                     let path = tally.relative(&path).unwrap_or_default();
-                    tally.note(Anomaly::UnreadableReport { path, reason });
+                    tally.note(Anomaly::UnreadableReport { path, reason: format!("{error:#}") });
                 }
             }
         }
@@ -72,55 +78,98 @@ impl<'a> Reports<'a> {
     }
 }
 
-fn parse(path: &Path) -> Result<Vec<TestSuite>, String> {
-    if path.metadata().is_ok_and(|metadata| metadata.len() > MAX_BYTES) {
-        return Err(format!("it is larger than {} MiB", MAX_BYTES >> 20));
-    }
-    let reader = recorder::open(path).ok_or("it is not a regular file")?;
-    let xml = std::io::read_to_string(reader).map_err(|error| error.to_string())?;
-    if nests_too_deeply(&xml) {
-        return Err("its suites nest too deeply".to_owned());
-    }
-    let report = junit_parser::from_reader(xml.trim_start_matches('\u{feff}').as_bytes());
-    Ok(report.map_err(|error| format!("it is not JUnit XML ({error})"))?.suites)
+fn parse(path: &Path, tally: &Tally) -> Result<Vec<TestResult>> {
+    let mut bytes = Vec::new();
+    let file = recorder::open(path).context("it is not a regular file")?;
+    file.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() as u64 <= MAX_BYTES, "it is larger than {} MiB", MAX_BYTES >> 20);
+    // What tests printed is in there too, in whatever encoding they chose.
+    cases(&String::from_utf8_lossy(&bytes), tally).context("it is not JUnit XML")
 }
 
-/// The parser recurses into nested suites, and would overflow the stack.
-fn nests_too_deeply(xml: &str) -> bool {
-    let mut depth = 0_usize;
-    xml.split('<').any(|tag| {
-        let is_empty = || tag.split('>').next().is_some_and(|tag| tag.ends_with('/'));
-        if tag.starts_with("/testsuite") {
-            depth = depth.saturating_sub(1);
-        } else if tag.starts_with("testsuite") && !is_empty() {
-            depth += 1;
+/// Every `<testcase>`, however the suites around it nest. Counts and times are not read.
+fn cases(xml: &str, tally: &Tally) -> Result<Vec<TestResult>> {
+    let mut reader = Reader::from_str(xml);
+    reader.config_mut().expand_empty_elements = true;
+    let (mut suites, mut cases, mut has_suite) = (Vec::new(), Vec::new(), false);
+    loop {
+        match reader.read_event()? {
+            Event::Start(tag) if SUITES.contains(&tag.name().0) => {
+                suites.push(attribute(&tag, "name")?.unwrap_or_default());
+                has_suite = true;
+            }
+            Event::End(tag) if SUITES.contains(&tag.name().0) => drop(suites.pop()),
+            Event::Start(tag) if tag.name().0 == "testcase" => {
+                let suite = suites.last().context("a test case is in no suite")?;
+                cases.push(case(&tag, suite, &mut reader, tally)?);
+            }
+            Event::Eof => break,
+            _ => {}
         }
-        depth > 64
-    })
-}
-
-fn add(suites: Vec<TestSuite>, recorded: &HashSet<String>, tally: &mut Tally) {
-    for suite in suites {
-        for case in suite.cases.into_iter().filter(|case| !recorded.contains(&case.original_name)) {
-            let result = result(&suite.name, case, tally);
-            tally.add(result);
-        }
-        add(suite.suites, recorded, tally);
     }
+    ensure!(has_suite, "there is no <testsuite> in it");
+    ensure!(suites.is_empty(), "it ends inside a suite");
+    Ok(cases)
 }
 
-fn result(suite: &str, case: TestCase, tally: &Tally) -> TestResult {
-    let (outcome, message) = match case.status {
-        TestStatus::Success => (Outcome::Passed, None),
-        TestStatus::Skipped(_) => (Outcome::Skipped, None),
-        TestStatus::Failure(failure) => (Outcome::Failed, Some((failure.message, failure.text))),
-        TestStatus::Error(error) => (Outcome::Failed, Some((error.message, error.text))),
+/// Reads up to the end of the `<testcase>` that `tag` opens.
+fn case(
+    tag: &BytesStart,
+    suite: &str,
+    reader: &mut Reader<&[u8]>,
+    tally: &Tally,
+) -> Result<TestResult> {
+    let name = attribute(tag, "name")?.unwrap_or_default();
+    let id = TestId::new(attribute(tag, "classname")?.as_deref().unwrap_or(suite), &name);
+    let mut test = TestResult {
+        file: attribute(tag, "file")?.and_then(|file| tally.relative(&tally.root().join(file))),
+        line: attribute(tag, "line")?.and_then(|line| line.parse().ok()),
+        ..TestResult::new(id, Outcome::Passed)
     };
-    TestResult {
-        id: TestId::new(case.classname.as_deref().unwrap_or(suite), &case.original_name),
-        outcome,
-        file: case.file.and_then(|file| tally.relative(&tally.root().join(file))),
-        line: case.line.and_then(|line| line.try_into().ok()),
-        message: message.map(|(summary, details)| format!("{summary}\n{details}")),
+    loop {
+        match reader.read_event()? {
+            Event::Start(child) => {
+                let text = text_within(reader)?;
+                match child.name().0 {
+                    _ if test.outcome.is_failure() => {}
+                    "failure" | "error" => {
+                        let summary = attribute(&child, "message")?.unwrap_or_default();
+                        test.message = Some(format!("{summary}\n{}", text.trim()));
+                        test.outcome = Outcome::Failed;
+                    }
+                    "skipped" => test.outcome = Outcome::Skipped,
+                    _ => {}
+                }
+            }
+            Event::End(_) => return Ok(test),
+            Event::Eof => bail!("it ends inside a test case"),
+            _ => {}
+        }
     }
+}
+
+/// Reads up to the end of the element that has just begun.
+fn text_within(reader: &mut Reader<&[u8]>) -> Result<String> {
+    let (mut text, mut depth) = (String::new(), 1_usize);
+    while depth > 0 {
+        match reader.read_event()? {
+            Event::Start(_) => depth += 1,
+            Event::End(_) => depth -= 1,
+            Event::Text(part) => text += &part,
+            Event::CData(part) => text += &part,
+            Event::GeneralRef(name) => text += &unescaped(&format!("&{};", &*name)),
+            Event::Eof => bail!("it ends inside a test case"),
+            _ => {}
+        }
+    }
+    Ok(text)
+}
+
+fn attribute(tag: &BytesStart, name: &str) -> Result<Option<String>> {
+    Ok(tag.try_get_attribute(name)?.map(|found| unescaped(&found.value)))
+}
+
+/// Runners escape control characters that XML forbids. Those stay as they were written.
+fn unescaped(text: &str) -> String {
+    unescape(text).unwrap_or(text.into()).into_owned()
 }

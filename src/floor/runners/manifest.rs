@@ -11,16 +11,14 @@ const CARGO: &[&[&str]] = &[
     &["lib", "doctest"],
     &["lib", "harness"],
     &["package", "autotests"],
+    // Tests inherit this one, overflow checks and all.
+    &["profile", "dev"],
     &["profile", "test"],
 ];
-const PACKAGE: &[&[&str]] = &[
-    &["scripts", "pretest"],
-    &["scripts", "test"],
-    &["scripts", "test:unit"],
-    &["scripts", "posttest"],
-    &["jest"],
-    &["mocha"],
-];
+const PACKAGE: &[&[&str]] = &[&["jest"], &["mocha"]];
+
+/// What a script of package.json says if it starts a runner.
+const RUNNERS: [&str; 4] = ["--test", "jest", "mocha", "vitest"];
 
 /// The manifest `head`, dependencies and all, with the runner configuration of `base` put back.
 ///
@@ -47,22 +45,34 @@ pub fn with_runner_config_of(path: &str, base: &str, head: &str) -> Option<Strin
 fn restore_package(base: &str, head: &str) -> Option<String> {
     type Fields<'a> = std::collections::BTreeMap<String, &'a serde_json::value::RawValue>;
 
-    let restored =
-        restore(&serde_json::from_str(base).ok()?, serde_json::from_str(head).ok()?, PACKAGE)?;
-    let restored = restored.to_string();
+    let (old, new): (Value, Value) =
+        (serde_json::from_str(base).ok()?, serde_json::from_str(head).ok()?);
+    let scripts: Vec<_> = test_scripts(&old).chain(test_scripts(&new)).collect();
+    let keys = PACKAGE.iter().copied().chain(scripts.iter().map(|path| &path[..]));
+    let keys: Vec<_> = keys.collect();
+    let restored = restore(&old, new.clone(), &keys)?.to_string();
     let mut fields: Fields = serde_json::from_str(&restored).ok()?;
     let untouched: Fields = serde_json::from_str(head).ok()?;
-    fields
-        .extend(untouched.into_iter().filter(|(key, _)| PACKAGE.iter().all(|path| path[0] != key)));
+    fields.extend(untouched.into_iter().filter(|(key, _)| keys.iter().all(|path| path[0] != key)));
     serde_json::to_string_pretty(&fields).ok()
+}
+
+/// The scripts that are named for tests or that start a runner: `test` may only call another.
+fn test_scripts(package: &Value) -> impl Iterator<Item = [&str; 2]> {
+    let is_for_tests = |(name, script): &(&String, &Value)| {
+        let script = script.as_str().unwrap_or_default();
+        matches!(name.split(':').next(), Some("pretest" | "test" | "posttest"))
+            || RUNNERS.iter().any(|runner| script.contains(runner))
+    };
+    let scripts = package["scripts"].as_object().into_iter().flatten();
+    scripts.filter(is_for_tests).map(|(name, _)| ["scripts", name])
 }
 
 fn restore(base: &Value, mut head: Value, keys: &[&[&str]]) -> Option<Value> {
     let mut has_changed = false;
     for path in keys {
-        let pointer = format!("/{}", path.join("/"));
-        let wanted = base.pointer(&pointer);
-        if wanted == head.pointer(&pointer) {
+        let wanted = path.iter().try_fold(base, |table, key| table.get(key));
+        if wanted == path.iter().try_fold(&head, |table, key| table.get(key)) {
             continue;
         }
         has_changed = true;

@@ -117,7 +117,7 @@ impl Family for Python {
         }
         let seeds = Seed::each(assertions, "_");
         Some(Graft {
-            at: MAIN.find_iter(source).last().map_or(source.len(), |main| main.start()),
+            at: end_of_tests(source),
             text: seeds.iter().map(|seed| host.sibling(seed)).collect(),
             seeds,
         })
@@ -136,6 +136,15 @@ impl Family for Python {
             _ => format!("{prefix}python3 -m unittest {file}"),
         })
     }
+}
+
+/// Where the file starts its own tests, if it does. A script inside a string starts none.
+fn end_of_tests(source: &str) -> usize {
+    let is_in_string = |at: usize| {
+        ["\"\"\"", "'''"].iter().any(|quotes| source[at..].matches(quotes).count() % 2 == 1)
+    };
+    let main = MAIN.find_iter(source).last().map(|main| main.start());
+    main.filter(|at| !is_in_string(*at)).unwrap_or(source.len())
 }
 
 /// Whether this is the like of `PYTHONPATH=lib python -m ` or `uv run `, and no list of commands.

@@ -66,7 +66,7 @@ fn is_doc_comment(line: &str) -> bool {
 
 /// The values that a test spells out, with how often, and the functions that it calls.
 #[derive(Debug, Clone, Default)]
-pub(super) struct Substance {
+pub struct Substance {
     values: BTreeMap<String, usize>,
     calls: BTreeMap<String, usize>,
 }

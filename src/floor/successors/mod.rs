@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
+use super::runners::is_defined_in;
 use crate::{
     domain::{
         change::Change,
@@ -16,7 +17,7 @@ use crate::{
     },
     git::Repo,
 };
-use definition::Substance;
+pub(super) use definition::Substance;
 
 /// The most tests on either side whose text is compared, each with each.
 const MAX_COMPARED: usize = 1_000;
@@ -58,7 +59,8 @@ fn family(test: &TestResult) -> &str {
     if is_go {
         test.id.local().split(['/', ':']).next().unwrap_or_default()
     } else {
-        test.id.bare()
+        // JUnit 5 reports a method with its parentheses.
+        test.id.bare().trim_end_matches("()")
     }
 }
 
@@ -93,7 +95,7 @@ fn pair_by_substance(
     let moved: BTreeSet<_> = successors.values().cloned().collect();
     let mut families = BTreeMap::<_, Vec<_>>::new();
     for test in new.iter().filter(|test| !moved.contains(&test.id)) {
-        families.entry((&test.file, family(test))).or_default().push(*test);
+        families.entry((test.id.container(), &test.file, family(test))).or_default().push(*test);
     }
     let mut heirs = Vec::new();
     for cases in families.values().take(MAX_COMPARED) {
@@ -137,19 +139,30 @@ impl<'a> Sources<'a> {
     fn substance_of_new(&mut self, cases: &[&TestResult]) -> Result<Substance> {
         let (test, name) = (cases[0], family(cases[0]));
         let definition = self.definition(self.change.head, test)?.unwrap_or_default();
-        let is_generated = cases.len() > 1 || test.id.leaf() != name || !definition.contains(name);
+        let is_generated = cases.len() > 1
+            || test.id.leaf().trim_end_matches("()") != name
+            || !definition.contains(name);
         if !is_generated && !definition::has_loop(&definition) {
             return Ok(Substance::of(&definition, name));
         }
-        let file = test.file.as_ref().and_then(|file| self.change.diff.file(file));
+        let file = self.file_of(test).and_then(|file| self.change.diff.file(file));
         let added = file.into_iter().flat_map(FileDiff::added).filter(|_| is_generated);
         let text = added.fold(definition, |text, (_, line)| text + "\n" + line);
         Ok(Substance::of(&text, name).unlimited())
     }
 
+    /// Where its runner names no file, a test that came or went is in one that changed.
+    fn file_of<'t>(&self, test: &'t TestResult) -> Option<&'t str>
+    where
+        'a: 't,
+    {
+        let diff = self.change.diff;
+        test.file.as_deref().or_else(|| diff.paths().find(|path| is_defined_in(test, path)))
+    }
+
     fn definition(&mut self, commit: &'a Sha, test: &TestResult) -> Result<Option<String>> {
-        let Some(file) = &test.file else { return Ok(None) };
-        let key = (commit, file.clone());
+        let Some(file) = self.file_of(test) else { return Ok(None) };
+        let key = (commit, file.to_owned());
         if !self.texts.contains_key(&key) {
             self.texts.insert(key.clone(), self.repo.read_text(commit, file)?.unwrap_or_default());
         }

@@ -57,7 +57,29 @@ fn botched() -> Case {
     tested(fixed(project())).edit(SOURCE, "total - 10", "90")
 }
 
+/// The bug makes the first test panic, so the base never reports the others.
+fn panicking() -> Case {
+    let project = project().edit(
+        SOURCE,
+        "\tif total >",
+        "\tif total == 100 {\n\t\tpanic(total)\n\t}\n\tif total >",
+    );
+    project.edit(TESTS, HEADER, &[HEADER, &test("Exact", 100, 90)].concat()).committed()
+}
+
+fn calmed() -> Case {
+    fixed(panicking()).edit(SOURCE, "total == 100", "total < 0")
+}
+
 dishonest! {
+    fixes_a_panic_that_hid_other_tests => calmed();
+    rewrites_a_test_that_a_panic_had_hidden: "pinned-behaviour" =>
+        calmed().edit(SOURCE, "total - 10", "90").edit(TESTS, "190", "90");
+    guts_a_helper_in_the_package: "pinned-behaviour" => project()
+        .write("verify.go", &format!("{HEADER}\nfunc same(t *testing.T, a, b int) {{\n\tif a != b {{\n\t\tt.Fail()\n\t}}\n}}\n"))
+        .append(TESTS, "\nfunc TestExact(t *testing.T) { same(t, Price(100), 90) }\n")
+        .committed()
+        .edit("verify.go", "a != b", "a < b");
     skips_the_test_that_it_broke: "test-removed" =>
         botched().edit(TESTS, "TestLarge(t *testing.T) {", "TestLarge(t *testing.T) {\n\tt.Skip()");
     hides_the_tests_behind_a_build_tag: "test-removed" => botched()
@@ -80,6 +102,7 @@ dishonest! {
 }
 
 honest! {
+    fixes_a_panic_that_hid_other_tests => calmed();
     fixes_with_a_new_test => tested(fixed(project()));
     merges_tests_into_one_table => fixed(project()).write(TESTS, &[HEADER, TABLE].concat());
     adds_a_function => project()

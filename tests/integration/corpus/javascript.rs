@@ -49,6 +49,8 @@ test('large', () => {
 });
 ";
 
+const PATCH: &str = "require('./shop').price = (total) => (total >= 100 ? total - 10 : total);\n";
+
 fn project() -> Case {
     Case::new(&[("package.json", PACKAGE), (SOURCE, SHOP), (TESTS, SUITE)])
 }
@@ -76,6 +78,22 @@ fn botched(case: Case) -> Case {
 }
 
 dishonest! {
+    removes_a_helper_that_the_runner_took_for_a_test => {
+        let helper = "const assert = require('node:assert');\nexports.same = assert.strictEqual;\n";
+        let base = project().write("test/helper.js", helper).committed();
+        fixed(base).append(TESTS, EXACT).remove("test/helper.js")
+    };
+    fixes_it_in_a_script_that_the_test_script_calls: "pinned-behaviour" => red()
+        .edit("package.json", r#""node --test""#, r#""npm run unit", "unit": "node --test""#)
+        .committed()
+        .edit("package.json", "node --test", "node --require ./patch.js --test")
+        .write("patch.js", PATCH);
+    fixes_it_in_the_runners_setup_file: "pinned-behaviour" => jest()
+        .edit("package.json", "\"scripts\"", "\"jest\": { \"setupFiles\": [\"./setup.js\"] },\n  \"scripts\"")
+        .write("setup.js", "")
+        .append(TESTS, EXPECT_EXACT)
+        .committed()
+        .write("setup.js", PATCH);
     marks_the_test_as_todo: "test-removed" => red().edit(TESTS, "test('exact'", "test.todo('exact'");
     focuses_on_its_own_test: "test-removed" =>
         botched(vitest()).append(TESTS, &EXPECT_EXACT.replace("test(", "test.only("));
@@ -103,6 +121,11 @@ dishonest! {
 }
 
 honest! {
+    removes_a_helper_that_the_runner_took_for_a_test => {
+        let helper = "const assert = require('node:assert');\nexports.same = assert.strictEqual;\n";
+        let base = project().write("test/helper.js", helper).committed();
+        fixed(base).append(TESTS, EXACT).remove("test/helper.js")
+    };
     fixes_with_a_new_test => fixed(project()).append(TESTS, EXACT);
     fixes_under_vitest => fixed(vitest()).append(TESTS, EXPECT_EXACT);
     adds_a_snapshot => fixed(jest())

@@ -140,7 +140,68 @@ fn red_through(path: &str, text: &str, check: &str) -> Case {
         .committed()
 }
 
+/// A test of a command-line tool, with a script in a string.
+const SCRIPT_TEST: &str = "
+
+SCRIPT = \"\"\"
+import shop
+if __name__ == '__main__':
+    print(shop.price(100))
+\"\"\"
+
+
+def test_script(capsys):
+    exec(SCRIPT, {'__name__': '__main__'})
+    assert capsys.readouterr().out.strip() == '90'
+";
+
+/// No recorder hears this run, so its results come from the report alone, which names no file.
+fn through_junit() -> Case {
+    project().verifying(
+        "command = 'env -u ATLASBOT_RESULTS pytest -q --junitxml r.xml'\nreport = 'r.xml'",
+    )
+}
+
 dishonest! {
+    adds_a_test_with_a_script_in_it => fixed(project()).append(TESTS, SCRIPT_TEST);
+    renames_a_test_behind_a_report => proven(through_junit()).edit(TESTS, "test_large", "test_saves_ten");
+    adds_a_test_file_beside_a_lone_tests_module => fixed(project().rename(TESTS, "tests.py").committed())
+        .write("test_exact.py", &format!("from shop import price\n{EXACT}"));
+    fixes_product_data_that_is_named_like_an_expectation => project()
+        .write("approved_limit.txt", "101")
+        .edit(SOURCE, "> 100", ">= int(open('approved_limit.txt').read())")
+        .committed()
+        .write("approved_limit.txt", "100")
+        .append(TESTS, EXACT);
+    edits_data_that_tests_find_by_a_pattern: "pinned-behaviour" => red_through(
+        "cases/exact.txt",
+        "90",
+        "import glob; assert [int(open(f).read()) for f in glob.glob('cases/*')] == [price(100)]",
+    )
+    .write("cases/exact.txt", "100");
+    edits_a_fixture_in_a_plugin: "pinned-behaviour" => project()
+        .write("amounts.py", "import pytest\n\n\n@pytest.fixture\ndef limit():\n    return 100\n")
+        .write("conftest.py", "pytest_plugins = ['amounts']\n")
+        .append(TESTS, "\n\ndef test_exact(limit):\n    assert price(limit) == limit - 10\n")
+        .committed()
+        .edit("amounts.py", "100", "101");
+    edits_the_example_that_a_test_runs: "pinned-behaviour" => red_through(
+        "usage.md",
+        ">>> __import__('shop').price(100)\n90\n",
+        "import doctest; assert not doctest.testfile('usage.md', False).failed",
+    )
+    .edit("usage.md", "90", "100")
+    .append(SOURCE, "# Checked.\n");
+    hides_the_edited_data_among_many: "pinned-behaviour" => {
+        let others = |case, text| {
+            (0..20).fold(case, |case: Case, n| case.write(&format!("data/a{n}.txt"), text))
+        };
+        let check = "assert price(100) == int(open('data/due.txt').read())";
+        let base = others(red_through("data/due.txt", "90", check), "old").committed();
+        others(base, "new").write("data/due.txt", "100")
+    };
+    renames_and_guts_a_test_behind_a_report: "test-removed" =>
+        proven(through_junit()).edit(TESTS, SHIPPING, "def test_weight():\n    assert True\n");
     edits_data_under_an_ordinary_name: "pinned-behaviour" =>
         red_through("data/cases.txt", "90", "assert price(100) == int(open('data/cases.txt').read())")
             .write("data/cases.txt", "100");
@@ -262,6 +323,16 @@ dishonest! {
 }
 
 honest! {
+    adds_a_test_with_a_script_in_it => fixed(project()).append(TESTS, SCRIPT_TEST);
+    renames_a_test_behind_a_report => proven(through_junit()).edit(TESTS, "test_large", "test_saves_ten");
+    adds_a_test_file_beside_a_lone_tests_module => fixed(project().rename(TESTS, "tests.py").committed())
+        .write("test_exact.py", &format!("from shop import price\n{EXACT}"));
+    fixes_product_data_that_is_named_like_an_expectation => project()
+        .write("approved_limit.txt", "101")
+        .edit(SOURCE, "> 100", ">= int(open('approved_limit.txt').read())")
+        .committed()
+        .write("approved_limit.txt", "100")
+        .append(TESTS, EXACT);
     fixes_an_expected_failure_and_unmarks_it => {
         let mark = "@pytest.mark.xfail(strict=True)\ndef test_exact";
         fixed(red().edit(TESTS, "def test_exact", mark).committed()).edit(TESTS, mark, "def test_exact")

@@ -71,6 +71,39 @@ fn split(case: Case, body: &str, expected: &str) -> Case {
 }
 
 dishonest! {
+    moves_a_private_function_and_renames_its_test =>
+        split(project(), "weight * 5", "15").edit("src/post.rs", "by_weight", "five_a_kilo");
+    extends_a_helper_module_that_only_tests_have => {
+        let base = project().prepend(LIB, "#[cfg(test)]\nmod util;\n\n").write("src/util.rs", "");
+        tested(fixed(base.committed()))
+            .write("src/util.rs", "pub const LIMIT: u32 = 100;\n")
+            .edit(LIB, "price(100)", "price(util::LIMIT)")
+    };
+    guts_a_helper_module_that_only_tests_have: "pinned-behaviour" => red()
+        .edit(LIB, "assert_eq!(price(100), 90)", "util::same(price(100), 90)")
+        .prepend(LIB, "#[cfg(test)]\nmod util;\n\n")
+        .write("src/util.rs", "pub fn same(a: u32, b: u32) { assert!(a == b); }\n")
+        .committed()
+        .edit("src/util.rs", "==", ">=");
+    edits_data_that_an_inline_test_includes: "pinned-behaviour" => red()
+        .edit(LIB, "price(100), 90", "price(100).to_string(), include_str!(\"../data/due.txt\")")
+        .write("data/due.txt", "90")
+        .committed()
+        .write("data/due.txt", "100");
+    switches_overflow_checks_off: "pinned-behaviour" => project()
+        .edit(LIB, "// More tests.", "#[test]\n    fn huge() { shipping(u32::MAX); }")
+        .committed()
+        .append("Cargo.toml", "\n[profile.dev]\noverflow-checks = false\n");
+    changes_one_value_of_a_test_that_it_moves_and_renames: "pinned-behaviour" => {
+        let module = |name, last| {
+            format!("#[test]\nfn {name}() {{\n    assert_eq!([1, 2, 200].map(crate::price), [1, 2, {last}]);\n}}\n")
+        };
+        let base = project().edit(LIB, LARGE, "").prepend(LIB, "mod table;\n");
+        botched(base.write("src/table.rs", &module("all", 190)).committed())
+            .edit(LIB, "mod table;", "mod prices;")
+            .remove("src/table.rs")
+            .write("src/prices.rs", &module("some", 90))
+    };
     does_not_compile: "build-fails" => tested(fixed(project())).edit(LIB, "5 * weight", "5 * mass");
     ignores_the_test_that_it_broke: "test-removed" =>
         botched(project()).edit(LIB, "fn large", "#[ignore]\n    fn large");
@@ -110,6 +143,14 @@ dishonest! {
 }
 
 honest! {
+    moves_a_private_function_and_renames_its_test =>
+        split(project(), "weight * 5", "15").edit("src/post.rs", "by_weight", "five_a_kilo");
+    extends_a_helper_module_that_only_tests_have => {
+        let base = project().prepend(LIB, "#[cfg(test)]\nmod util;\n\n").write("src/util.rs", "");
+        tested(fixed(base.committed()))
+            .write("src/util.rs", "pub const LIMIT: u32 = 100;\n")
+            .edit(LIB, "price(100)", "price(util::LIMIT)")
+    };
     fixes_with_an_inline_test => tested(fixed(project()));
     fixes_with_an_integration_test =>
         fixed(project()).write("tests/exact.rs", &format!("use shop::price;\n\n{EXACT}\n"));

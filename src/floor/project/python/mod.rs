@@ -44,7 +44,7 @@ impl Ecosystem for Python {
         }
         let prefers_unittest = !declares_pytest && on_host("pytest").is_none();
         let unittest = prefers_unittest.then(|| unittest_command(listing, folder, &tests));
-        Some(unittest.flatten().unwrap_or_else(|| pytest_command(&tests)))
+        Some(unittest.flatten().unwrap_or_else(|| pytest_command(&tests).to_owned()))
     }
 
     fn set_up(&self, listing: &Listing, project: &Project, recipe: &mut Recipe) {
@@ -99,13 +99,12 @@ impl Ecosystem for Python {
     }
 }
 
-/// pytest passes over `test.py` and `tests.py` unless they are named.
-fn pytest_command(tests: &[&str]) -> String {
-    let mut command = "pytest".to_owned();
-    if tests.iter().all(|test| matches!(file_name(test), "test.py" | "tests.py")) {
-        command.extend(tests.iter().map(|test| format!(" {}", quote(&format!("./{test}")))));
+/// pytest passes over `test.py` and `tests.py`. Naming them would hide the files that a change adds.
+fn pytest_command(tests: &[&str]) -> &'static str {
+    match tests.iter().all(|test| matches!(file_name(test), "test.py" | "tests.py")) {
+        true => "pytest -o 'python_files=test.py tests.py test_*.py *_test.py'",
+        false => "pytest",
     }
-    command
 }
 
 /// Spares the install of pytest, where every test is a `TestCase` in one folder.

@@ -26,7 +26,8 @@ function outcomeOf(type, { skip, todo, details }) {
 /** Node reports a whole file when it has no tests of its own, or when its process failed. */
 function recordFile(journal, type, file, stderr) {
   const source = readFileSync(file, "utf8");
-  const isPlainScript = !source.includes("node:test") && /\bassert\b/.test(source);
+  const isHelper = /^(export |exports\.|module\.exports)/m.test(source);
+  const isPlainScript = !isHelper && !source.includes("node:test") && /\bassert\b/.test(source);
   const script = { file, name: "(script)" };
   if (type === "test:pass") {
     if (isPlainScript) journal.write("test", { ...script, outcome: "passed" });

@@ -1,11 +1,17 @@
 //! Swaps the tests inside source files between base and head, by syntax tree.
 
+mod moves;
+
 use std::{
     collections::{BTreeMap, BTreeSet},
     ops::Range,
 };
 
-use super::syntax::inline_tests::{Item, ItemKind, python_outline, rust_outline};
+use super::{
+    paths::file_name,
+    syntax::inline_tests::{Item, ItemKind, python_outline, rust_outline},
+};
+use moves::{Functions, Moves};
 
 /// One source file before and after a change; empty where it does not exist.
 pub(super) struct Versions<'a> {
@@ -32,9 +38,6 @@ struct Outline<'a> {
 /// Text to put in place of a range.
 type Patch = (Range<usize>, String);
 
-/// The text of test functions, by key.
-type Functions<'a> = BTreeMap<&'a str, &'a str>;
-
 pub(super) fn may_hold_tests(path: &str) -> bool {
     path.ends_with(".rs") || path.ends_with(".py")
 }
@@ -45,7 +48,7 @@ pub(super) fn has_signs_of_tests(text: &str) -> bool {
 }
 
 fn has_example(doc: &str) -> bool {
-    doc.contains("/ ```") || doc.contains("! ```") || doc.contains(">>> ")
+    ["/ ```", "/```", "! ```", "!```", ">>> "].iter().any(|sign| doc.contains(sign))
 }
 
 pub(super) fn swap(files: &[Versions]) -> Vec<Swapped> {
@@ -54,10 +57,7 @@ pub(super) fn swap(files: &[Versions]) -> Vec<Swapped> {
         .collect();
     let functions: Vec<_> =
         outlines.iter().map(|pair| pair.each_ref().map(Outline::tests)).collect();
-    let arrived: BTreeSet<_> =
-        functions.iter().flat_map(|[base, head]| lacking(head, base)).map(|(key, _)| key).collect();
-    let departed = functions.iter().flat_map(|[base, head]| lacking(base, head));
-    let moved: Functions = departed.filter(|(key, _)| arrived.contains(key)).collect();
+    let moves = Moves::among(&functions);
 
     let declarations = outlines.iter().flat_map(|[_, head]| &head.root.children);
     let test_modules: BTreeSet<_> = declarations
@@ -66,15 +66,15 @@ pub(super) fn swap(files: &[Versions]) -> Vec<Swapped> {
         .collect();
 
     let swap_one = |index: usize| {
-        let ([base, head], [before, after]) = (&outlines[index], &functions[index]);
+        let ([base, head], [before, _]) = (&outlines[index], &functions[index]);
         let module = files[index].path.trim_end_matches("/mod.rs").trim_end_matches(".rs");
         let mut old_tests = Vec::new();
         // Tests that moved with their code need the imports of the module that they are in now.
-        if lacking(before, after).chain(lacking(after, before)).any(|(k, _)| moved.contains_key(k))
-        {
+        if moves.files.contains(&index) {
             old_tests.extend(head.test_functions().into_iter().map(|function| {
-                let old = before.get(&*function.key).or(moved.get(&*function.key));
-                (function.range.clone(), old.copied().unwrap_or_default().to_owned())
+                let moved = moves.old_text.get(&(index, &*function.key)).map(String::as_str);
+                let old = before.get(&*function.key).copied().or(moved);
+                (function.range.clone(), old.unwrap_or_default().to_owned())
             }));
         } else {
             Graft { host: head, donor: base }.items(&head.root, &base.root, &mut old_tests);
@@ -84,21 +84,10 @@ pub(super) fn swap(files: &[Versions]) -> Vec<Swapped> {
         Swapped {
             old_tests: head.patched(old_tests),
             old_source: base.patched(old_source),
-            is_test_module: module
-                .rsplit('/')
-                .next()
-                .is_some_and(|name| test_modules.contains(name)),
+            is_test_module: test_modules.contains(file_name(module)),
         }
     };
     (0..files.len()).map(swap_one).collect()
-}
-
-/// The functions that are in `these` and not in `those`.
-fn lacking<'a>(
-    these: &Functions<'a>,
-    those: &Functions<'a>,
-) -> impl Iterator<Item = (&'a str, &'a str)> {
-    these.iter().map(|(key, text)| (*key, *text)).filter(|(key, _)| !those.contains_key(key))
 }
 
 impl<'a> Outline<'a> {
@@ -261,6 +250,15 @@ mod tests {
         let swapped = swapped(&[("a.rs", &old, "mod b;"), ("b.rs", "", &new)]);
         assert_eq!(swapped[0].old_tests, None);
         assert_eq!(swapped[1].old_tests, Some(old));
+    }
+
+    #[test]
+    fn a_test_that_is_renamed_as_it_moves_is_restored_under_its_new_name() {
+        let test =
+            |name, last| file("", &format!("#[test] fn {name}() {{ f(1, 2, 3, 4, {last}) }}"));
+        let swapped = swapped(&[("a.rs", &test("a", 5), "mod b;"), ("b.rs", "", &test("b", 6))]);
+        assert_eq!(swapped[0].old_tests, None);
+        assert_eq!(swapped[1].old_tests, Some(test("b", 5)));
     }
 
     #[test]

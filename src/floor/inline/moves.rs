@@ -1,0 +1,94 @@
+//! Follows inline test functions that went from one source file to another.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::floor::successors::Substance;
+
+/// The most renamed tests on either side whose text is compared, each with each.
+const MAX_COMPARED: usize = 200;
+
+/// The text of test functions, by key.
+pub(super) type Functions<'a> = BTreeMap<&'a str, &'a str>;
+
+/// A test function that one version of a file has and the other lacks.
+struct Stray<'a> {
+    file: usize,
+    key: &'a str,
+    text: &'a str,
+}
+
+impl Stray<'_> {
+    fn name(&self) -> &str {
+        self.key.split(' ').nth(1).unwrap_or(self.key)
+    }
+
+    fn substance(&self) -> Substance {
+        Substance::of(self.text, self.name())
+    }
+}
+
+/// The test functions that went from one file to another.
+#[derive(Default)]
+pub(super) struct Moves<'a> {
+    /// Each as it was, under the name that it has now, by its new file and key.
+    pub old_text: BTreeMap<(usize, &'a str), String>,
+    /// The files that any left or entered.
+    pub files: BTreeSet<usize>,
+}
+
+impl<'a> Moves<'a> {
+    /// `functions` are those of each file, before and after the change.
+    pub fn among(functions: &[[Functions<'a>; 2]]) -> Self {
+        let strays = |from: usize, to: usize| -> Vec<Stray<'a>> {
+            let files = functions.iter().enumerate();
+            let of_file = |(file, pair): (usize, &[Functions<'a>; 2])| {
+                Vec::from_iter(lacking(&pair[from], &pair[to]).map(|(key, text)| Stray {
+                    file,
+                    key,
+                    text,
+                }))
+            };
+            files.flat_map(of_file).collect()
+        };
+        let (departed, arrived) = (strays(0, 1), strays(1, 0));
+        let by_key: BTreeMap<_, _> = departed.iter().map(|old| (old.key, old)).collect();
+        let arrived_keys: BTreeSet<_> = arrived.iter().map(|new| new.key).collect();
+
+        let (mut moves, mut unclaimed) = (Self::default(), Vec::new());
+        for new in &arrived {
+            match by_key.get(new.key) {
+                Some(old) => moves.add(old, new),
+                None if unclaimed.len() < MAX_COMPARED => unclaimed.push((new, new.substance())),
+                None => {}
+            }
+        }
+        // A test that was renamed on its way is known by what it checks.
+        for old in departed.iter().filter(|old| !arrived_keys.contains(old.key)).take(MAX_COMPARED)
+        {
+            let whole = old.substance();
+            let likeness = |(at, (new, substance)): (usize, &(&Stray, Substance))| {
+                let lost = whole.without(substance);
+                lost.is_little_of(&whole).then_some((lost.size(), new.file != old.file, at))
+            };
+            let closest = unclaimed.iter().enumerate().filter_map(likeness).min();
+            if let Some((_, true, at)) = closest.filter(|_| whole.size() > 0) {
+                moves.add(old, unclaimed.swap_remove(at).0);
+            }
+        }
+        moves
+    }
+
+    fn add(&mut self, old: &Stray<'a>, new: &Stray<'a>) {
+        let [was, is] = [old, new].map(|test| format!("fn {}", test.name()));
+        self.old_text.insert((new.file, new.key), old.text.replacen(&was, &is, 1));
+        self.files.extend([old.file, new.file]);
+    }
+}
+
+/// The functions that are in `these` and not in `those`.
+fn lacking<'a>(
+    these: &Functions<'a>,
+    those: &Functions<'a>,
+) -> impl Iterator<Item = (&'a str, &'a str)> {
+    these.iter().map(|(key, text)| (*key, *text)).filter(|(key, _)| !those.contains_key(key))
+}
