@@ -119,7 +119,7 @@ pub struct Outcome {
 impl Outcome {
     /// Whether the command ended by itself with status 0.
     pub fn succeeded(&self) -> bool {
-        self.ending == Ending::Exited(0)
+        self.ending.succeeded()
     }
 
     pub(super) fn without_output(ending: Ending) -> Self {

@@ -7,7 +7,7 @@ use serde_json::Value;
 const MAX_NAME_CHARS: usize = 64;
 
 /// Keys that people fill with prose, colons and brackets, and that other tools read all the same.
-const PROSE_KEYS: [&str; 2] = ["description", "argument-hint"];
+const PROSE_KEYS: [&str; 3] = ["description", "argument-hint", "when_to_use"];
 
 pub struct Document {
     fields: Value,
@@ -26,10 +26,8 @@ impl Document {
         let end = lines.iter().position(|line| line.trim_end() == "---");
         let end = end.context("its front matter has no closing `---`")?;
         let yaml = &lines[..end];
-        let fields = read(&yaml.join("\n")).or_else(|error| {
-            read(&yaml.iter().map(|line| with_prose_quoted(line)).collect::<Vec<_>>().join("\n"))
-                .map_err(|_| error)
-        })?;
+        let fields = read(&yaml.join("\n"))
+            .or_else(|error| read(&with_prose_in_blocks(yaml)).map_err(|_| error))?;
         Ok(Self { fields, body: lines[end + 1..].join("\n").trim().to_owned() })
     }
 
@@ -61,17 +59,27 @@ fn read(yaml: &str) -> Result<Value> {
         .map_err(|error| anyhow!("its front matter is not valid YAML: {error}"))
 }
 
-fn with_prose_quoted(line: &str) -> String {
-    match line.split_once(": ") {
-        Some((key, value)) if PROSE_KEYS.contains(&key) && is_unquoted_prose(key, value) => {
-            format!("{key}: {}", Value::from(value))
+/// Makes a block of each piece of prose that is no YAML as it stands.
+fn with_prose_in_blocks(lines: &[&str]) -> String {
+    let entries = lines.chunk_by(|_, next| !next.starts_with(char::is_alphabetic));
+    let repaired = entries.map(|entry| entry.join("\n")).map(|entry| match entry.split_once(':') {
+        Some((key, value))
+            if PROSE_KEYS.contains(&key) && is_prose(value.trim()) && read(&entry).is_err() =>
+        {
+            let lines = value.lines().filter(|line| !line.starts_with('#'));
+            format!("{key}: >-\n  {}", Vec::from_iter(lines).join(" ").trim())
         }
-        _ => line.to_owned(),
-    }
+        _ => entry,
+    });
+    repaired.collect::<Vec<_>>().join("\n")
 }
 
-fn is_unquoted_prose(key: &str, value: &str) -> bool {
-    key == "argument-hint" || value.starts_with(char::is_alphanumeric)
+/// A quotation or a list that is never closed is a mistake rather than prose.
+fn is_prose(value: &str) -> bool {
+    let pairs = [('"', '"'), ('\'', '\''), ('[', ']'), ('{', '}')];
+    let is_left_open =
+        |(open, close)| value.strip_prefix(open).is_some_and(|rest: &str| !rest.contains(close));
+    !value.starts_with(['>', '|']) && !pairs.into_iter().any(is_left_open)
 }
 
 fn scalar(value: &Value) -> Option<String> {
@@ -115,6 +123,22 @@ mod tests {
     use super::*;
     use crate::domain::testing::seeded;
 
+    /// What people write in a description.
+    const WORDS: [&str; 12] = [
+        "Use",
+        "when:",
+        "`pdf`",
+        "\"fill\"",
+        "[beta]",
+        "**never**",
+        "@bot",
+        "C#",
+        "don't",
+        "{a}",
+        "100%",
+        "数据:",
+    ];
+
     #[test]
     fn front_matter_is_read_however_it_was_saved() {
         let spellings = [
@@ -147,6 +171,36 @@ mod tests {
 
     proptest! {
         #![proptest_config(seeded())]
+
+        #[test]
+        fn a_description_is_read_in_any_style(
+            words in prop::collection::vec(prop::sample::select(&WORDS), 1..6),
+            style in 0..5,
+            newline in "\r?\n",
+            other in "(|name: no\n|# Note\n|\n|argument-hint: \\[a\\] <b>\n|tags:\n- a\n)",
+        ) {
+            let prose = format!("{} it", words.join(" "));
+            let value = match style {
+                0 => prose.clone(),
+                1 => prose.replace(" it", "\n  it"),
+                2 => Value::from(prose.as_str()).to_string(),
+                3 => format!("'{}'", prose.replace('\'', "''")),
+                _ => format!("|\n  {}", prose.replace(" it", "\n  it")),
+            };
+            let text = format!("---\ndescription: {value}\n{other}---\nBody\n---\n");
+            let document = Document::parse(&text.replace('\n', &newline)).unwrap();
+            prop_assert_eq!(document.text("description"), Some(prose));
+            prop_assert_eq!(document.body, "Body\n---");
+        }
+
+        #[test]
+        fn any_front_matter_is_read_or_refused_by_name(
+            yaml in r#"(description: |metadata:|\n|  |\t|- |[\[\]{}"'|>&*!?:,é]|a|<<|1e999){0,12}"#,
+        ) {
+            if let Err(error) = Document::parse(&format!("---\n{yaml}\n---")) {
+                prop_assert!(error.to_string().starts_with("its front matter"));
+            }
+        }
 
         #[test]
         fn a_slug_is_one_plain_path_component(name in "[ ./\\\\a-cA-C_é-]{0,8}") {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
@@ -163,11 +163,11 @@ impl Catalog {
             || self.settings.trust.iter().any(|trusted| trusted.trim() == hash)
     }
 
-    pub(super) fn skills_dir(&self) -> std::path::PathBuf {
+    pub(super) fn skills_dir(&self) -> PathBuf {
         self.data_dir.join("skills")
     }
 
-    pub(super) fn plugins_dir(&self) -> std::path::PathBuf {
+    pub(super) fn plugins_dir(&self) -> PathBuf {
         self.data_dir.join("plugins")
     }
 }

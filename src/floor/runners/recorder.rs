@@ -77,17 +77,7 @@ impl Recorder {
     }
 
     pub fn read(&self, tally: &mut Tally) {
-        let entries = fs::read_dir(self.results()).into_iter().flatten().flatten();
-        let mut records = Vec::new();
-        for entry in entries {
-            match entry.file_type() {
-                Ok(kind) if kind.is_dir() => records.push(Record(entry.path())),
-                _ => journal::read(lines(&entry.path()), tally),
-            }
-        }
-        for family in FAMILIES {
-            family.read(&records, tally);
-        }
+        read_results(&self.results(), tally);
     }
 
     fn hooks(&self) -> PathBuf {
@@ -103,6 +93,20 @@ impl Recorder {
         fs::create_dir_all(path.parent().unwrap_or(&path))?;
         fs::write(&path, text)?;
         fs::set_permissions(&path, Permissions::from_mode(0o755))
+    }
+}
+
+/// Reads every journal and record that a run left in `folder`.
+pub(super) fn read_results(folder: &Path, tally: &mut Tally) {
+    let mut records = Vec::new();
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        match entry.file_type() {
+            Ok(kind) if kind.is_dir() => records.push(Record(entry.path())),
+            _ => journal::read(lines(&entry.path()), tally),
+        }
+    }
+    for family in FAMILIES {
+        family.read(&records, tally);
     }
 }
 

@@ -168,3 +168,92 @@ fn unused(files: &Files, manifest: &Value) -> Vec<String> {
     let keys = UNUSED_KEYS.into_iter().filter(|key| !manifest[key].is_null());
     paths.map(str::to_owned).chain(keys.map(|key| format!("`{key}` in plugin.json"))).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::{btree_map, vec};
+    use proptest::prelude::*;
+    use proptest::sample::select;
+    use serde_json::json;
+
+    use super::*;
+    use crate::domain::testing::seeded;
+
+    /// The keys of the manifest and of the files that it names, and values that they take.
+    const WORDS: [&str; 20] = [
+        "name",
+        "hooks",
+        "mcpServers",
+        "skills",
+        "commands",
+        "agents",
+        "Stop",
+        "PreToolUse",
+        "matcher",
+        "type",
+        "command",
+        "timeout",
+        "args",
+        "env",
+        "url",
+        ".",
+        "./more.json",
+        "../a",
+        "(",
+        "",
+    ];
+
+    fn any_json() -> impl Strategy<Value = Value> {
+        let leaf = prop_oneof![
+            select(&WORDS).prop_map(Value::from),
+            any::<f64>().prop_map(Value::from),
+            Just(Value::Null),
+        ];
+        leaf.prop_recursive(5, 24, 3, |inner| {
+            prop_oneof![
+                vec(inner.clone(), 0..3).prop_map(Value::from),
+                btree_map(select(&WORDS), inner, 0..4).prop_map(|fields| json!(fields)),
+            ]
+        })
+    }
+
+    fn read(parts: &[(&str, Value)]) -> Result<Plugin> {
+        let mut files = Files::default();
+        files.add("commands/sound.md", &b"Do it."[..]).unwrap();
+        for (path, json) in parts {
+            files.add(path, json.to_string().as_bytes()).unwrap();
+        }
+        Plugin::read(files, "folder", Origin::BuiltIn)
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn any_manifest_is_refused_or_gives_a_safe_name(
+            manifest in btree_map(select(&WORDS[..6]), any_json(), 0..4),
+            more in any_json(),
+        ) {
+            if let Ok(plugin) = read(&[("plugin.json", json!(manifest)), ("more.json", more)]) {
+                prop_assert_eq!(slug(&plugin.name).unwrap(), plugin.name);
+                prop_assert!(!plugin.trusted && plugin.commands.len() == 1);
+            }
+        }
+
+        #[test]
+        fn a_hook_or_server_is_used_or_accounted_for(
+            mut hook in Just(json!({"type": "command", "command": "true"})),
+            mut server in Just(json!({"command": "serve"})),
+            event in select(&["Stop", "PreToolUse", "Unheard"]),
+            matcher in any_json(),
+            (key, value) in (select(&WORDS[9..15]), any_json()),
+        ) {
+            (hook[key], server[key]) = (value.clone(), value);
+            let hooks = json!({"hooks": {event: [{"matcher": matcher, "hooks": [hook]}]}});
+            let plugin = read(&[("hooks/hooks.json", hooks), (".mcp.json", json!({"a": server}))]).unwrap();
+            let used = plugin.hooks.len() + plugin.servers.len();
+            prop_assert_eq!(used + plugin.unused.len() + plugin.problems.len(), 2);
+            prop_assert_eq!(plugin.commands.len(), 1);
+        }
+    }
+}

@@ -18,7 +18,7 @@ use super::{Origin, Skill};
 use crate::domain::policy;
 use crate::domain::request::Request;
 use crate::domain::scope::Paths;
-use terms::{is_empty, is_generic, language, stem, words};
+use terms::{is_filler, is_generic, language, stem, words};
 
 const THRESHOLD: f64 = 2.0;
 const GENERIC_WEIGHT: f64 = 0.25;
@@ -147,7 +147,7 @@ impl<'a> Wanted<'a> {
     fn of(text: &'a str, paths: &'a [String]) -> Self {
         let (mut telling, mut by_stem) = (Vec::new(), HashMap::new());
         // As a word, "go" is usually a verb. It counts as a language, below, where it is one.
-        for word in words(text).filter(|word| !is_empty(word) && *word != "go") {
+        for word in words(text).filter(|word| !is_filler(word) && *word != "go") {
             if telling.len() < MAX_TERMS && !by_stem.contains_key(stem(word)) {
                 by_stem.insert(stem(word), telling.len());
                 telling.push(word);
@@ -286,7 +286,7 @@ impl<'a> Wanted<'a> {
 }
 
 fn subject_of(name: &str) -> impl Iterator<Item = &str> {
-    words(name).filter(|word| !is_empty(word) && !is_generic(stem(word)))
+    words(name).filter(|word| !is_filler(word) && !is_generic(stem(word)))
 }
 
 impl fmt::Display for Reason {

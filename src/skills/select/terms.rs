@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::LazyLock;
 
 /// Words that say nothing about a subject.
-const EMPTY: &str = "a about after all also an and any are as ask asked asks at be because been before being both but by \
+const FILLER: &str = "a about after all also an and any are as ask asked asks at be because been before being both but by \
     can could did do does each every for from get gets had has have how if in instead into is it its just like may me more \
     most must my need needs no not of off on one only or other our out over please should since skill so some such than that \
     the their them then there these they this those to two up us use used user users uses using via want wants was we were \
@@ -25,7 +25,8 @@ const SUFFIXES: &[&str] = &[
 ];
 const SHORTEST_STEM: usize = 3;
 
-static EMPTY_WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| EMPTY.split_whitespace().collect());
+static FILLER_WORDS: LazyLock<HashSet<&str>> =
+    LazyLock::new(|| FILLER.split_whitespace().collect());
 static GENERIC_STEMS: LazyLock<HashSet<&str>> =
     LazyLock::new(|| GENERIC.split_whitespace().map(stem).collect());
 
@@ -41,8 +42,8 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
     spaced.chain(pairs.map(move |((at, a), b)| &unspaced[at..at + a.len_utf8() + b.len_utf8()]))
 }
 
-pub fn is_empty(word: &str) -> bool {
-    word.len() < 2 || EMPTY_WORDS.contains(word) || word.bytes().all(|byte| byte.is_ascii_digit())
+pub fn is_filler(word: &str) -> bool {
+    word.len() < 2 || FILLER_WORDS.contains(word) || word.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 pub fn is_generic(stem: &str) -> bool {

@@ -20,17 +20,15 @@ pub struct Report {
 }
 
 /// The results in what a tool printed, or why they can't be relied on.
-pub fn read(output: &str) -> Result<Vec<Report>, String> {
+pub fn read<'a>(output: &'a str) -> Result<Vec<Report>, String> {
     // Wrappers such as `npm run` print a banner first.
-    let mut starts = output.match_indices('{').map(|(at, _)| at);
-    let start = starts.find(|&at| {
-        output[..at]
-            .trim_end_matches([' ', '\u{feff}'])
-            .chars()
-            .next_back()
-            .is_none_or(|c| c == '\n')
-    });
-    let mut json = serde_json::Deserializer::from_str(&output[start.ok_or("printed no SARIF")?..]);
+    let text = |line: &'a str| line.trim_start_matches([' ', '\u{feff}']);
+    let banner = output.split_inclusive('\n').take_while(|line| !text(line).starts_with('{'));
+    let rest = text(&output[banner.map(str::len).sum()..]);
+    if rest.is_empty() {
+        return Err("printed no SARIF".to_owned());
+    }
+    let mut json = serde_json::Deserializer::from_str(rest);
     let log =
         Log::deserialize(&mut json).map_err(|error| format!("printed invalid SARIF ({error})"))?;
     if log.runs.is_empty() {
@@ -220,6 +218,9 @@ impl Run {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::sample::{Index, select};
+    use proptest::{collection::vec, option};
     use serde_json::{Value, json};
 
     use super::*;
@@ -247,6 +248,49 @@ mod tests {
         let severities: Vec<_> = reports.iter().map(|report| report.severity).collect();
         assert_eq!(severities, [Severity::Low, Severity::High, Severity::Medium]);
         assert_eq!((reports[1].rule.as_str(), reports[1].path.as_str()), ("a", "/tree/café.py"));
+    }
+
+    proptest! {
+        #![proptest_config(crate::domain::testing::seeded())]
+
+        #[test]
+        fn a_log_gives_its_results_and_a_part_of_it_gives_none(
+            results in vec(
+                (
+                    "[a-cé%# ]{1,5}",
+                    option::of(select(&["none", "note", "warning", "error"])),
+                    option::of(0..9u32),
+                    option::of(any::<u32>()),
+                    any::<i64>(),
+                ),
+                0..5,
+            ),
+            root in select(&["", "/", "file:///"]),
+            banner in "(> lint \\{a\\}\r?\n|é\n|\n){0,3}\u{feff}?",
+            is_pretty: bool,
+            cut: Index,
+        ) {
+            let entries = results.iter().map(|(path, level, start, end, index)| {
+                let path = percent_encoding::utf8_percent_encode(path, percent_encoding::NON_ALPHANUMERIC);
+                let place = json!({
+                    "artifactLocation": {"uri": format!("{root}{path}")},
+                    "region": {"startLine": start, "endLine": end},
+                });
+                json!({"ruleIndex": index, "level": level, "locations": [{"physicalLocation": place}]})
+            });
+            let log = json!({"runs": [{"results": Vec::from_iter(entries)}]});
+            let output = if is_pretty { format!("{banner}{log:#}") } else { format!("{banner}{log}") };
+
+            let reports = read(&output).unwrap();
+            let due: Vec<_> = results.iter().filter(|result| result.1 != Some("none")).collect();
+            prop_assert_eq!(reports.len(), due.len());
+            for (report, (path, level, ..)) in reports.iter().zip(due) {
+                prop_assert_eq!(report.path.trim_start_matches('/'), path);
+                prop_assert_eq!(report.severity == Severity::High, *level == Some("error"));
+                prop_assert!(report.line <= report.end_line);
+            }
+            prop_assert!(read(&output[..output.floor_char_boundary(cut.index(output.len()))]).is_err());
+        }
     }
 
     #[test]

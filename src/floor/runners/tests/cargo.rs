@@ -1,3 +1,5 @@
+//! `cargo test` and nextest.
+
 use super::*;
 
 const PACKAGE: (&str, &str) =

@@ -1,3 +1,5 @@
+//! `go test`.
+
 use super::*;
 
 const TESTS: &str = r#"package calc

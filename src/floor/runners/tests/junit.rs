@@ -1,3 +1,5 @@
+//! JUnit reports that a command writes.
+
 use super::*;
 
 const REPORT: &str = r#"<?xml version="1.0"?>

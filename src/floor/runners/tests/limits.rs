@@ -1,3 +1,5 @@
+//! Commands that are stopped, and results that are not what they seem.
+
 use super::*;
 use crate::domain::suite::Ending;
 use crate::sandbox::Settings;

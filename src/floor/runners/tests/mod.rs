@@ -5,6 +5,7 @@ mod go;
 mod junit;
 mod limits;
 mod node;
+mod parsers;
 mod python;
 
 use super::{Suite, command_for};

@@ -1,3 +1,5 @@
+//! `node --test`, Jest and Vitest.
+
 use super::*;
 
 const SOURCE: (&str, &str) = ("calc.cjs", "exports.add = (a, b) => a + b;\n");

@@ -1,3 +1,5 @@
+//! pytest and unittest.
+
 use super::*;
 use crate::sandbox::{Mode, Settings};
 
