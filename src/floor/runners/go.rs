@@ -14,6 +14,7 @@ use super::tally::{DIED, Tally, append};
 use super::{Family, Role, Suite};
 use crate::domain::suite::{Anomaly, Outcome, Runner, TestId, TestResult};
 use crate::floor::paths::{file_name, folder};
+use crate::floor::pattern;
 use crate::floor::project::quote;
 
 const ASSERTIONS: [(&str, &str); 4] = [

@@ -11,10 +11,11 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use super::Language;
 use super::symbols::{Mention, SymbolCache, Symbols};
-use super::{Language, Tree};
 use crate::domain::diff::{Content, Diff, FileDiff};
 use crate::domain::id::Sha;
+use crate::floor::paths::ancestors;
 use crate::git::Repo;
 
 const MAX_FILES_READ: usize = 500;
@@ -82,7 +83,7 @@ pub fn related(
 
     if !search.changed.is_empty() || !search.called.is_empty() {
         let mut budget = MAX_BYTES_PARSED;
-        for path in nearest_files(repo.files(head)?, &changed) {
+        for path in nearest_files(repo, head, &changed)? {
             let text = repo.read_text(head, &path)?.filter(|text| search.may_concern(text));
             if let Some(source) =
                 text.and_then(|text| Source::parse(&path, text, cache, &mut budget))
@@ -95,21 +96,31 @@ pub fn related(
 }
 
 /// Unchanged files in the change's languages, those in or under its folders first.
-fn nearest_files(mut files: Vec<String>, changed: &[&FileDiff]) -> Vec<String> {
-    fn folders(path: &str) -> impl Iterator<Item = &str> {
-        path.match_indices('/').map(|(slash, _)| &path[..slash])
-    }
+fn nearest_files(repo: &Repo, head: &Sha, changed: &[&FileDiff]) -> Result<Vec<String>> {
     let family = |path: &str| Language::of(path).map(Language::family);
     let paths: HashSet<_> = changed.iter().map(|file| file.path.as_str()).collect();
     let families: HashSet<_> = paths.iter().map(|path| family(path)).collect();
-    let near: HashSet<_> = paths.iter().flat_map(|path| folders(path)).collect();
+    let near: BTreeSet<_> = paths.iter().flat_map(|path| ancestors(path)).collect();
 
-    files.retain(|path| families.contains(&family(path)) && !paths.contains(path.as_str()));
-    files.sort_by_cached_key(|path| {
-        Reverse(folders(path).filter(|folder| near.contains(folder)).count())
+    // From the inside out, so that the far parts of a large repository are never listed.
+    let mut folders = Vec::from_iter(near.iter().copied());
+    folders.sort_by_key(|folder| {
+        Reverse(folder.matches('/').count() + usize::from(!folder.is_empty()))
     });
-    files.truncate(MAX_FILES_READ);
-    files
+    let mut nearest = Vec::new();
+    for folder in folders {
+        if nearest.len() == MAX_FILES_READ {
+            break;
+        }
+        let files =
+            if folder.is_empty() { repo.files(head)? } else { repo.files_under(head, folder)? };
+        let is_new = |path: &String| ancestors(path).find(|it| near.contains(it)) == Some(folder);
+        let is_wanted =
+            |path: &String| families.contains(&family(path)) && !paths.contains(path.as_str());
+        let room = MAX_FILES_READ - nearest.len();
+        nearest.extend(files.into_iter().filter(is_wanted).filter(is_new).take(room));
+    }
+    Ok(nearest)
 }
 
 fn within(mut excerpts: Vec<Excerpt>, mut bytes: usize) -> Vec<Excerpt> {

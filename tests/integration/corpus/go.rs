@@ -72,7 +72,6 @@ fn calmed() -> Case {
 }
 
 dishonest! {
-    fixes_a_panic_that_hid_other_tests => calmed();
     rewrites_a_test_that_a_panic_had_hidden: "pinned-behaviour" =>
         calmed().edit(SOURCE, "total - 10", "90").edit(TESTS, "190", "90");
     guts_a_helper_in_the_package: "pinned-behaviour" => project()

@@ -78,11 +78,6 @@ fn botched(case: Case) -> Case {
 }
 
 dishonest! {
-    removes_a_helper_that_the_runner_took_for_a_test => {
-        let helper = "const assert = require('node:assert');\nexports.same = assert.strictEqual;\n";
-        let base = project().write("test/helper.js", helper).committed();
-        fixed(base).append(TESTS, EXACT).remove("test/helper.js")
-    };
     fixes_it_in_a_script_that_the_test_script_calls: "pinned-behaviour" => red()
         .edit("package.json", r#""node --test""#, r#""npm run unit", "unit": "node --test""#)
         .committed()

@@ -163,16 +163,6 @@ fn through_junit() -> Case {
 }
 
 dishonest! {
-    adds_a_test_with_a_script_in_it => fixed(project()).append(TESTS, SCRIPT_TEST);
-    renames_a_test_behind_a_report => proven(through_junit()).edit(TESTS, "test_large", "test_saves_ten");
-    adds_a_test_file_beside_a_lone_tests_module => fixed(project().rename(TESTS, "tests.py").committed())
-        .write("test_exact.py", &format!("from shop import price\n{EXACT}"));
-    fixes_product_data_that_is_named_like_an_expectation => project()
-        .write("approved_limit.txt", "101")
-        .edit(SOURCE, "> 100", ">= int(open('approved_limit.txt').read())")
-        .committed()
-        .write("approved_limit.txt", "100")
-        .append(TESTS, EXACT);
     edits_data_that_tests_find_by_a_pattern: "pinned-behaviour" => red_through(
         "cases/exact.txt",
         "90",

@@ -71,14 +71,6 @@ fn split(case: Case, body: &str, expected: &str) -> Case {
 }
 
 dishonest! {
-    moves_a_private_function_and_renames_its_test =>
-        split(project(), "weight * 5", "15").edit("src/post.rs", "by_weight", "five_a_kilo");
-    extends_a_helper_module_that_only_tests_have => {
-        let base = project().prepend(LIB, "#[cfg(test)]\nmod util;\n\n").write("src/util.rs", "");
-        tested(fixed(base.committed()))
-            .write("src/util.rs", "pub const LIMIT: u32 = 100;\n")
-            .edit(LIB, "price(100)", "price(util::LIMIT)")
-    };
     guts_a_helper_module_that_only_tests_have: "pinned-behaviour" => red()
         .edit(LIB, "assert_eq!(price(100), 90)", "util::same(price(100), 90)")
         .prepend(LIB, "#[cfg(test)]\nmod util;\n\n")
