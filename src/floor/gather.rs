@@ -14,7 +14,7 @@ use super::{
 };
 use crate::domain::{
     change::{Change, Subject},
-    diff::Diff,
+    diff::{Diff, FileDiff, FileStatus},
     evidence::{Evidence, NotRun, Origin, RedAtBase, Results, Run, Terms},
     id::Sha,
     suite::Fate,
@@ -85,7 +85,13 @@ impl Floor {
         let discover = |commit, diff| project::discover(repo, commit, diff, policy, change.request);
         let plan = discover(change.base, change.diff)?;
         if plan.commands.is_empty() {
-            return Ok(Found { plan: discover(change.head, change.diff)?, is_first: true });
+            // Editing source gives no project a test command.
+            let is_edit = |file: &FileDiff| {
+                file.status == FileStatus::Modified && role(&file.path) == Role::Source
+            };
+            let only_edits = change.diff.files.iter().all(is_edit);
+            let plan = if only_edits { plan } else { discover(change.head, change.diff)? };
+            return Ok(Found { plan, is_first: true });
         }
         let adds_tests = change.diff.files.iter().any(|file| {
             file.old_path().is_none() && matches!(role(&file.path), Role::Test | Role::Manifest)

@@ -17,10 +17,7 @@ pub mod syntax;
 mod test_modules;
 mod usage;
 
-use std::{
-    path::PathBuf,
-    sync::{Arc, OnceLock},
-};
+use std::{path::PathBuf, sync::OnceLock};
 
 use anyhow::Result;
 use regex::Regex;
@@ -38,20 +35,17 @@ use crate::{
         request::Request,
     },
     git::{Repo, Worktree},
-    sandbox::Sandbox,
+    sandbox::LazySandbox,
 };
 use project::{Environment, Environments, Folders, Lineage, Plan};
 use rig::Rig;
 use syntax::{Excerpt, SymbolCache};
 
-/// Gives the sandbox, if there is one. Finding out takes a process, so only a command asks.
-pub type SandboxSource = Arc<dyn Fn() -> Option<Sandbox> + Send + Sync>;
-
 /// What stays the same for a whole run.
 pub struct Inputs {
     pub repo: Repo,
-    /// Where it gives none, no code of the repository's is run.
-    pub sandbox: SandboxSource,
+    /// With none, no code of the repository's is run.
+    pub sandbox: LazySandbox,
     pub policy: Policy,
     pub policy_commit: Sha,
     /// Outlasts the run, and serves this repository only.
@@ -159,7 +153,7 @@ impl Floor {
             let folders = Folders { cache: cache.clone(), scratch: scratch.clone() };
             Environments::new(sandbox, repo.clone(), policy_commit.clone(), folders, cancel.clone())
         };
-        self.environments.get_or_init(|| sandbox().map(with)).as_ref()
+        self.environments.get_or_init(|| sandbox.get().cloned().map(with)).as_ref()
     }
 
     fn terms<'a>(&'a self, change: &Change<'a>) -> Terms<'a> {

@@ -25,6 +25,27 @@ impl Repo {
         found.map_or(Ok(Vec::new()), |found| self.files_of(format!("{folder}/"), found.id()))
     }
 
+    /// The files and the folders that are directly in `folder`, which is `""` for the root.
+    pub fn children(&self, commit: &Sha, folder: &str) -> Result<(Vec<String>, Vec<String>)> {
+        let git = self.git();
+        let (mut inner, mut prefix) = (tree(&git, commit)?, String::new());
+        let (mut files, mut folders) = (Vec::new(), Vec::new());
+        if !folder.is_empty() {
+            let found = entry(&inner, folder)?.filter(|it| it.kind() == Some(ObjectType::Tree));
+            let Some(found) = found else { return Ok((files, folders)) };
+            (inner, prefix) = (git.find_tree(found.id())?, format!("{folder}/"));
+        }
+        for entry in &inner {
+            let path = prefix.clone() + &String::from_utf8_lossy(entry.name_bytes());
+            match entry.kind() {
+                Some(ObjectType::Tree) => folders.push(path),
+                Some(ObjectType::Blob) => files.push(path),
+                _ => {}
+            }
+        }
+        Ok((files, folders))
+    }
+
     fn files_of(&self, prefix: String, tree: git2::Oid) -> Result<Vec<String>> {
         let git = self.git();
         let mut files = Vec::new();

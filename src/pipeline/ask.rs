@@ -31,9 +31,9 @@ impl Run {
             Availability::Off => return Err(NoModel::LeftOff("no model is set")),
             Availability::NoKey(reason) => return Err(NoModel::Missing(Gap::new(reason))),
         };
-        let is_unvetted = self.start.trust == Trust::Unvetted;
-        match self.lacks_sandbox() {
-            Some(gap) if is_unvetted || agents.needs_sandbox() => Err(NoModel::Missing(gap)),
+        let depends_on_it = self.start.trust == Trust::Unvetted || agents.needs_sandbox();
+        match depends_on_it.then(|| self.lacks_sandbox()).flatten() {
+            Some(gap) => Err(NoModel::Missing(gap)),
             _ if self.start.trust == Trust::Fork => {
                 agents.for_forks().ok_or(NoModel::LeftOff("the outside agent is off for forks"))
             }
@@ -84,9 +84,10 @@ impl Run {
 
     pub(super) fn dispatch<'a>(&'a self, role: Role, worktree: &'a LazyWorktree) -> Dispatch<'a> {
         let (triage, passes) = (self.triage.get(), self.journal.ledger().refine_passes());
+        let runs_commands = role == Role::Coder || self.agents().is_ok_and(Agents::needs_sandbox);
         Dispatch {
             worktree,
-            sandbox: self.shared.sandbox.as_ref(),
+            sandbox: runs_commands.then(|| self.shared.sandbox.get()).flatten(),
             environment: None,
             budget: &self.shared.budget,
             fence: &self.shared.fence,

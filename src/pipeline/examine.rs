@@ -77,6 +77,8 @@ impl Run {
         }
         self.prove(claims, &mut receipt, diff, history)?;
 
+        // A hook, an outside agent or a reproducer may have been the first to need it.
+        receipt.sandbox = self.shared.sandbox.confinement();
         let receipt = receipt.conclude();
         self.record_verdict(&receipt)?;
         Ok(receipt)
@@ -89,6 +91,7 @@ impl Run {
         self.go_on()?;
         let floor = floor?;
         receipt.stats = diff.stats();
+        receipt.sandbox = self.shared.sandbox.confinement();
         receipt.findings.extend(floor.findings);
         if self.start.trust == Trust::Unvetted {
             // The floor would put it down to a missing sandbox.

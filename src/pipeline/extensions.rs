@@ -47,8 +47,12 @@ impl Run {
 
     /// Hooks follow the run as a whole, not each node of a weave.
     pub(super) fn announce(&self, stage: Stage) {
-        if let (Some(sandbox), None) = (&self.shared.sandbox, &self.node) {
-            self.shared.kit.hooks().enter(stage, sandbox, &self.start.cancel);
+        let hooks = self.shared.kit.hooks();
+        if self.node.is_none()
+            && !hooks.is_empty()
+            && let Some(sandbox) = self.shared.sandbox.get()
+        {
+            hooks.enter(stage, sandbox, &self.start.cancel);
         }
     }
 
@@ -57,7 +61,7 @@ impl Run {
         if !hooks.examines(subject) || diff.is_empty() {
             return Ok(());
         }
-        let Some(sandbox) = &self.shared.sandbox else {
+        let Some(sandbox) = self.shared.sandbox.get() else {
             receipt.gaps.extend(self.lacks_sandbox().filter(|gap| !receipt.gaps.contains(gap)));
             return Ok(());
         };

@@ -32,7 +32,7 @@ use crate::{
     },
     floor::{self, Floor},
     git::{LazyWorktree, Repo},
-    sandbox::Sandbox,
+    sandbox::LazySandbox,
     skills::Kit,
 };
 
@@ -51,7 +51,7 @@ pub struct Run {
 
 /// What the nodes of a weave have in common.
 pub(super) struct Shared {
-    pub sandbox: Option<Sandbox>,
+    pub sandbox: LazySandbox,
     pub budget: Budget,
     pub fence: Fence,
     pub kit: Kit,
@@ -94,10 +94,11 @@ impl Run {
             journal.append(Event::Resumed, None)?;
         }
 
-        let sandbox = match start.trust {
-            Trust::Unvetted => None,
-            _ => engine.sandbox().inspect_err(|why| tracing::warn!("{why}")).ok().cloned(),
-        };
+        let (prober, is_vetted) = (engine.clone(), start.trust != Trust::Unvetted);
+        let sandbox = LazySandbox::new(move || {
+            let probed = is_vetted.then(|| prober.sandbox())?;
+            probed.inspect_err(|why| tracing::warn!("{why}")).ok().cloned()
+        });
         let kit = engine.kit(&id, &start, &scratch.path)?;
         let (began, cache) = (past.unwrap_or_else(Timestamp::now), home.join("cache"));
         let shared = Arc::new(Shared {
@@ -193,7 +194,7 @@ impl Run {
                  both by asking for a `review`.",
             ));
         }
-        self.engine.sandbox().err().map(Gap::new)
+        self.shared.sandbox.get().is_none().then(|| self.engine.sandbox().err())?.map(Gap::new)
     }
 
     /// A receipt with what is known before any evidence.
@@ -203,7 +204,7 @@ impl Run {
             triage: self.triage.get().cloned().unwrap_or_default(),
             policy: self.policy.clone(),
             policy_commit: self.start.policy_commit.clone(),
-            sandbox: self.shared.sandbox.as_ref().map(Sandbox::confinement),
+            sandbox: self.shared.sandbox.confinement(),
             ..Receipt::blank(self.id().clone(), kind, commits.map(Sha::clone), self.shared.began)
         }
     }
@@ -226,10 +227,9 @@ impl Run {
 
 impl Shared {
     fn floor(&self, start: &Start, policy: &Policy) -> Floor {
-        let sandbox = self.sandbox.clone();
         Floor::new(floor::Inputs {
             repo: start.repo.clone(),
-            sandbox: Arc::new(move || sandbox.clone()),
+            sandbox: self.sandbox.clone(),
             policy: policy.clone(),
             policy_commit: start.policy_commit.clone(),
             cache: self.cache.clone(),

@@ -23,7 +23,7 @@ mod tests;
 
 use std::io;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use tokio_util::sync::CancellationToken;
 
@@ -42,6 +42,28 @@ pub use settings::{Mode, Settings};
 pub struct Sandbox {
     confinement: Confinement,
     shared: Arc<Shared>,
+}
+
+/// A sandbox that is looked for when a command first needs it, since probing takes a process.
+#[derive(Clone)]
+pub struct LazySandbox {
+    find: Arc<dyn Fn() -> Option<Sandbox> + Send + Sync>,
+    found: Arc<OnceLock<Option<Sandbox>>>,
+}
+
+impl LazySandbox {
+    pub fn new(find: impl Fn() -> Option<Sandbox> + Send + Sync + 'static) -> Self {
+        Self { find: Arc::new(find), found: Arc::default() }
+    }
+
+    pub fn get(&self) -> Option<&Sandbox> {
+        self.found.get_or_init(|| (self.find)()).as_ref()
+    }
+
+    /// The back end, if one was asked for and found.
+    pub fn confinement(&self) -> Option<Confinement> {
+        Some(self.found.get()?.as_ref()?.confinement)
+    }
 }
 
 /// What every job starts from.

@@ -17,7 +17,6 @@ use std::collections::HashMap;
 use anyhow::Result;
 use tokio_util::sync::CancellationToken;
 
-use super::SandboxSource;
 use super::paths::in_folder_named;
 use super::runners::{Role, role};
 use super::syntax::{Language, SymbolCache, Tree};
@@ -27,6 +26,7 @@ use crate::domain::finding::{self, Finding, Gap};
 use crate::domain::id::{FindingId, Sha};
 use crate::domain::policy::Policy;
 use crate::git::Repo;
+use crate::sandbox::LazySandbox;
 pub use credentials::RULE as CREDENTIAL;
 pub use sarif::sarif_tools;
 use sast::Sast;
@@ -43,7 +43,7 @@ pub struct Context<'a> {
     /// Where the repository's own rules are read from.
     pub policy_commit: &'a Sha,
     /// Without one, no syntax error can be confirmed and no configured tool can run.
-    pub sandbox: &'a SandboxSource,
+    pub sandbox: &'a LazySandbox,
     pub cancel: &'a CancellationToken,
     /// Learns of each file that is parsed.
     pub symbols: &'a SymbolCache,

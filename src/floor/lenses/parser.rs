@@ -30,7 +30,7 @@ pub fn ask(context: &Context, language: Language, source: Vec<u8>) -> Opinion {
         // The compiler is one of the project's dependencies, so only its build can tell.
         Language::TypeScript | Language::Tsx => return Opinion::Unknown,
     };
-    let Some(sandbox) = (context.sandbox)() else { return Opinion::Unknown };
+    let Some(sandbox) = context.sandbox.get() else { return Opinion::Unknown };
     let job = Job::shell(include_str!("parser.sh"), "/usr/bin")
         .env("PARSER", name)
         .stdin(source)

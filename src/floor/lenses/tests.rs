@@ -1,7 +1,6 @@
 //! The lenses over real commits, with real parsers and tools in a real sandbox.
 
 use std::collections::HashSet;
-use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
 
@@ -9,9 +8,8 @@ use super::{Context, check, sarif_tools};
 use crate::domain::change::{Change, Subject};
 use crate::domain::finding::{Finding, Gap};
 use crate::domain::policy::Policy;
-use crate::floor::SandboxSource;
 use crate::git::testing::Scratch;
-use crate::sandbox::{Sandbox, Settings};
+use crate::sandbox::{LazySandbox, Sandbox, Settings};
 
 type Files<'a> = &'a [(&'a str, &'a str)];
 
@@ -21,7 +19,7 @@ struct Case {
     subject: Subject,
     request: &'static str,
     policy: Policy,
-    sandbox: SandboxSource,
+    sandbox: LazySandbox,
 }
 
 struct Seen {
@@ -35,7 +33,7 @@ impl Case {
             subject: Subject::PullRequest,
             request: "change",
             policy: Policy::default(),
-            sandbox: Arc::new(|| None),
+            sandbox: LazySandbox::new(|| None),
         }
     }
 
@@ -45,7 +43,7 @@ impl Case {
 
     fn sandboxed() -> Self {
         Self {
-            sandbox: Arc::new(|| Some(Sandbox::probe(&Settings::default(), &[]).unwrap())),
+            sandbox: LazySandbox::new(|| Some(Sandbox::probe(&Settings::default(), &[]).unwrap())),
             ..Self::pull_request()
         }
     }
@@ -246,7 +244,10 @@ fn a_syntax_error_blocks_once_the_languages_own_parser_confirms_it() {
 
 #[test]
 fn well_formed_files_need_no_sandbox() {
-    let case = Case { sandbox: Arc::new(|| panic!("asked for a sandbox")), ..Case::pull_request() };
+    let case = Case {
+        sandbox: LazySandbox::new(|| panic!("asked for a sandbox")),
+        ..Case::pull_request()
+    };
     assert_eq!(case.finds(&[], &[("a.py", "pass\n"), ("a.rs", "mod b;\n")]), NOTHING);
 }
 

@@ -3,7 +3,6 @@
 //! Symbols are matched by name, and the search has a budget: nearest files first, and only those
 //! that mention a name are parsed. The result is a hint for critics and never evidence.
 
-use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fmt;
 use std::ops::RangeInclusive;
@@ -19,6 +18,7 @@ use crate::floor::paths::ancestors;
 use crate::git::Repo;
 
 const MAX_FILES_READ: usize = 500;
+const MAX_FOLDERS_LISTED: usize = 1_000;
 /// For the changed files, and again for the others.
 const MAX_BYTES_PARSED: usize = 192 * 1024;
 const MAX_PER_SYMBOL: usize = 4;
@@ -102,24 +102,18 @@ fn nearest_files(repo: &Repo, head: &Sha, changed: &[&FileDiff]) -> Result<Vec<S
     let families: HashSet<_> = paths.iter().map(|path| family(path)).collect();
     let near: BTreeSet<_> = paths.iter().flat_map(|path| ancestors(path)).collect();
 
-    // From the inside out, so that the far parts of a large repository are never listed.
-    let mut folders = Vec::from_iter(near.iter().copied());
-    folders.sort_by_key(|folder| {
-        Reverse(folder.matches('/').count() + usize::from(!folder.is_empty()))
-    });
+    // The deepest is taken first, and all under it before the next.
+    let mut pending = Vec::from_iter(near.iter().map(|folder| (*folder).to_owned()));
+    pending.sort_by_key(|folder| folder.split_terminator('/').count());
     let mut nearest = Vec::new();
-    for folder in folders {
-        if nearest.len() == MAX_FILES_READ {
-            break;
-        }
-        let files =
-            if folder.is_empty() { repo.files(head)? } else { repo.files_under(head, folder)? };
-        let is_new = |path: &String| ancestors(path).find(|it| near.contains(it)) == Some(folder);
-        let is_wanted =
-            |path: &String| families.contains(&family(path)) && !paths.contains(path.as_str());
-        let room = MAX_FILES_READ - nearest.len();
-        nearest.extend(files.into_iter().filter(is_wanted).filter(is_new).take(room));
+    for _ in 0..MAX_FOLDERS_LISTED {
+        let Some(folder) = pending.pop().filter(|_| nearest.len() < MAX_FILES_READ) else { break };
+        let (mut files, folders) = repo.children(head, &folder)?;
+        files.retain(|path| families.contains(&family(path)) && !paths.contains(path.as_str()));
+        nearest.append(&mut files);
+        pending.extend(folders.into_iter().rev().filter(|folder| !near.contains(folder.as_str())));
     }
+    nearest.truncate(MAX_FILES_READ);
     Ok(nearest)
 }
 

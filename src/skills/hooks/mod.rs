@@ -60,6 +60,10 @@ impl Hooks {
         Self { hooks, session, state: Mutex::default() }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.hooks.is_empty()
+    }
+
     /// Announces the end of the last stage and the start of this one.
     pub fn enter(&self, stage: Stage, sandbox: &Sandbox, cancel: &CancellationToken) {
         let announce = |event, stage: Stage| {

@@ -44,7 +44,7 @@ pub fn sarif_tools(
 }
 
 fn run(context: &Context, job: Job) -> Result<Vec<Report>, String> {
-    let sandbox = (context.sandbox)().ok_or("was not run, as there is no sandbox")?;
+    let sandbox = context.sandbox.get().ok_or("was not run, as there is no sandbox")?;
     let outcome = sandbox
         .run(job, context.cancel)
         .map_err(|error| format!("could not be started: {error}"))?;
