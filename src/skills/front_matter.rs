@@ -25,9 +25,10 @@ impl Document {
         let lines: Vec<_> = lines.collect();
         let end = lines.iter().position(|line| line.trim_end() == "---");
         let end = end.context("its front matter has no closing `---`")?;
-        let yaml = &lines[..end];
-        let fields = read(&yaml.join("\n"))
-            .or_else(|error| read(&with_prose_in_blocks(yaml)).map_err(|_| error))?;
+        // Text that was copied from a web page is indented with no-break spaces.
+        let yaml = lines[..end].join("\n").replace('\u{a0}', " ");
+        let fields =
+            read(&yaml).or_else(|error| read(&with_prose_in_blocks(&yaml)).map_err(|_| error))?;
         Ok(Self { fields, body: lines[end + 1..].join("\n").trim().to_owned() })
     }
 
@@ -60,7 +61,8 @@ fn read(yaml: &str) -> Result<Value> {
 }
 
 /// Makes a block of each piece of prose that is no YAML as it stands.
-fn with_prose_in_blocks(lines: &[&str]) -> String {
+fn with_prose_in_blocks(yaml: &str) -> String {
+    let lines: Vec<_> = yaml.lines().collect();
     let entries = lines.chunk_by(|_, next| !next.starts_with(char::is_alphabetic));
     let repaired = entries.map(|entry| entry.join("\n")).map(|entry| match entry.split_once(':') {
         Some((key, value))
@@ -145,6 +147,7 @@ mod tests {
             "---\ndescription: \"Use when: it rains\"\n---\nBody",
             "\u{feff}---\r\ndescription: >-\r\n  Use when:\r\n  it rains\r\nunknown: {a: [1]}\r\n---\r\n\r\nBody\r\n",
             "---\ndescription: Use when: it rains\nargument-hint: [a] [b]\n---\nBody",
+            "---\ndescription:\u{a0}>\n\u{a0}\u{a0}Use when: it rains\n---\nBody",
             "---\nmetadata:\n  description: |\n    Use when:\n    it rains\n---\nBody",
         ];
         for text in spellings {
