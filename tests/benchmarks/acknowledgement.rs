@@ -1,30 +1,24 @@
 //! How fast `serve --no-workers` acknowledges deliveries, against what the same disk can commit.
 
-use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::path::Path;
-use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteSynchronous};
 use sqlx::{Connection, SqliteConnection};
 
-use crate::scenarios::binary;
+use crate::server::Server;
 use crate::sim::github::{Event, GitHub};
-
-pub const NAME: &str = "webhook-acknowledgement";
+use crate::table::{Table, mib, percent};
 
 const CONNECTIONS: usize = 16;
 /// About the size of a real `pull_request` payload.
 const BODY_BYTES: usize = 24 * 1024;
-const SHARE_OF_LIMIT: f64 = 0.75;
-const P99: Duration = Duration::from_millis(50);
-const IDLE_MIB: f64 = 25.0;
 
-/// Prints its own table, and says whether the targets were met. `BENCH_SECONDS` times each phase.
-pub fn report() -> bool {
+/// `BENCH_SECONDS` times each phase.
+pub fn table() -> Table {
     let phase = Duration::from_secs(env::var("BENCH_SECONDS").map_or(5, |it| it.parse().unwrap()));
     // Not the system's temporary folder, which may be in memory.
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
@@ -35,14 +29,14 @@ pub fn report() -> bool {
     let body = event.body();
 
     let idle_mib = {
-        let idle = Server::start(&github, &folder.path().join("idle"), &[]);
+        let idle = Server::start(&github, &folder.path().join("idle"), &[], &[]);
         thread::sleep(phase);
         idle.resident_mib()
     };
     let small_rows = single_commits(&folder.path().join("small.db"), "x", phase);
     let rows = single_commits(&folder.path().join("rows.db"), &body, phase);
     let data = folder.path().join("data");
-    let server = Server::start(&github, &data, &["--no-workers"]);
+    let server = Server::start(&github, &data, &["--no-workers"], &[]);
     let (generator, _) = load(&server.address, &body, "x-unsigned: yes", "401", phase);
     let signature = format!("x-hub-signature-256: {}", Event::sign(body.as_bytes()));
     let (rate, mut waits) = load(&server.address, &body, &signature, "202", phase);
@@ -52,57 +46,19 @@ pub fn report() -> bool {
 
     waits.sort_unstable();
     let (p99, share) = (waits[waits.len() * 99 / 100], rate / rows.min(generator));
-    println!(
-        "\n| {NAME}, {CONNECTIONS} connections, {} KiB each | Measured | Target |",
-        BODY_BYTES / 1024
-    );
-    println!("|---|---|---|");
-    println!("| Single durable rows of one byte | {small_rows:.0}/s | |");
-    println!("| Single durable rows of the same size | {rows:.0}/s | |");
-    println!("| The load generator, when refused unread | {generator:.0}/s | |");
-    println!("| Stored acknowledgements | {rate:.0}/s | |");
-    println!("| As a share of the lower of the two above | {share:.2} | {SHARE_OF_LIMIT} |");
-    println!("| p99 | {p99:.1?} | {P99:?} |");
-    println!("| Resident after the load | {loaded_mib:.1} MiB | |");
-    println!("| Resident when idle, with workers | {idle_mib:.1} MiB | {IDLE_MIB} MiB |");
-    share >= SHARE_OF_LIMIT && p99 < P99 && idle_mib < IDLE_MIB
-}
-
-struct Server {
-    child: Child,
-    address: String,
-}
-
-impl Server {
-    fn start(github: &GitHub, data: &Path, options: &[&str]) -> Self {
-        let log = data.with_extension("log");
-        let mut command = Command::new(binary());
-        command.args(["serve", "--listen", "127.0.0.1:0"]).args(options);
-        command.env_clear().envs(github.app_env()).env("ATLASBOT_DATA_DIR", data);
-        command.envs(env::var_os("PATH").map(|path| ("PATH", path)));
-        let child = command.stderr(File::create(&log).unwrap()).spawn().unwrap();
-        let mut server = Self { child, address: String::new() };
-        while server.address.is_empty() {
-            thread::sleep(Duration::from_millis(20));
-            let said = fs::read_to_string(&log).unwrap();
-            assert_eq!(server.child.try_wait().unwrap(), None, "{said}");
-            let address = said.lines().find_map(|line| line.split_once("listening on http://"));
-            server.address = address.map_or("", |(_, address)| address).to_owned();
-        }
-        server
-    }
-
-    fn resident_mib(&self) -> f64 {
-        let status = fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap();
-        let kib = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap();
-        kib.trim_end_matches("kB").trim().parse::<f64>().unwrap() / 1024.0
-    }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        self.child.kill().and_then(|()| self.child.wait()).ok();
-    }
+    let head = format!("Webhooks of {} KiB on {CONNECTIONS} connections", BODY_BYTES / 1024);
+    let mut table = Table::new(&[&head, "Measured"]);
+    let each_second = |rate: f64| [format!("{rate:.0}/s")];
+    table.show("Single durable rows of one byte", &each_second(small_rows));
+    table.show("Single durable rows of the same size", &each_second(rows));
+    table.show("The load generator, when refused unread", &each_second(generator));
+    table.show("Stored acknowledgements", &each_second(rate));
+    let label = "As a share of the lower of the two above";
+    table.judge(label, &[percent(share)], "At least 75%", share >= 0.75);
+    table.judge("p99", &[format!("{p99:.1?}")], "50ms", p99 < Duration::from_millis(50));
+    table.show("Resident after the load", &[mib(loaded_mib)]);
+    table.judge("Resident when idle, with workers", &[mib(idle_mib)], "25 MiB", idle_mib < 25.0);
+    table
 }
 
 /// Returns the requests per second, and how long each took. Every answer must have `status`.

@@ -1,98 +1,82 @@
-//! What the binary costs to run: `cargo bench [-- NAME]`.
-//!
-//! `BENCH_BINARY` names another binary to measure, and `BENCH_RUNS` how often (3 by default).
+//! What the binary costs to run: `cargo bench [-- NAME...]` prints the tables of
+//! `references/benchmarks.md`, which also has the method and the switches.
 
 mod acknowledgement;
+mod extremes;
 mod meter;
-mod scenarios;
-mod selection;
+mod peers;
+mod review;
+mod scale;
+mod sent;
+mod server;
+mod shop;
 #[path = "../integration/sim/mod.rs"]
 #[expect(dead_code, unused_imports, reason = "the integration tests use the rest")]
 mod sim;
+mod standard;
 #[path = "../integration/support/mod.rs"]
 #[expect(dead_code, unused_imports, reason = "the integration tests use the rest")]
 mod support;
-mod weave;
+mod table;
+mod waiting;
 
-use std::{env, process::ExitCode};
+use std::{env, fs, path::PathBuf, process::Command, process::ExitCode};
 
-use meter::Cost;
+use table::Table;
 
-struct Benchmark {
-    name: &'static str,
-    run: fn() -> Cost,
-    /// The targets, which hold for a release build.
-    cpu_seconds: Option<f64>,
-    peak_mib: f64,
-}
+type Benchmark = (&'static str, fn() -> Table);
 
-const BENCHMARKS: [Benchmark; 4] = [
-    Benchmark {
-        name: "ten-file-review",
-        run: scenarios::ten_files,
-        cpu_seconds: Some(0.3),
-        peak_mib: 40.0,
-    },
-    Benchmark {
-        name: "50000-test-results",
-        run: scenarios::many_results,
-        cpu_seconds: Some(1.0),
-        peak_mib: 100.0,
-    },
-    Benchmark {
-        name: "3000-changed-files",
-        run: scenarios::many_files,
-        cpu_seconds: None,
-        peak_mib: 200.0,
-    },
-    Benchmark {
-        name: "select-among-1000-skills",
-        run: selection::thousand_skills,
-        cpu_seconds: Some(0.02),
-        peak_mib: 40.0,
-    },
+const USUAL: [Benchmark; 7] = [
+    ("standard", || standard::table(&[])),
+    ("push", standard::push),
+    ("waiting", waiting::table),
+    ("tenfold", scale::tenfold),
+    ("large", scale::large),
+    ("extremes", extremes::table),
+    ("webhooks", acknowledgement::table),
 ];
 
+/// It installs other projects, so it runs only when named.
+const PEERS: Benchmark = ("peers", || standard::table(&peers::installed()));
+
 fn main() -> ExitCode {
-    let filter =
-        env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
-    let runs =
-        env::var("BENCH_RUNS").map_or(3, |runs| runs.parse().expect("BENCH_RUNS is a number"));
-    println!("{}, median of {runs}\n", scenarios::binary().display());
-    println!("| Benchmark | Own CPU | Children's CPU | Wall | Peak memory | Target | Met |");
-    println!("|---|---|---|---|---|---|---|");
-    let chosen = BENCHMARKS.iter().filter(|benchmark| benchmark.name.contains(&filter));
-    let mut missed = chosen.filter(|benchmark| !benchmark.report(runs)).count();
-    if acknowledgement::NAME.contains(&filter) && !acknowledgement::report() {
-        missed += 1;
+    let known = || USUAL.into_iter().chain([PEERS]);
+    let mut chosen = Vec::new();
+    for name in env::args().skip(1).filter(|argument| !argument.starts_with('-')) {
+        let Some(benchmark) = known().find(|(known, _)| *known == name) else {
+            let names = Vec::from_iter(known().map(|(name, _)| name)).join(", ");
+            eprintln!("there is no benchmark `{name}`; choose among {names}");
+            return ExitCode::from(2);
+        };
+        chosen.push(benchmark);
     }
-    if weave::NAME.contains(&filter) && !weave::report() {
-        missed += 1;
+    eprintln!("Measuring {}\n", binary().display());
+    let mut missed = false;
+    for (_, run) in if chosen.is_empty() { &USUAL[..] } else { &chosen } {
+        let table = run();
+        println!("{table}");
+        missed |= table.missed;
     }
     // A debug build is run only to see that the benchmarks work.
-    ExitCode::from(u8::from(missed > 0 && !cfg!(debug_assertions)))
+    ExitCode::from(u8::from(missed && !cfg!(debug_assertions)))
 }
 
-impl Benchmark {
-    /// Prints one row, and says whether the targets were met.
-    fn report(&self, runs: usize) -> bool {
-        let costs: Vec<Cost> = (0..runs.max(1)).map(|_| (self.run)()).collect();
-        let median = |figure: fn(&Cost) -> f64| {
-            let mut figures: Vec<f64> = costs.iter().map(figure).collect();
-            figures.sort_by(f64::total_cmp);
-            figures[figures.len() / 2]
-        };
-        let (cpu, peak) = (median(|cost| cost.cpu_seconds), median(|cost| cost.peak_mib));
-        let met = peak < self.peak_mib && self.cpu_seconds.is_none_or(|target| cpu < target);
-        println!(
-            "| {} | {cpu:.2} s | {:.2} s | {:.2} s | {peak:.1} MiB | {}{} MiB | {} |",
-            self.name,
-            median(|cost| cost.children_cpu_seconds),
-            median(|cost| cost.wall_seconds),
-            self.cpu_seconds.map(|target| format!("{target} s, ")).unwrap_or_default(),
-            self.peak_mib,
-            if met { "yes" } else { "no" },
-        );
-        met
-    }
+fn binary() -> PathBuf {
+    let named = env::var_os("BENCH_BINARY")
+        .map(|path| fs::canonicalize(path).expect("BENCH_BINARY exists"));
+    named.unwrap_or_else(|| env!("CARGO_BIN_EXE_atlasbot").into())
+}
+
+/// A program with nothing of this environment but its `PATH`.
+fn isolated(program: PathBuf) -> Command {
+    let mut command = Command::new(program);
+    command.env_clear().env("PATH", env::var_os("PATH").unwrap());
+    command
+}
+
+/// The result of each of `BENCH_RUNS` runs.
+fn repeated<T>(run: impl FnMut() -> T) -> Vec<T> {
+    let runs =
+        env::var("BENCH_RUNS").map_or(3, |runs| runs.parse().expect("BENCH_RUNS is a number"));
+    std::iter::repeat_with(run).take(runs.max(1)).collect()
 }

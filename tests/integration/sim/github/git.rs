@@ -51,7 +51,7 @@ impl Bare {
         Self { path }
     }
 
-    fn open(&self) -> Repository {
+    pub fn open(&self) -> Repository {
         Repository::open_bare(&self.path).unwrap()
     }
 
@@ -84,14 +84,26 @@ impl Bare {
     /// From the merge base to `head`, with three lines of context, and no further than GitHub lists.
     pub fn patches(&self, base_branch: &str, head: &str) -> Vec<FilePatch> {
         const MAX_FILES: usize = 3000;
+        let list = |diff: &git2::Diff| {
+            (0..diff.deltas().len().min(MAX_FILES)).map(|index| file_patch(diff, index)).collect()
+        };
+        self.compare(base_branch, head, list).unwrap()
+    }
+
+    /// Looks at the change from the merge base to `head`, if there is a merge base.
+    pub fn compare<T>(
+        &self,
+        base_branch: &str,
+        head: &str,
+        look: impl FnOnce(&git2::Diff) -> T,
+    ) -> Option<T> {
         let repo = self.open();
         let head: Oid = head.parse().unwrap();
-        let base =
-            repo.merge_base(self.branch(base_branch).unwrap().parse().unwrap(), head).unwrap();
+        let base = repo.merge_base(self.branch(base_branch)?.parse().unwrap(), head).ok()?;
         let tree = |commit| repo.find_commit(commit).unwrap().tree().unwrap();
         let mut diff = repo.diff_tree_to_tree(Some(&tree(base)), Some(&tree(head)), None).unwrap();
         diff.find_similar(Some(git2::DiffFindOptions::new().renames(true))).unwrap();
-        (0..diff.deltas().len().min(MAX_FILES)).map(|index| file_patch(&diff, index)).collect()
+        Some(look(&diff))
     }
 
     /// Lets `change` work in a clone at `start`, commits what it leaves, and forces `target` there.

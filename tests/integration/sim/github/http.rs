@@ -77,7 +77,9 @@ fn answer(world: &Shared, request: &Request) -> Reply {
         }
         Some(failure) => failure.reply(),
     };
-    if !is_git {
+    if is_git {
+        world.lock().git_answers.push((path.to_owned(), reply.body.clone()));
+    } else {
         let body = request.json().unwrap_or_default();
         world.lock().calls.push(Call {
             method: method.to_owned(),

@@ -29,6 +29,7 @@ mod repo;
 mod routes;
 mod shapes;
 mod strictness;
+mod traffic;
 mod world;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -41,6 +42,7 @@ pub use git::Work;
 pub use issue::Issue;
 pub use pull::Pull;
 pub use repo::Repo;
+pub use traffic::Traffic;
 use world::World;
 pub use world::{Call, Comment};
 

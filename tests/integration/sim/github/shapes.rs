@@ -26,6 +26,10 @@ fn state(issue: &IssueState) -> &'static str {
     if issue.open { "open" } else { "closed" }
 }
 
+pub fn labels(issue: &IssueState) -> Vec<Value> {
+    issue.labels.iter().map(|name| json!({"name": name})).collect()
+}
+
 pub fn file(file: &FilePatch) -> Value {
     let count = |sign| {
         file.text.iter().flat_map(|text| text.lines()).filter(|line| line.starts_with(sign)).count()
@@ -47,8 +51,12 @@ pub fn file(file: &FilePatch) -> Value {
 }
 
 impl RepoState {
-    fn page(&self, path: std::fmt::Arguments) -> String {
+    pub fn page(&self, path: std::fmt::Arguments) -> String {
         format!("{}/{}/{path}", self.origin, self.name)
+    }
+
+    pub fn api(&self, path: std::fmt::Arguments) -> String {
+        format!("{}/repos/{}/{path}", self.api_url, self.name)
     }
 
     /// No permission: GitHub shows private members as contributors, and readers as collaborators.
@@ -88,12 +96,13 @@ impl RepoState {
             "body": description(&issue.body),
             "state": state(issue),
             "locked": false,
+            "labels": labels(issue),
             "user": user(&issue.author),
             "author_association": self.association(&issue.author),
             "html_url": self.page(format_args!("issues/{number}")),
         });
         if issue.pull.is_some() {
-            let url = format!("{}/repos/{}/pulls/{number}", self.api_url, self.name);
+            let url = self.api(format_args!("pulls/{number}"));
             shape["html_url"] = json!(self.page(format_args!("pull/{number}")));
             shape["pull_request"] =
                 json!({"url": url, "html_url": shape["html_url"], "merged_at": null});
@@ -118,6 +127,8 @@ impl RepoState {
         };
         let mut shape = self.issue_json(issue);
         shape.as_object_mut().unwrap().remove("pull_request");
+        shape["url"] = json!(self.api(format_args!("pulls/{}", issue.number)));
+        shape["issue_url"] = json!(self.api(format_args!("issues/{}", issue.number)));
         shape["draft"] = json!(pull.draft);
         shape["merged"] = json!(false);
         shape["maintainer_can_modify"] = json!(false);
@@ -135,6 +146,7 @@ impl RepoState {
             "author_association": self.association(&comment.author),
             "created_at": comment.created_at,
             "updated_at": comment.created_at,
+            "url": self.api(format_args!("issues/comments/{}", comment.id)),
             "html_url": self.page(format_args!("pull/{number}#issuecomment-{}", comment.id)),
         })
     }
@@ -143,6 +155,7 @@ impl RepoState {
         let mut shape = self.comment_json(number, comment);
         shape["html_url"] =
             json!(self.page(format_args!("pull/{number}#discussion_r{}", comment.id)));
+        shape["url"] = json!(self.api(format_args!("pulls/comments/{}", comment.id)));
         shape["commit_id"] = json!(comment.commit);
         shape["path"] = json!(comment.path);
         shape["line"] = json!(comment.line);

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::{GitHub, Repo};
+use super::{GitHub, Repo, Traffic};
 use crate::support::{Project, Ran};
 
 fn post(github: &GitHub, token: &str, path: &str, body: &Value) -> u16 {
@@ -84,11 +84,12 @@ fn sizes_and_permissions_are_enforced() {
     assert_eq!(comment(&token, 1), 401);
 }
 
-/// Runs `git VERB URL REFSPEC` with the token.
+/// Runs `git VERB URL REFSPEC` with the token. The verb may have options.
 fn transfer(clone: &Project, repo: &Repo, token: &str, verb: &str, refspec: &str) -> Ran {
     let host = repo.github.web_url().replace("http://", &format!("http://x-access-token:{token}@"));
     let mut git = Command::new("git");
-    git.args([verb, &format!("{host}/{}.git", repo.name), refspec]).current_dir(clone.path());
+    git.args(verb.split(' ')).args([&format!("{host}/{}.git", repo.name), refspec]);
+    git.current_dir(clone.path());
     Ran::of(
         git.env("GIT_TERMINAL_PROMPT", "0")
             .env("GIT_CONFIG_GLOBAL", "/dev/null")
@@ -119,4 +120,22 @@ fn pushes_need_a_token_that_may_write_that_ref() {
         .exits(1)
         .says("`workflows` permission");
     assert!(repo.refs("refs/atlasbot/").is_empty());
+}
+
+#[test]
+fn a_shallow_fetch_is_sent_only_the_commits_that_it_asks_for() {
+    let repo = GitHub::start().repo("acme/shop", &[("a.txt", &numbered(&[]))]);
+    for line in 1..=4 {
+        repo.commit("main", &[("a.txt", &numbered(&[line]))]);
+    }
+    let (clone, token) = (Project::new(&[]), repo.read_only_token());
+    let fetch = |verb| -> Traffic {
+        transfer(&clone, &repo, &token, verb, "main:fetched").exits(0);
+        repo.take_traffic()
+    };
+
+    let (shallow, rest, nothing) =
+        (fetch("fetch --depth=2"), fetch("fetch --unshallow"), fetch("fetch"));
+    assert_eq!([shallow.commits, rest.commits, nothing.commits], [2, 3, 0]);
+    assert!(nothing.requests < shallow.requests && nothing.bytes < shallow.bytes);
 }

@@ -23,6 +23,8 @@ pub struct World {
     pub app: App,
     pub faults: Faults,
     pub calls: Vec<Call>,
+    /// The path of each request from git, and the body of its answer.
+    pub git_answers: Vec<(String, Vec<u8>)>,
     pub page_size: usize,
 }
 
@@ -38,6 +40,7 @@ impl World {
             app: App::default(),
             faults: Faults::default(),
             calls: Vec::new(),
+            git_answers: Vec::new(),
             page_size: 100,
         }
     }
@@ -103,6 +106,7 @@ impl RepoState {
             title: title.to_owned(),
             body: body.to_owned(),
             open: true,
+            labels: Vec::new(),
             comments: Vec::new(),
             pull,
         });
@@ -129,6 +133,7 @@ pub struct IssueState {
     pub title: String,
     pub body: String,
     pub open: bool,
+    pub labels: Vec<String>,
     pub comments: Vec<Comment>,
     pub pull: Option<PullState>,
 }

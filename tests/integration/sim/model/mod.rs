@@ -49,7 +49,7 @@ impl Model {
         Self::serve(Box::new(script), Some(KEY))
     }
 
-    /// Like a model served on the user's own machine, which checks no key.
+    /// Like a model served on the user's own machine, which checks no key and takes any temperature.
     pub fn keyless(script: impl Fn(&Ask) -> Reply + Send + Sync + 'static) -> Self {
         Self::serve(Box::new(script), None)
     }

@@ -135,6 +135,7 @@ impl Message {
         let mut usage = json!({
             "prompt_tokens": Reply::INPUT_TOKENS,
             "completion_tokens": Reply::OUTPUT_TOKENS,
+            "total_tokens": Reply::INPUT_TOKENS + Reply::OUTPUT_TOKENS,
         });
         if ask.model().starts_with("kimi") {
             usage["cached_tokens"] = json!(Reply::CACHED_TOKENS);
@@ -143,6 +144,9 @@ impl Message {
         }
         let reason = self.reason(["length", "tool_calls", "stop"]);
         json!({
+            "id": "completion",
+            "object": "chat.completion",
+            "created": 0,
             "model": ask.model(),
             "choices": [{ "index": 0, "message": message, "finish_reason": reason }],
             "usage": usage,

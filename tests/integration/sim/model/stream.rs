@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::ask::items;
 
 pub fn chat(mut completion: Value) -> Response {
-    completion["id"] = json!("completion");
+    completion["object"] = json!("chat.completion.chunk");
     let choice = &mut completion["choices"][0];
     choice["delta"] = choice["message"].take();
     events([completion.to_string(), "[DONE]".to_owned()])

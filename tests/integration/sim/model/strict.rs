@@ -18,12 +18,12 @@ pub fn refusal(ask: &Ask, key: Option<&str>) -> Option<Reply> {
         let message = format!("Incorrect API key provided: {sent}");
         return Some(Reply::error(401, "authentication_error", &message));
     }
-    let reason = check(ask).err()?;
+    let takes_temperature = key.is_none() || ask.body["temperature"].is_null();
+    let reason = require(takes_temperature, "invalid temperature").and(check(ask)).err()?;
     Some(Reply::error(400, "invalid_request_error", reason))
 }
 
 fn check(ask: &Ask) -> Checked {
-    require(ask.body["temperature"].is_null(), "invalid temperature")?;
     if ask.body["stream"] == true {
         // Only outside agents stream, and their requests are not ours to check.
         return require(ask.wire != Wire::Anthropic, "this stream is not simulated");

@@ -1,8 +1,9 @@
-//! Issues, their comments, and reactions.
+//! Issues, their comments and labels, and reactions.
 
 use serde_json::json;
 
 use super::super::http::{Reply, Request, require};
+use super::super::shapes;
 use super::super::world::{Comment, IssueState, next_id};
 use super::{RepoCall, Served, body, text};
 
@@ -40,6 +41,26 @@ impl RepoCall<'_> {
         comment.edit(body(&edit)?);
         let comment = comment.clone();
         Ok(Reply::json(200, self.repo.comment_json(number, &comment)))
+    }
+
+    pub(super) fn delete_comment(&mut self, id: u64) -> Served {
+        let (number, _) = self.comment_mut(id)?;
+        self.repo.issue_mut(number).unwrap().comments.retain(|comment| comment.id != id);
+        Ok(Reply::raw(204, ""))
+    }
+
+    pub(super) fn list_labels(&self, number: u64) -> Served {
+        let issue = self.issue(number)?;
+        self.token.may_read(permission_for(issue))?;
+        Ok(self.pager.page(shapes::labels(issue)))
+    }
+
+    pub(super) fn set_labels(&mut self, number: u64) -> Served {
+        self.token.may_write(permission_for(self.issue(number)?))?;
+        let names = serde_json::from_value(self.request.json()?);
+        self.repo.issue_mut(number).unwrap().labels =
+            names.map_err(|_| Reply::invalid("labels must be a list of names"))?;
+        self.list_labels(number)
     }
 
     pub(super) fn react_to_comment(&mut self, id: u64) -> Served {

@@ -19,7 +19,7 @@ pub(super) fn serve(world: &mut World, request: &Request) -> Served {
     let data = if query.contains("resolveReviewThread(") {
         resolve(world, &token, variables)
     } else if query.contains("reviewThreads(first:") {
-        threads(world, &token, variables)
+        threads(world, &token, query, variables)
     } else if query.contains("viewer {") {
         Ok(json!({"viewer": {"login": token.login}}))
     } else {
@@ -36,12 +36,17 @@ pub(super) fn serve(world: &mut World, request: &Request) -> Served {
     ))
 }
 
-fn threads(world: &World, token: &Token, variables: &Value) -> Result<Value, Problem> {
+fn threads(world: &World, token: &Token, query: &str, variables: &Value) -> Result<Value, Problem> {
     token.may_read("pull_requests").map_err(|_| "FORBIDDEN")?;
+    // A query names its variables as it likes.
+    let argument = |name: &str| {
+        let (_, rest) = query.split_once(&format!("{name}: $"))?;
+        variables.get(rest.split(|next: char| !next.is_alphanumeric()).next()?)
+    };
     let find = || {
-        let name = format!("{}/{}", variables["owner"].as_str()?, variables["name"].as_str()?);
+        let name = format!("{}/{}", argument("owner")?.as_str()?, argument("name")?.as_str()?);
         let repo = world.repos.get(&name).filter(|_| token.reaches(&name))?;
-        repo.issue(variables["number"].as_u64()?)?.pull.as_ref()
+        repo.issue(argument("number")?.as_u64()?)?.pull.as_ref()
     };
     let firsts: Vec<_> = find()
         .ok_or("NOT_FOUND")?
@@ -49,7 +54,8 @@ fn threads(world: &World, token: &Token, variables: &Value) -> Result<Value, Pro
         .iter()
         .filter(|comment| comment.in_reply_to.is_none())
         .collect();
-    let start = variables["after"].as_str().map_or(0, |cursor| cursor.parse().unwrap());
+    let start =
+        argument("after").and_then(Value::as_str).map_or(0, |cursor| cursor.parse().unwrap());
     let end = firsts.len().min(start + world.page_size);
     let nodes = firsts[start..end].iter().map(|first| {
         json!({

@@ -3,6 +3,7 @@
 mod app;
 mod checks;
 mod comments;
+mod contents;
 mod graphql;
 mod pulls;
 mod reviews;
@@ -71,12 +72,15 @@ impl RepoCall<'_> {
             ("GET", []) => Ok(Reply::json(200, self.repo.repository_json())),
             ("GET", ["collaborators", login, "permission"]) => Ok(self.permission(login)),
             ("PATCH", ["issues", "comments", comment]) => self.edit_comment(id(comment)?),
+            ("DELETE", ["issues", "comments", comment]) => self.delete_comment(id(comment)?),
             ("POST", ["issues", "comments", comment, "reactions"]) => {
                 self.react_to_comment(id(comment)?)
             }
             ("GET", ["issues", number]) => self.get_issue(id(number)?),
             ("GET", ["issues", number, "comments"]) => self.list_comments(id(number)?),
             ("POST", ["issues", number, "comments"]) => self.create_comment(id(number)?),
+            ("GET", ["issues", number, "labels"]) => self.list_labels(id(number)?),
+            ("PUT", ["issues", number, "labels"]) => self.set_labels(id(number)?),
             ("GET", ["pulls"]) => self.list_pulls(),
             ("POST", ["pulls"]) => self.create_pull(),
             ("PATCH", ["pulls", "comments", comment]) => self.edit_review_comment(id(comment)?),
@@ -84,6 +88,7 @@ impl RepoCall<'_> {
                 self.react_to_review_comment(id(comment)?)
             }
             ("GET", ["pulls", number]) => self.get_pull(id(number)?),
+            ("GET", ["pulls", number, "commits"]) => self.list_commits(id(number)?),
             ("GET", ["pulls", number, "files"]) => self.list_files(id(number)?),
             ("GET", ["pulls", number, "reviews"]) => self.list_reviews(id(number)?),
             ("POST", ["pulls", number, "reviews"]) => self.create_review(id(number)?),
@@ -95,6 +100,12 @@ impl RepoCall<'_> {
             ("GET", ["check-runs", run]) => self.get_check_run(id(run)?),
             ("PATCH", ["check-runs", run]) => self.update_check_run(id(run)?),
             ("GET", ["commits", commit, "check-runs"]) => self.list_check_runs(commit),
+            ("GET", ["commits", revision]) => self.get_commit(revision),
+            ("GET", ["branches", branch]) => self.get_branch(branch),
+            ("GET", ["compare", range]) => self.compare(range),
+            ("GET", ["contents", path @ ..]) => self.get_file(&path.join("/")),
+            // As for a repository that GitHub has yet to analyse.
+            ("GET", ["languages"]) => Ok(Reply::json(200, json!({}))),
             _ => Err(Reply::not_found()),
         }
     }

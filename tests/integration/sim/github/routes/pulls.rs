@@ -1,8 +1,8 @@
 //! Pull requests and their files.
 
 use super::super::http::{Reply, require};
-use super::super::shapes;
 use super::super::world::{IssueState, PullState, Source};
+use super::super::{git, shapes};
 use super::{RepoCall, Served, body, text};
 
 fn is_open_from(issue: &IssueState, branch: &str) -> bool {
@@ -15,8 +15,15 @@ fn is_open_from(issue: &IssueState, branch: &str) -> bool {
 
 impl RepoCall<'_> {
     pub(super) fn get_pull(&self, number: u64) -> Served {
-        self.pull(number)?;
-        Ok(Reply::json(200, self.repo.pull_json(self.issue(number)?)))
+        let (pull, git) = (self.pull(number)?, &self.repo.git);
+        if self.request.header("accept").is_some_and(|kind| kind.ends_with(".diff")) {
+            let range = format!("refs/heads/{}...{}", pull.base_branch, pull.head);
+            return Ok(Reply::raw(200, git::run(&git.path, &["diff", &range]) + "\n"));
+        }
+        let mut shape = self.repo.pull_json(self.issue(number)?);
+        let changed = git.compare(&pull.base_branch, &pull.head, |diff| diff.deltas().len());
+        shape["changed_files"] = changed.unwrap_or_default().into();
+        Ok(Reply::json(200, shape))
     }
 
     pub(super) fn list_pulls(&self) -> Served {

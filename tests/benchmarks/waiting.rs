@@ -1,55 +1,71 @@
-//! How much sooner three independent nodes finish side by side, with a model that takes 2 s a call.
+//! How long a run takes when the tests and the model are slow, which shows what overlaps.
 
-use std::{env, process::Command, thread, time::Duration};
+use std::{thread, time::Duration};
 
 use serde_json::{Value, json};
 
 use crate::{
+    binary, isolated,
     meter::measure,
-    scenarios::binary,
+    review::{ATLASBOT, Bot},
+    shop::{Change, Shop, suite},
     sim::model::{Ask, Model, Reply},
     support::Project,
+    table::{Table, seconds},
 };
 
-pub const NAME: &str = "weave-pool";
-
 const NODES: [&str; 3] = ["alpha", "beta", "gamma"];
-const CALL: Duration = Duration::from_secs(2);
 
-/// The most that a pool of three may take of the time of a pool of one.
-const TARGET: f64 = 0.5;
-
-/// Prints its own table, and says whether the target was met.
-pub fn report() -> bool {
-    let [alone, together] = [1, 3].map(wall_seconds);
-    let (ratio, met) = (together / alone, together / alone <= TARGET);
-    println!(
-        "\n| Benchmark | Pool of 1 | Pool of 3 | Ratio | Target | Met |\n|---|---|---|---|---|---|"
+pub fn table() -> Table {
+    let mut table = Table::new(&["With slow tests and models", "Wall time"]);
+    let wall = review();
+    table.judge(
+        "A review: a 5 s suite, then 5 s critics",
+        &[seconds(wall)],
+        "10.5 s",
+        wall <= 10.5,
     );
-    let met_word = if met { "yes" } else { "no" };
-    println!("| {NAME} | {alone:.1} s | {together:.1} s | {ratio:.2} | {TARGET} | {met_word} |");
-    met
+    let [alone, together] = [1, 3].map(weave);
+    table.show("A weave of three nodes at 2 s a call, one at a time", &[seconds(alone)]);
+    table.judge(
+        "The same in a pool of three",
+        &[seconds(together)],
+        "Half",
+        together <= alone / 2.0,
+    );
+    table
+}
+
+fn review() -> f64 {
+    let answer = |ask: &Ask| {
+        thread::sleep(Duration::from_secs(5));
+        Reply::neutral(ask)
+    };
+    let review =
+        Bot { answer, ..ATLASBOT }.read(&Shop::new(200, &suite(5, 100)), &Change::standard(10));
+    assert_eq!(review.receipt()["evidence"]["suite_runs"], 2, "at base and at head");
+    review.cost.wall
 }
 
 /// The whole run counts: the planner and INTEGRATE too, which no pool can shorten.
-fn wall_seconds(pool: usize) -> f64 {
+fn weave(pool: usize) -> f64 {
     let project = Project::new(&[("README.md", "A project.\n")]);
-    let model = Model::start(answer);
+    let model = Model::start(weave_answer);
     let request = format!("write three pages  kind: docs  success: {}", NODES.join("; "));
-    let mut weave = Command::new(binary());
+    let mut weave = isolated(binary());
     weave.args(["weave", &request, "--format", "json"]).current_dir(project.path());
-    weave.env_clear().env("PATH", env::var_os("PATH").unwrap()).envs(model.env());
+    weave.envs(model.env());
     weave
         .env("ATLASBOT_DATA_DIR", project.beside("data"))
         .env("ATLASBOT_LIMITS__POOL", pool.to_string());
     let (cost, receipt) = measure(&mut weave);
     let receipt: Value = serde_json::from_str(&receipt).unwrap();
     assert_eq!(receipt["nodes"].as_array().unwrap().len(), NODES.len(), "{receipt}");
-    cost.wall_seconds
+    cost.wall
 }
 
-fn answer(ask: &Ask) -> Reply {
-    thread::sleep(CALL);
+fn weave_answer(ask: &Ask) -> Reply {
+    thread::sleep(Duration::from_secs(2));
     let intent = |id: &str| format!("Write the page about {id}");
     match (ask.role.as_str(), ask.turn) {
         ("planner", _) => {
