@@ -67,7 +67,7 @@ pub struct CriticBrief<'a> {
     /// The paths that the change touches outside this batch.
     pub other_paths: &'a [&'a str],
     /// Definitions and callers of the symbols that changed.
-    pub related: &'a [Note],
+    pub related: &'a str,
     /// Which test commands ran, and with what result.
     pub tests: Option<&'a str>,
     /// The floor's findings.
@@ -165,7 +165,7 @@ impl CriticBrief<'_> {
         self.intent.write(&mut draft);
         draft.whole("# The diff", &listing::diff(self.files));
         draft.section("# Also changed, and reviewed separately", &self.other_paths.join("\n"));
-        draft.notes("# Related definitions and callers", self.related);
+        draft.section("# Related definitions and callers", self.related);
 
         draft.address();
         prompt::lens(critic).into_iter().for_each(|part| draft.say(part));

@@ -4,9 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
-use super::{
-    Note, Run, ask::side_by_side, claims::Claim, examine::History, extensions::criticise_as,
-};
+use super::{Run, ask::side_by_side, claims::Claim, examine::History, extensions::criticise_as};
 use crate::{
     agent::{Agents, CriticBrief, Dispatch, Fault, RawFinding, listed_bytes},
     domain::{
@@ -113,10 +111,10 @@ impl Run {
         answers.into_iter().collect()
     }
 
-    fn related(&self, head: &Sha, batch: &Batch) -> Result<Vec<Note>> {
+    fn related(&self, head: &Sha, batch: &Batch) -> Result<String> {
         let diff = Diff { files: batch.iter().map(|file| file.as_ref().clone()).collect() };
         let excerpts = self.floor.related(head, &diff, RELATED_BYTES)?;
-        Ok(excerpts.iter().map(|excerpt| Note::new(&excerpt.path, excerpt.to_string())).collect())
+        Ok(excerpts.iter().map(ToString::to_string).collect())
     }
 }
 

@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fmt;
+use std::mem;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
@@ -47,7 +48,7 @@ pub struct Excerpt {
 /// How an excerpt bears on the change, most useful first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Relation {
-    /// The whole of a definition that the diff shows in part.
+    /// What the diff leaves out of a definition that it shows in part.
     Changed,
     /// It calls something that was changed or removed.
     Caller,
@@ -117,9 +118,15 @@ fn nearest_files(repo: &Repo, head: &Sha, changed: &[&FileDiff]) -> Result<Vec<S
     Ok(nearest)
 }
 
+/// Edited definitions get a third at most, so that they cannot crowd out callers, which a critic
+/// would have to search for.
 fn within(mut excerpts: Vec<Excerpt>, mut bytes: usize) -> Vec<Excerpt> {
+    let mut for_changed = bytes / 3;
     excerpts.sort_by_key(|excerpt| excerpt.relation);
-    excerpts.retain(|excerpt| spend(&mut bytes, excerpt.text.len()));
+    excerpts.retain(|Excerpt { relation, text, .. }| {
+        (*relation != Relation::Changed || spend(&mut for_changed, text.len()))
+            && spend(&mut bytes, text.len())
+    });
     excerpts
 }
 
@@ -160,15 +167,18 @@ impl Search {
 
     fn note_changes(&mut self, file: &FileDiff, source: &Source) {
         let added: BTreeSet<_> = file.added().map(|(line, _)| line).collect();
+        let mut completed = HashSet::new();
         for line in added.iter().copied().chain(lines_before_removals(file)) {
             let Some(definition) = source.symbols.around(line) else { continue };
             if is_telling(&definition.name) {
                 self.changed.insert(definition.name.clone());
             }
-            if length(&definition.lines) <= MAX_EXCERPT_LINES
-                && !diff_shows(file, &definition.lines)
-            {
-                self.show(Relation::Changed, &definition.name, source, definition.lines.clone());
+            let start = *definition.lines.start();
+            if length(&definition.lines) <= MAX_EXCERPT_LINES && completed.insert(start) {
+                for lines in left_out(file, &definition.lines) {
+                    self.show(Relation::Changed, &definition.name, source, lines);
+                }
+                self.shown.insert((source.path.clone(), start));
             }
         }
         let calls = source.symbols.calls.iter().filter(|call| added.contains(call.lines.start()));
@@ -180,8 +190,9 @@ impl Search {
     fn may_concern(&self, text: &str) -> bool {
         called_names(text)
             .any(|name| self.changed.contains(name) && self.wants(Relation::Caller, name))
-            || defined_names(text)
-                .any(|name| self.called.contains(name) && self.wants(Relation::Callee, name))
+            || !self.called.is_empty()
+                && defined_names(text)
+                    .any(|name| self.called.contains(name) && self.wants(Relation::Callee, name))
     }
 
     fn collect(&mut self, source: &Source, file: Option<&FileDiff>) {
@@ -261,6 +272,12 @@ fn diff_shows(file: &FileDiff, lines: &RangeInclusive<u32>) -> bool {
     shown.any(|shown| shown.contains(lines.start()) && shown.contains(lines.end()))
 }
 
+/// The runs of `lines` that the diff does not show.
+fn left_out(file: &FileDiff, lines: &RangeInclusive<u32>) -> Vec<RangeInclusive<u32>> {
+    let hidden = Vec::from_iter(lines.clone().filter(|&line| !diff_shows(file, &(line..=line))));
+    hidden.chunk_by(|a, b| a + 1 == *b).map(|run| run[0]..=run[run.len() - 1]).collect()
+}
+
 fn length(lines: &RangeInclusive<u32>) -> u32 {
     lines.end() - lines.start() + 1
 }
@@ -288,21 +305,19 @@ fn called_names(text: &str) -> impl Iterator<Item = &str> {
 }
 
 fn defined_names(text: &str) -> impl Iterator<Item = &str> {
-    words(text)
-        .zip(words(text).skip(1))
-        .filter(|(word, _)| DEFINING_WORDS.contains(word))
-        .map(|(_, name)| name)
+    let mut previous = "";
+    words(text).filter(move |word| DEFINING_WORDS.contains(&mem::replace(&mut previous, word)))
 }
 
 impl fmt::Display for Excerpt {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { relation, symbol, path, line, text } = self;
         match relation {
-            Relation::Changed => writeln!(f, "{path}: all of `{symbol}`, which the change edits")?,
+            Relation::Changed => writeln!(f, "{path}: more of `{symbol}`")?,
             Relation::Caller => writeln!(f, "{path}: calls `{symbol}`")?,
             Relation::Callee => writeln!(f, "{path}: defines `{symbol}`, which the change calls")?,
         }
-        (*line..).zip(text.lines()).try_for_each(|(number, text)| writeln!(f, "{number:>5} {text}"))
+        (*line..).zip(text.lines()).try_for_each(|(number, text)| writeln!(f, "{number} {text}"))
     }
 }
 
@@ -352,6 +367,17 @@ mod tests {
         ];
         assert_eq!(found(&before, &after, 10_000), expected);
         assert_eq!(found(&before, &after, 50), expected[1..2]);
+    }
+
+    #[test]
+    fn what_the_diff_shows_is_not_repeated() {
+        let lines = |middle| {
+            let half = "    rows = rows[:]\n".repeat(6);
+            format!("def page(rows):\n{half}    rows = {middle}\n{half}")
+        };
+        let found = found(&[("a.py", &lines("1"))], &[("a.py", &lines("2"))], 10_000);
+        let starts = ["page a.py:1", "page a.py:12"].map(|at| (Relation::Changed, at.to_owned()));
+        assert_eq!(found, starts);
     }
 
     #[test]
