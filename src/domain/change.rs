@@ -1,8 +1,5 @@
 //! The thing under examination.
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
 use super::{diff::Diff, finding::Finding, id::Sha, request::Request};
 
 #[derive(Debug, Clone, Copy)]
@@ -18,8 +15,7 @@ pub struct Change<'a> {
 }
 
 /// Who wrote a change. Our own coder is held to more than a person is.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Subject {
     Candidate,
     PullRequest,

@@ -208,17 +208,6 @@ pub fn sort(findings: &mut [Finding]) {
     findings.sort_by(|a, b| rank(a).cmp(&rank(b)));
 }
 
-/// The first few of `names`, and how many more there are.
-pub fn some_of(names: &[impl AsRef<str>]) -> String {
-    const SHOWN: usize = 5;
-    let shown: Vec<_> =
-        names.iter().take(SHOWN).map(|name| format!("`{}`", name.as_ref())).collect();
-    match names.len() - shown.len() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
-    }
-}
-
 impl Side {
     fn is_new(&self) -> bool {
         *self == Self::New

@@ -29,6 +29,7 @@ pub mod stage;
 pub mod suite;
 #[cfg(test)]
 pub mod testing;
+pub mod text;
 pub mod triage;
 pub mod verdict;
 pub mod weave;

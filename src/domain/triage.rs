@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     critique::reading::is_risky,
-    finding::some_of,
     role::{Critic, Role, Tier},
+    text::some_of,
 };
 
 /// From these scores on, work goes to the standard and to the large model.

@@ -74,18 +74,12 @@ fn message(text: &str) -> Value {
 
 #[cfg(test)]
 mod tests {
-    use jiff::Timestamp;
-
     use super::*;
-    use crate::domain::finding::{Gap, Lens};
-    use crate::domain::id::{RunId, Sha};
-    use crate::domain::receipt::RunKind;
-
-    fn receipt() -> Receipt {
-        let commit: Sha = "a".repeat(40).parse().unwrap();
-        let now = Timestamp::UNIX_EPOCH;
-        Receipt::blank(RunId::new(now, 1), RunKind::Review, [commit.clone(), commit], now)
-    }
+    use crate::domain::{
+        finding::{Gap, Lens},
+        receipt::RunKind,
+        testing::receipt,
+    };
 
     fn assert_valid(log: &Value) {
         let schema = include_str!("../../tests/schemas/sarif-2.1.0.json");
@@ -97,7 +91,7 @@ mod tests {
 
     #[test]
     fn a_clean_run_is_valid_and_successful() {
-        let log = log(&receipt());
+        let log = log(&receipt(RunKind::Review));
         assert_valid(&log);
         assert_eq!(log["runs"][0]["results"], json!([]));
         assert_eq!(log["runs"][0]["invocations"][0]["executionSuccessful"], true);
@@ -108,7 +102,7 @@ mod tests {
         let finding = |severity, subject| {
             Finding::floor("rule", Lens::Security, severity, subject).saying("Title", "Body")
         };
-        let mut receipt = receipt();
+        let mut receipt = receipt(RunKind::Review);
         receipt.gaps = vec![Gap::new("No test command was found")];
         receipt.findings = vec![
             finding(Severity::Critical, "a").at("café #1/a:b.py", Some(3)),

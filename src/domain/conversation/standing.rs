@@ -12,7 +12,7 @@ use crate::domain::{
 };
 
 /// The marker's share of a comment's 65,536 characters.
-pub const MAX_MARKER_BYTES: usize = 36_000;
+const MAX_MARKER_BYTES: usize = 36_000;
 
 const REMEMBERED_CAUSES: usize = 100;
 const REMEMBERED_CLOSED: usize = 500;

@@ -8,6 +8,7 @@ use crate::domain::{
     credentials::scrub,
     diff::FileDiff,
     finding::{Finding, Side},
+    text::one_line,
 };
 
 /// How many lines of a long range stand for it.
@@ -55,9 +56,9 @@ impl<'a> Code<'a> {
                 (Side::New, Some(claimed), exact)
             }
             (Some((side, found)), claimed) => {
-                let whole = self.side(side).text(&found).as_deref().map(squeeze);
+                let whole = self.side(side).text(&found).as_deref().map(one_line);
                 let exact = side == Side::New
-                    && whole == quote.as_deref().map(squeeze)
+                    && whole == quote.as_deref().map(one_line)
                     && claimed.is_none_or(|claimed| claimed.count() == found.clone().count());
                 (side, Some(found), exact)
             }
@@ -137,8 +138,8 @@ impl<'a> Code<'a> {
 impl Listing<'_> {
     /// The match of `quote` nearest to a line. Spacing and blank lines are ignored.
     fn find(&self, quote: &str, near: u32, matches: fn(&str, &str) -> bool) -> Option<Lines> {
-        let wanted: Vec<_> = quote.lines().map(squeeze).filter(|line| !line.is_empty()).collect();
-        let lines = self.0.iter().map(|&(number, text)| (number, squeeze(&scrub(text))));
+        let wanted: Vec<_> = quote.lines().map(one_line).filter(|line| !line.is_empty()).collect();
+        let lines = self.0.iter().map(|&(number, text)| (number, one_line(&scrub(text))));
         let lines: Vec<_> = lines.filter(|(_, text)| !text.is_empty()).collect();
         let found = lines.windows(wanted.len().max(1)).filter(|window| {
             !wanted.is_empty()
@@ -161,10 +162,6 @@ fn shifted(line: u32, diff: &FileDiff) -> u32 {
     let unchanged = diff.lines().filter_map(|line| line.old.zip(line.new));
     let before = unchanged.take_while(|&(old, _)| old <= line).last();
     before.map_or(line, |(old, new)| new.saturating_add(line - old))
-}
-
-fn squeeze(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 fn excerpt(code: &str) -> String {

@@ -7,7 +7,7 @@ use regex::Regex;
 use super::{
     RedAtBase, Rule,
     judge::{Inquiry, Judgement, last_words},
-    results::{describe, was_cut_short, went_wrong},
+    results::{was_cut_short, went_wrong},
 };
 use crate::domain::{
     finding::{Finding, Severity},
@@ -100,7 +100,7 @@ impl Inquiry<'_> {
         let command = &suite.command;
         let what = match suite.ending {
             Ending::Exited(_) => "ends before its tests have finished".to_owned(),
-            ending => describe(ending),
+            ending => ending.to_string(),
         };
         if suite.ending == Ending::Cancelled || !self.base_was(base, |base| !was_cut_short(base)) {
             return judgement.gap(format!("`{command}` {what}, so some tests have no result."));
@@ -122,7 +122,7 @@ impl Inquiry<'_> {
         base: Option<&SuiteRun>,
         judgement: &mut Judgement,
     ) {
-        let (command, what) = (&suite.command, describe(suite.ending));
+        let (command, what) = (&suite.command, suite.ending);
         let failing = |body| {
             about_command(Rule::CommandFails, Severity::High, suite)
                 .saying(format!("`{command}` {what}"), body)

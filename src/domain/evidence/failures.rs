@@ -6,8 +6,9 @@ use super::{
     results::home,
 };
 use crate::domain::{
-    finding::{Finding, Severity, some_of},
+    finding::{Finding, Severity},
     suite::{TestId, TestResult},
+    text::some_of,
 };
 
 /// The most changed files that a failure's message is searched for.

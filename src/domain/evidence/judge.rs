@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Evidence, NotRun, Results, Run, results::describe};
+use super::{Evidence, NotRun, Results, Run};
 use crate::domain::{
     change::Subject,
     finding::{Finding, Gap, Lens, Severity},
@@ -177,7 +177,7 @@ impl Judgement {
             Some(Some(setup)) => self.gap(format!(
                 "Set-up failed {which}: `{}` {}{}. Repair it, or set `verify.setup`.",
                 setup.command,
-                describe(setup.ending),
+                setup.ending,
                 last_words(&setup.output),
             )),
         }

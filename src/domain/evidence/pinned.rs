@@ -4,11 +4,12 @@ use super::{
     Evidence, Results, Rule, Terms,
     commands::about_command,
     judge::{Inquiry, Judgement, hit_a_limit},
-    results::{describe, home, was_cut_short},
+    results::{home, was_cut_short},
 };
 use crate::domain::{
-    finding::{Finding, Side, some_of},
+    finding::{Finding, Side},
     suite::{Outcome, SuiteRun, TestResult},
+    text::some_of,
 };
 
 impl Evidence {
@@ -132,7 +133,7 @@ impl Inquiry<'_> {
         } else if was_cut_short(suite) && !was_cut_short(head) {
             "does not run to its end".to_owned()
         } else if linter_fails {
-            describe(suite.ending)
+            suite.ending.to_string()
         } else {
             return None;
         };

@@ -112,16 +112,3 @@ pub(super) fn went_wrong(suite: &SuiteRun) -> bool {
 pub(super) fn home(test: &TestResult) -> &str {
     test.file.as_deref().unwrap_or_else(|| test.id.container())
 }
-
-/// How a command stopped, to follow its name in a sentence.
-pub(super) fn describe(ending: Ending) -> String {
-    match ending {
-        Ending::Exited(code) => format!("exits with {code}"),
-        Ending::Signalled(signal) => format!("dies of signal {signal}"),
-        Ending::TimedOut => "does not finish in time".to_owned(),
-        Ending::OutOfMemory => "runs out of memory".to_owned(),
-        Ending::TooManyProcesses => "starts too many processes".to_owned(),
-        Ending::TooMuchOutput => "prints more than the limit".to_owned(),
-        Ending::Cancelled => "was cancelled".to_owned(),
-    }
-}

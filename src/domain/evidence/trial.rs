@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::LazyLock};
 
 use regex::Regex;
 
-use super::results::{describe, was_cut_short};
+use super::results::was_cut_short;
 use crate::domain::{
     finding::{Trial, TrialOutcome},
     suite::{Outcome, SuiteRun, TestId, TestResult},
@@ -42,7 +42,7 @@ impl Attempt {
         } else if let Some(test) = with(Outcome::Errored).next() {
             Self::NotLoaded(message(test))
         } else if was_cut_short(suite) {
-            Self::NotRun(format!("`{}` {}", suite.command, describe(suite.ending)))
+            Self::NotRun(format!("`{}` {}", suite.command, suite.ending))
         } else if own().next().is_some() && own().all(|test| test.outcome == Outcome::Passed) {
             Self::Passed
         } else if let Some(error) = suite.load_errors.first() {

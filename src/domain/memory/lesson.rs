@@ -6,6 +6,7 @@ use super::{Entry, Kind, Source, Tree};
 use crate::domain::{
     credentials::scrub,
     finding::{self, Finding},
+    text::shortened,
 };
 
 const MAX_CHARS: usize = 500;
@@ -65,7 +66,9 @@ impl Lesson {
         let lesson = |found: &Finding| {
             let check = format!("A change here failed the `{}` check", found.rule);
             let text = match wording {
-                Wording::WithTitles => clipped(own_words(&format!("{check}: {}", found.title))),
+                Wording::WithTitles => {
+                    shortened(&own_words(&format!("{check}: {}", found.title)), MAX_CHARS)
+                }
                 Wording::RulesOnly => check,
             };
             Self { kind: Kind::Failure, text, paths: owned(paths) }
@@ -106,14 +109,7 @@ fn own_words(text: &str) -> String {
 }
 
 fn worth_keeping(text: &str) -> Option<String> {
-    Some(clipped(own_words(text))).filter(|text| text.len() >= MIN_CHARS)
-}
-
-fn clipped(text: String) -> String {
-    match text.char_indices().nth(MAX_CHARS) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text,
-    }
+    Some(shortened(&own_words(text), MAX_CHARS)).filter(|text| text.len() >= MIN_CHARS)
 }
 
 /// A bare word such as "tests" is prose, even where a folder has that name.

@@ -8,8 +8,9 @@ use serde::{Deserialize, Serialize};
 use super::plan::Node;
 use crate::domain::{
     evidence::{Evidence, Results},
-    finding::{Finding, Gap, Lens, Severity, some_of},
+    finding::{Finding, Gap, Lens, Severity},
     id::Sha,
+    text::some_of,
     verdict::Status,
 };
 

@@ -7,7 +7,7 @@ use super::{
 
 const ATTEMPTS_PER_NODE: u32 = 2;
 const GAS_PER_NODE: u32 = 3;
-pub const MAX_DRAFTS: u32 = 3;
+const MAX_DRAFTS: u32 = 3;
 
 /// About the least that one coder's pass and three critics can be done for.
 pub const FLOOR_TOKENS: u64 = 20_000;

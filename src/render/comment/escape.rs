@@ -3,6 +3,8 @@
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
+use crate::domain::text::{misleads, one_line};
+
 /// GitHub finds mentions and issue numbers after parsing, so a backslash does not stop them.
 const ZERO_WIDTH_SPACE: char = '\u{200b}';
 
@@ -11,7 +13,7 @@ const ACTIVE_LANGUAGES: [&str; 6] = ["suggestion", "mermaid", "math", "geojson",
 
 /// `text` on one line, with its code spans kept.
 pub fn line(text: &str) -> String {
-    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let text = one_line(text);
     let mut out = Writer::default();
     let mut pieces = text.split('`').enumerate().peekable();
     while let Some((index, piece)) = pieces.next() {
@@ -101,14 +103,8 @@ pub fn code_block(language: &str, content: &str) -> String {
     let is_plain = language.len() <= 20
         && language.chars().all(|c| c.is_ascii_alphanumeric())
         && !ACTIVE_LANGUAGES.iter().any(|active| language.to_ascii_lowercase().contains(active));
-    let content = content.replace(misleads, "\u{fffd}");
+    let content = content.replace(|c| c != '\r' && misleads(c), "\u{fffd}");
     fenced(if is_plain { language } else { "" }, &content)
-}
-
-/// Control characters, and those that make code read in another order than it runs.
-fn misleads(c: char) -> bool {
-    let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    reorders || (c.is_control() && !matches!(c, '\n' | '\r' | '\t'))
 }
 
 /// A fence longer than any run of backticks inside it.

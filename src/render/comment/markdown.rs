@@ -3,10 +3,13 @@
 use std::fmt;
 
 use super::escape;
-use crate::domain::credentials::scrub;
-use crate::domain::diff::Stats;
-use crate::domain::finding::Severity;
-use crate::domain::id::{FindingId, ProposalId, RunId, Sha};
+use crate::domain::{
+    credentials::scrub,
+    diff::Stats,
+    finding::Severity,
+    id::{FindingId, MemoryId, ProposalId, RunId, Sha},
+    text::shortened,
+};
 
 /// Markdown in which everything that we did not write ourselves is inert: no mention, link, image,
 /// HTML, marker or command, and no credential.
@@ -18,6 +21,7 @@ pub trait Inert: fmt::Display {}
 impl Inert for Markdown {}
 impl Inert for Sha {}
 impl Inert for FindingId {}
+impl Inert for MemoryId {}
 impl Inert for ProposalId {}
 impl Inert for RunId {}
 impl Inert for Severity {}
@@ -47,16 +51,16 @@ impl Markdown {
 
     /// Foreign text on one line. Its `code spans` are kept.
     pub fn text(text: &str) -> Self {
-        Self(escape::line(&clip(&scrub(text), 600)))
+        Self(escape::line(&shortened(&scrub(text), 600)))
     }
 
     /// Foreign text of several paragraphs. Its lists, code spans and code blocks are kept.
     pub fn prose(text: &str) -> Self {
-        Self(escape::prose(&clip(&scrub(text), 8_000)))
+        Self(escape::prose(&shortened(&scrub(text), 8_000)))
     }
 
     pub fn code(text: &str) -> Self {
-        Self(escape::code_span(&clip(&scrub(text), 300)))
+        Self(escape::code_span(&shortened(&scrub(text), 300)))
     }
 
     /// A code block. It must stand as a block of its own.
@@ -105,7 +109,7 @@ impl Markdown {
         edges: impl Iterator<Item = (usize, usize)>,
     ) -> Self {
         let node = |(index, label): (usize, String)| {
-            format!("  n{index}[\"{}\"]\n", escape::graph_label(&clip(&scrub(&label), 80)))
+            format!("  n{index}[\"{}\"]\n", escape::graph_label(&shortened(&scrub(&label), 80)))
         };
         let nodes: String = labels.enumerate().map(node).collect();
         if nodes.is_empty() {
@@ -146,12 +150,5 @@ impl Markdown {
 impl fmt::Display for Markdown {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)
-    }
-}
-
-fn clip(text: &str, characters: usize) -> String {
-    match text.char_indices().nth(characters) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
     }
 }

@@ -5,11 +5,7 @@ use crate::domain::{id::MemoryId, memory::Entry};
 
 pub fn remembered(site: &Site, entry: &Entry) -> Markdown {
     Markdown::blocks([
-        md!(
-            "**Remembered as `{}`:** {}",
-            Markdown::text(entry.id.as_ref()),
-            Markdown::text(&entry.text)
-        ),
+        md!("**Remembered as `{}`:** {}", entry.id, Markdown::text(&entry.text)),
         md!(
             "Critics and the coder see it from now on. To undo, comment {}.",
             site.command(&format!("forget {}", entry.id))
@@ -18,7 +14,7 @@ pub fn remembered(site: &Site, entry: &Entry) -> Markdown {
 }
 
 pub fn forgotten(entry: &Entry) -> Markdown {
-    md!("**Forgot `{}`:** {}", Markdown::text(entry.id.as_ref()), Markdown::text(&entry.text))
+    md!("**Forgot `{}`:** {}", entry.id, Markdown::text(&entry.text))
 }
 
 pub fn list(site: &Site, entries: &[Entry]) -> Markdown {
@@ -30,10 +26,7 @@ pub fn list(site: &Site, entries: &[Entry]) -> Markdown {
     }
     let row = |entry: &Entry| {
         let origin = Markdown::text(&format!("{}; {}", entry.kind, entry.origin()));
-        [
-            Markdown::code(entry.id.as_ref()),
-            md!("{} <sub>{}</sub>", Markdown::text(&entry.text), origin),
-        ]
+        [md!("`{}`", entry.id), md!("{} <sub>{}</sub>", Markdown::text(&entry.text), origin)]
     };
     Markdown::blocks([
         md!("To drop an entry, comment {}.", site.command("forget <id>")),
@@ -42,11 +35,7 @@ pub fn list(site: &Site, entries: &[Entry]) -> Markdown {
 }
 
 pub fn unknown(site: &Site, id: &MemoryId) -> Markdown {
-    md!(
-        "**Memory holds no {}.** To see what it holds, comment {}.",
-        Markdown::code(id.as_ref()),
-        site.command("memory")
-    )
+    md!("**Memory holds no `{}`.** To see what it holds, comment {}.", id, site.command("memory"))
 }
 
 pub fn not_stored(why_and_next: &str) -> Markdown {

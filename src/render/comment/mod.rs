@@ -22,6 +22,7 @@ use self::markdown::md;
 use crate::domain::{
     conversation::{marker::Marker, refusal::Waiting},
     id::Sha,
+    text,
 };
 
 /// GitHub takes 65,536 characters in a comment and 65,535 in a check. Bytes never undercount.
@@ -87,10 +88,8 @@ impl Site {
     }
 }
 
-/// "1 finding", "2 findings".
-fn counted(count: usize, noun: &'static str) -> Markdown {
-    let plural = if count == 1 { md!("") } else { md!("s") };
-    md!("{} {}{}", count, Markdown::text(noun), plural)
+fn counted(count: usize, noun: &str) -> Markdown {
+    Markdown::text(&text::counted(count, noun))
 }
 
 /// A list of at most `limit` items, which says how many it leaves out.

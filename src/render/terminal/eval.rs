@@ -2,9 +2,9 @@
 
 use super::{
     ink::{Ink, Tone},
-    report::{count, table},
+    report::table,
 };
-use crate::domain::eval::Score;
+use crate::domain::{eval::Score, text::counted};
 
 /// One case, with its name padded to `width`.
 pub fn case(ink: Ink, name: &str, width: usize, score: &Score) -> String {
@@ -14,7 +14,7 @@ pub fn case(ink: Ink, name: &str, width: usize, score: &Score) -> String {
         expected => format!("found {} of {expected}", score.found),
     }];
     if unexpected > 0 {
-        words.push(count(unexpected, "unexpected finding"));
+        words.push(counted(unexpected, "unexpected finding"));
     }
     let (tone, mark) = if score.incomplete > 0 {
         words.push("incomplete".to_owned());
@@ -32,7 +32,7 @@ pub fn case(ink: Ink, name: &str, width: usize, score: &Score) -> String {
 pub fn totals(ink: Ink, score: &Score, cases: usize, labels: &str) -> String {
     let share = |share: Option<f64>, part: usize, whole: usize, noun: &str| {
         let percent = share.map_or("n/a".to_owned(), |share| format!("{:.0}%", share * 100.0));
-        format!("{percent} ({part} of {})", count(whole, noun))
+        format!("{percent} ({part} of {})", counted(whole, noun))
     };
     let mut rows = vec![
         ("Cases", format!("{cases} ({labels}), {} incomplete", score.incomplete)),

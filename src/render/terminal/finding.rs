@@ -1,7 +1,10 @@
 //! One finding, with its proof.
 
-use super::ink::{Ink, Tone, one_line};
-use crate::domain::finding::{Finding, Severity, Source};
+use super::ink::{Ink, Tone};
+use crate::domain::{
+    finding::{Finding, Severity, Source},
+    text::one_line,
+};
 
 const MARGIN: &str = "    ";
 const QUOTED: &str = "    │ ";

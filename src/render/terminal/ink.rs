@@ -4,6 +4,8 @@ use std::{fmt::Display, sync::LazyLock};
 
 use regex::Regex;
 
+use crate::domain::text::misleads;
+
 /// Whether text is coloured. Whatever it paints is cleaned first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Ink {
@@ -50,7 +52,7 @@ impl Ink {
 pub fn clean(text: &str) -> String {
     static COLOUR: LazyLock<Regex> = LazyLock::new(|| Regex::new("\x1b\\[[0-9;]*m").unwrap());
     let uncoloured = if text.contains('\x1b') { COLOUR.replace_all(text, "") } else { text.into() };
-    let visible = uncoloured.replace("\r\n", "\n").replace(steers_terminal, "\u{fffd}");
+    let visible = uncoloured.replace("\r\n", "\n").replace(misleads, "\u{fffd}");
     // The runner obeys `::name::` at the start of a line, and `##[name]` anywhere in one.
     let defuse = |line: &str| {
         let opens_command = line.trim_start().starts_with("::");
@@ -59,28 +61,17 @@ pub fn clean(text: &str) -> String {
     visible.split_inclusive('\n').map(defuse).collect::<String>().replace("##[", "## [")
 }
 
-/// `text` with each run of white space as one space.
-pub fn one_line(text: &str) -> String {
-    Vec::from_iter(text.split_whitespace()).join(" ")
-}
-
 /// The same JSON, with escapes for what [`clean`] would remove. That occurs only inside strings.
 pub fn inert_json(json: &str) -> String {
     let mut inert = String::with_capacity(json.len());
     for c in json.chars() {
-        if steers_terminal(c) || (c == '[' && inert.ends_with("##")) {
+        if misleads(c) || (c == '[' && inert.ends_with("##")) {
             inert.push_str(&format!("\\u{:04x}", u32::from(c)));
         } else {
             inert.push(c);
         }
     }
     inert
-}
-
-/// Control characters, and those that reorder the text around them.
-fn steers_terminal(c: char) -> bool {
-    (c.is_control() && c != '\n' && c != '\t')
-        || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 #[cfg(test)]
@@ -105,14 +96,14 @@ mod tests {
         #[test]
         fn clean_text_is_inert(text in hostile()) {
             let text = clean(&text);
-            prop_assert!(!text.contains(steers_terminal) && !text.contains("##["));
+            prop_assert!(!text.contains(misleads) && !text.contains("##["));
             prop_assert!(text.lines().all(|line| !line.trim_start().starts_with("::")));
         }
 
         #[test]
         fn inert_json_means_the_same(text in hostile()) {
             let json = inert_json(&serde_json::to_string(&text).unwrap());
-            prop_assert!(!json.contains(steers_terminal) && !json.contains("##["));
+            prop_assert!(!json.contains(misleads) && !json.contains("##["));
             prop_assert_eq!(serde_json::from_str::<String>(&json).unwrap(), text);
         }
     }

@@ -8,5 +8,5 @@ pub mod progress;
 pub mod proposal;
 mod report;
 
-pub use ink::{Ink, Tone, clean, inert_json, one_line};
+pub use ink::{Ink, Tone, clean, inert_json};
 pub use report::{report, verdict};

@@ -1,13 +1,14 @@
 //! A plan that waits for approval, and the nodes of a weave.
 
 use super::{
-    ink::{Ink, Tone, one_line},
-    report::{count, table},
+    ink::{Ink, Tone},
+    report::table,
 };
 use crate::domain::{
     id::ProposalId,
     outline::Outline,
     request::Request,
+    text::{counted, one_line},
     weave::{
         outcome::{NodeReport, State},
         plan::Node,
@@ -43,7 +44,7 @@ pub fn node(ink: Ink, report: &NodeReport) -> String {
     };
     let attempts = match report.attempts {
         0 | 1 => String::new(),
-        several => format!(" ({})", count(several as usize, "attempt")),
+        several => format!(" ({})", counted(several as usize, "attempt")),
     };
     let Node { id, intent, .. } = &report.node;
     let about = one_line(&format!("{id}: {}{attempts}", intent.lines().next().unwrap_or_default()));

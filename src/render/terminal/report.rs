@@ -2,11 +2,15 @@
 
 use super::{
     finding,
-    ink::{Ink, Tone, one_line},
+    ink::{Ink, Tone},
     plan,
 };
 use crate::{
-    domain::{receipt::Receipt, verdict::Verdict},
+    domain::{
+        receipt::Receipt,
+        text::{counted, one_line},
+        verdict::Verdict,
+    },
     render::evidence,
 };
 
@@ -31,7 +35,7 @@ pub fn report(ink: Ink, receipt: &Receipt) -> String {
 
 /// One line, in which clean, blocked and incomplete look different even without colour.
 pub fn verdict(ink: Ink, receipt: &Receipt) -> String {
-    let blocking = count(receipt.blocking().count(), "blocking finding");
+    let blocking = counted(receipt.blocking().count(), "blocking finding");
     let (tone, mark, cause) = match receipt.verdict() {
         Verdict::Clean => (Tone::Good, '✔', "nothing blocks".to_owned()),
         Verdict::Incomplete => (Tone::Wary, '?', "some evidence is missing".to_owned()),
@@ -48,13 +52,13 @@ pub fn verdict(ink: Ink, receipt: &Receipt) -> String {
 
 fn facts(receipt: &Receipt) -> Vec<(&'static str, String)> {
     let (base, examined) = (receipt.base.short(), receipt.examined().short());
-    let size = format!("{}, {}", count(receipt.stats.files, "file"), receipt.stats);
+    let size = format!("{}, {}", counted(receipt.stats.files, "file"), receipt.stats);
     let mut facts = vec![("Change", format!("{base}..{examined}: {size}"))];
     facts.extend(receipt.summary.iter().map(|summary| ("The coder says", summary.clone())));
     facts.extend(evidence::rows(receipt).into_iter().map(|row| (row.label, row.result)));
     facts.extend(receipt.assumptions.iter().map(|assumption| ("Assumed", assumption.clone())));
     if !receipt.refuted.is_empty() {
-        facts.push(("Refuted", count(receipt.refuted.len(), "finding")));
+        facts.push(("Refuted", counted(receipt.refuted.len(), "finding")));
     }
     if !receipt.skipped.is_empty() {
         facts.push(("Not read", skipped(receipt)));
@@ -76,7 +80,7 @@ fn cost(receipt: &Receipt) -> String {
     let seconds = receipt.finished.duration_since(receipt.started).as_secs_f64();
     let mut parts = vec![receipt.run.to_string(), format!("{seconds:.1} s")];
     if receipt.passes > 0 {
-        parts.push(count(receipt.passes as usize + 1, "attempt"));
+        parts.push(counted(receipt.passes as usize + 1, "attempt"));
     }
     if receipt.spend.tokens() > 0 {
         parts.push(format!("{} tokens", receipt.spend.tokens()));
@@ -95,8 +99,4 @@ pub(super) fn table(ink: Ink, rows: &[(&str, String)]) -> String {
         format!("{MARGIN}{label}  {}\n", ink.paint(Tone::Normal, one_line(value)))
     });
     lines.collect()
-}
-
-pub(super) fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
