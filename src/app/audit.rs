@@ -10,8 +10,9 @@ use crate::{
     domain::{
         audit,
         receipt::{Receipt, SCHEMA},
+        text::one_line,
     },
-    render::terminal::{self, Tone, one_line},
+    render::terminal::{self, Tone},
 };
 
 const FIX: &str = "pass a file that `--format json` wrote";

@@ -148,12 +148,18 @@ fn named(finding: &Finding) -> String {
 
 #[cfg(test)]
 mod tests {
+    use proptest::{
+        prelude::*,
+        sample::{Index, select},
+    };
+    use serde_json::{Value, json};
+
     use super::*;
     use crate::domain::{
         evidence::samples::{change, run},
         finding::{Dismissal, Severity},
         receipt::Confinement,
-        testing::receipt,
+        testing::{beginning, receipt, seeded, soup},
     };
 
     fn review(base: &str, head: &str) -> Receipt {
@@ -210,5 +216,61 @@ mod tests {
         assert_eq!(differences(&red, &red.findings, &[]), [""; 0]);
         assert!(differences(&green, &red.findings, &[])[0].contains("finds HIGH test-fails"));
         assert!(differences(&red, &[], &[])[0].contains("does not find"));
+    }
+
+    /// The JSON pointer of everything inside `value`.
+    fn pointers(value: &Value) -> Vec<String> {
+        let children: Vec<(String, _)> = match value {
+            Value::Object(fields) => fields.iter().map(|(key, it)| (key.clone(), it)).collect(),
+            Value::Array(items) => {
+                items.iter().enumerate().map(|(n, it)| (n.to_string(), it)).collect()
+            }
+            _ => Vec::new(),
+        };
+        let below = |(key, child)| {
+            pointers(child)
+                .into_iter()
+                .chain([String::new()])
+                .map(move |rest| format!("/{key}{rest}"))
+        };
+        children.into_iter().flat_map(below).collect()
+    }
+
+    const TESTS: &str = "(a(:fail|:skip)? )?(b(:fail|:xfail)? )?(機 )?";
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn a_receipt_comes_back_whole_or_not_at_all(
+            (base, head) in (TESTS, TESTS),
+            summary in soup("\"¦\\¦}¦word", 8),
+            cut in any::<Index>(),
+        ) {
+            let receipt = Receipt { summary: Some(summary), ..review(&base, &head) };
+            let json = serde_json::to_string_pretty(&receipt).unwrap().replace('\n', "\r\n");
+            let read: Receipt = serde_json::from_str(&json).unwrap();
+            prop_assert_eq!(contradictions(&read), [""; 0]);
+            prop_assert_eq!(read, receipt);
+            prop_assert!(serde_json::from_str::<Receipt>(beginning(&json, cut)).is_err());
+        }
+
+        #[test]
+        fn no_one_value_makes_a_false_status_consistent(
+            (base, head) in (TESTS, TESTS),
+            place in any::<Index>(),
+            value in select(vec![
+                json!(null), json!([]), json!({}), json!(0), json!(u32::MAX), json!(true), json!(""),
+                json!("LOW"), json!("critic"), json!("passed"), json!("switched_off"), json!("atlas"),
+            ]),
+        ) {
+            let mut json = json!(review(&format!("{base} x"), &format!("{head} x:fail")));
+            json["status"] = json!(Status::Verified);
+            let pointers = pointers(&json);
+            *json.pointer_mut(place.get::<String>(&pointers)).unwrap() = value;
+            if let Ok(forged) = serde_json::from_value(json) {
+                prop_assert!(!contradictions(&forged).is_empty());
+            }
+        }
     }
 }

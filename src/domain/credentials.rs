@@ -73,12 +73,13 @@ const fn format(
     Format { kind, hints, pattern, regex: OnceLock::new() }
 }
 
-static PROVIDERS: [Format; 24] = [
+static PROVIDERS: [Format; 25] = [
     // An App's installation token can be a JWT of some 500 characters.
+    format("a GitHub token", &["ghs_"], r"ghs_\w+_eyJ[\w-]+\.[\w-]+\.[\w-]+"),
     format(
         "a GitHub token",
         &["ghp_", "gho_", "ghu_", "ghs_", "ghr_"],
-        r"ghs_\w+_eyJ[\w-]+\.[\w-]+\.[\w-]+|gh[pousr]_[[:alnum:]]{36,}",
+        r"gh[pousr]_[[:alnum:]]{36,}",
     ),
     format("a GitHub token", &["github_pat_"], r"github_pat_[[:alnum:]]{22}_\w{40,}"),
     format("a GitLab token", &["glpat-", "gldt-", "glrt-"], r"\bgl(?:pat|dt|rt)-[\w-]{20,}"),
@@ -132,8 +133,8 @@ static BY_CONTEXT: [Format; 3] = [
     format("a password", &["://"], r#"://[\w.%+~-]*:([\w.%+~!*=-]+)@[\w\[]"#),
     format(
         "a token",
-        &["uthorization: "],
-        r"uthorization: (?i:basic|bearer|token) ([\w.+/=~-]{20,})",
+        &["uthorization: ", "UTHORIZATION: "],
+        r"(?i:uthorization: (?:basic|bearer|token)) ([\w.+/=~-]{20,})",
     ),
     format("a JSON web token", &["eyJ"], r"\beyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{20,}"),
 ];
@@ -154,7 +155,12 @@ fn matches(formats: &[Format], text: &str) -> Vec<Credential> {
 impl Format {
     fn regex(&self) -> &Regex {
         self.regex.get_or_init(|| {
-            RegexBuilder::new(self.pattern).unicode(false).build().expect("the patterns are tested")
+            // In a test's output, a word also starts after an escape or a colour, which end in a letter.
+            let pattern = match self.pattern.strip_prefix(r"\b") {
+                Some(secret) => format!(r"(?:\b|\\[nrt]|%[0-9A-F]{{2}}|\x1b\[[0-9;]*m)({secret})"),
+                None => self.pattern.to_owned(),
+            };
+            RegexBuilder::new(&pattern).unicode(false).build().expect("the patterns are tested")
         })
     }
 }
@@ -204,7 +210,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::domain::testing::seeded;
+    use crate::domain::testing::{seeded, soup};
 
     /// Made at run time, so that this file holds nothing that a scanner would flag.
     fn random(length: usize) -> String {
@@ -309,20 +315,39 @@ mod tests {
         assert_eq!(scrub_with("key: open sesame twice", secrets), "key: [redacted]");
     }
 
+    const TOKENS: &str = "ghp_¦AKIA¦sk-¦eyJ¦://¦ci:¦@¦Authorization: Bearer ¦-----BEGIN PRIVATE KEY-----¦\
+                          -----END PRIVATE KEY-----¦Q7W2E9R4T6Y1U8I3¦a1b2c3d4e5f6g7h8i9j0¦.¦=¦\"¦\\n¦\n¦ ";
+
     proptest! {
         #![proptest_config(seeded())]
 
         #[test]
-        fn nothing_is_left_to_find_after_scrubbing(
-            before in "\\PC{0,20}",
-            sample in prop::sample::select(samples()),
-            after in "\\PC{0,20}",
+        fn no_part_of_a_secret_is_left_wherever_it_stands(
+            before in soup(TOKENS, 6),
+            opening in prop::sample::select(&[" ", "\r\n", "=", "'", "機", "\\n", "%3D", "\x1b[1;31m"]),
+            (lead, secret) in prop::sample::select(samples()),
+            closing in prop::sample::select(&[" ", "\r\n", "'", ","]),
+            after in soup(TOKENS, 6),
         ) {
-            let (lead, secret) = sample;
-            let scrubbed = scrub(&format!("{before} {lead}{secret} {after}"));
-            prop_assert!(!scrubbed.contains(&secret));
-            prop_assert_eq!(find(&scrubbed), []);
-            prop_assert_eq!(scrub(&scrubbed), scrubbed);
+            let text = format!("{before}({opening}{lead}{secret}{closing}){after}");
+            let start = before.len() + 1 + opening.len() + lead.len();
+            prop_assert!(find(&text).iter().any(|found| found.range == (start..start + secret.len())));
+            let scrubbed = scrub(&format!("({opening}{lead}{secret}{closing})"));
+            prop_assert_eq!(scrubbed, format!("({opening}{lead}{REDACTED}{closing})"));
+            prop_assert!(!scrub(&text).contains(&secret[secret.len() / 2..][..8]));
+        }
+
+        #[test]
+        fn scrubbing_only_blanks_and_leaves_nothing_that_was_found(text in soup(TOKENS, 16)) {
+            let scrubbed = scrub(&text);
+            let mut rest = text.as_str();
+            for kept in scrubbed.split(REDACTED) {
+                rest = rest.split_once(kept).expect("the rest is copied in order").1;
+            }
+            for found in find(&text) {
+                let secret = &text[found.range];
+                prop_assert!(scrubbed.matches(secret).count() < text.matches(secret).count());
+            }
         }
     }
 }

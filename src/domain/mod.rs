@@ -31,5 +31,6 @@ pub mod suite;
 pub mod testing;
 pub mod text;
 pub mod triage;
+pub mod typing;
 pub mod verdict;
 pub mod weave;

@@ -17,6 +17,9 @@ const PROTECTED: &[&str] = &[
     "CLAUDE.md",
 ];
 
+/// Compiling a glob recurses into its braces, so a long one could overflow the stack.
+const MAX_PATTERN_BYTES: usize = 1_000;
+
 const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
 
 /// Files, folders and globs. A glob with no slash, such as `*.md`, matches at any depth.
@@ -33,6 +36,8 @@ pub enum BadPath {
     Escapes(String),
     #[error("`{0}` is not a valid glob")]
     Glob(String),
+    #[error("a path is longer than {MAX_PATTERN_BYTES} bytes")]
+    TooLong,
 }
 
 impl Paths {
@@ -41,6 +46,9 @@ impl Paths {
         let patterns = patterns.collect::<Result<Vec<_>, _>>()?;
         let mut globs = GlobSetBuilder::new();
         for pattern in &patterns {
+            if pattern.len() > MAX_PATTERN_BYTES {
+                return Err(BadPath::TooLong);
+            }
             for form in forms(pattern) {
                 let glob = GlobBuilder::new(&form).literal_separator(true).build();
                 globs.add(glob.map_err(|_| BadPath::Glob(pattern.clone()))?);
@@ -82,11 +90,13 @@ impl Paths {
 
     /// Whether this scope allows all that `inner` does. In doubt, it does not.
     pub fn encloses(&self, inner: &Self) -> bool {
+        let is_root = |pattern: &String| matches!(pattern.as_str(), "." | "*" | "**" | "**/*");
+        let allows_all = self.is_empty() || self.patterns.iter().any(is_root);
         inner.patterns.iter().all(|pattern| {
             let stem = stem(pattern);
             let fixed = stem.rsplit_once('/').map(|(fixed, _)| fixed);
             self.patterns.contains(pattern)
-                || self.allows(fixed.unwrap_or("."))
+                || fixed.map_or(allows_all, |fixed| self.allows(fixed))
                     && (!is_protected(pattern) || self.names_protected(pattern))
         })
     }
@@ -108,8 +118,8 @@ pub fn is_protected(path: &str) -> bool {
 /// A path from the repository's root, with forward slashes and no `.` or empty part. The root
 /// itself is `.`.
 pub fn normalise(path: &str) -> Result<String, BadPath> {
-    let parts = path.trim().split(['/', '\\']).filter(|part| !matches!(*part, "" | "."));
-    let parts: Vec<_> = parts.collect();
+    let parts = path.split(['/', '\\']).map(str::trim);
+    let parts: Vec<_> = parts.filter(|part| !matches!(*part, "" | ".")).collect();
     if parts.contains(&"..") {
         return Err(BadPath::Escapes(path.to_owned()));
     }
@@ -153,7 +163,10 @@ impl From<Paths> for Vec<String> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::{collection::vec, prelude::*};
+
     use super::*;
+    use crate::domain::testing::{seeded, soup};
 
     #[test]
     fn files_folders_and_globs() {
@@ -179,5 +192,37 @@ mod tests {
         let names = |patterns: &[&str]| Paths::new(patterns).unwrap().names_protected(workflow);
         assert!(names(&["src", ".github"]) && names(&[".github/**/*.yml"]));
         assert!(!names(&["."]) && !names(&["**"]) && !names(&["*.yml", "AGENTS.md"]));
+    }
+
+    #[test]
+    fn no_nesting_of_braces_overflows_the_stack() {
+        let nested = |depth| Paths::new(["{a,".repeat(depth) + &"}".repeat(depth)]);
+        assert!(matches!(nested(MAX_PATTERN_BYTES / 4), Err(BadPath::Glob(_))));
+        assert_eq!(nested(16_000), Err(BadPath::TooLong));
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn a_normal_path_stays_inside_and_stays_as_it_is(path in soup("a¦.¦..¦/¦/¦\\¦ ", 10)) {
+            if let Ok(normal) = normalise(&path) {
+                prop_assert!(normal.split('/').all(|part| !matches!(part, "" | "..")));
+                prop_assert_eq!(normalise(&normal), Ok(normal));
+            }
+        }
+
+        #[test]
+        fn what_is_said_of_two_scopes_holds_for_every_path(
+            patterns in vec(r"(a|b|\.|/|/|\*|\*\*|\?|\{a,b/a\}|\[ab\]){1,4}", 2),
+            paths in vec(r"\.?[ab]{1,2}(/[ab]{1,2}){0,2}", 20),
+        ) {
+            if let (Ok(one), Ok(other)) = (Paths::new(&patterns[..1]), Paths::new(&patterns[1..])) {
+                for path in paths.iter().filter(|path| other.contains(path)) {
+                    prop_assert!(one.may_overlap(&other) || !one.contains(path), "{path}");
+                    prop_assert!(!one.encloses(&other) || one.contains(path), "{path}");
+                }
+            }
+        }
     }
 }

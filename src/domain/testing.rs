@@ -1,20 +1,46 @@
 //! Values and strategies that unit tests share.
 
 use proptest::{
+    collection::vec,
+    option,
     prelude::*,
-    sample::select,
+    sample::{Index, select},
     test_runner::{Config, RngSeed},
 };
 
 use super::{
+    diff::{Hunk, Line},
     finding::{Finding, Lens, Proof, Severity, Source},
     id::{RunId, Sha},
     receipt::{Receipt, RunKind},
 };
 
-/// The same cases on every run. `PROPTEST_CASES` asks for more of them.
+/// The same cases on every run. `proptest!` puts `PROPTEST_CASES` and `PROPTEST_RNG_SEED` over it.
 pub fn seeded() -> Config {
     Config { rng_seed: RngSeed::Fixed(0xA71A5), failure_persistence: None, ..Config::default() }
+}
+
+/// Up to `most` of a grammar's `tokens`, which are given between `¦`. Odd spaces and wide characters
+/// come between them, and some soups are cut off.
+pub fn soup(tokens: &'static str, most: usize) -> impl Strategy<Value = String> {
+    const ODD: &[&str] = &[
+        " ", "\t", "\n", "\r\n", "\r", "\u{a0}", "\u{3000}", "\u{feff}", "\u{200b}", "é", "機",
+        "👍",
+    ];
+    let piece = prop_oneof![
+        20 => select(Vec::from_iter(tokens.split('¦'))).prop_map(String::from),
+        3 => select(ODD).prop_map(String::from),
+        1 => any::<char>().prop_map(String::from),
+    ];
+    (vec(piece, 0..=most), option::weighted(0.2, any::<Index>())).prop_map(|(pieces, cut)| {
+        let text = pieces.concat();
+        cut.map_or(&*text, |cut| beginning(&text, cut)).to_owned()
+    })
+}
+
+/// `text` cut off before its last character, or earlier.
+pub fn beginning(text: &str, cut: Index) -> &str {
+    &text[..text.floor_char_boundary(cut.index(text.len().max(1)))]
 }
 
 /// The commit whose name is `digit` forty times.
@@ -26,6 +52,22 @@ pub fn sha(digit: char) -> Sha {
 pub fn receipt(kind: RunKind) -> Receipt {
     let began = "2026-01-01T00:00:00Z".parse().unwrap();
     Receipt::blank(RunId::new(began, 1), kind, [sha('a'), sha('b')], began)
+}
+
+/// A hunk within the first 40 lines of a file, whose own lines look like those of a patch.
+pub fn any_hunk() -> impl Strategy<Value = Hunk> {
+    let text = soup("@@ -1,90 +1,90 @@¦+¦-¦code", 3).prop_map(|text| text.replace('\n', ""));
+    (1..30u32, 1..30u32, vec((select(&[' ', '+', '-']), text), 1..10)).prop_map(
+        |(old_start, new_start, lines)| {
+            let (mut old, mut new) = (old_start.., new_start..);
+            let line = |(sign, text)| Line {
+                old: if sign == '+' { None } else { old.next() },
+                new: if sign == '-' { None } else { new.next() },
+                text,
+            };
+            Hunk { old_start, new_start, lines: lines.into_iter().map(line).collect() }
+        },
+    )
 }
 
 pub fn any_finding() -> impl Strategy<Value = Finding> {

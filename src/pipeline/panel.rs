@@ -10,10 +10,11 @@ use crate::{
     domain::{
         critique::reading::{self, Batch},
         diff::Diff,
-        finding::{Finding, Gap, some_of},
+        finding::{Finding, Gap},
         id::Sha,
         receipt::Receipt,
         role::{Critic, Role},
+        text::some_of,
     },
     git::LazyWorktree,
     render,

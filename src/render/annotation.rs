@@ -57,7 +57,7 @@ fn command(level: &str, properties: &[(&str, String)], message: &str) -> String 
 }
 
 fn escape(text: &str) -> String {
-    let text = String::from_iter(clean(&scrub(text)).chars().take(MESSAGE_CHARS));
+    let text = String::from_iter(scrub(&clean(text)).chars().take(MESSAGE_CHARS));
     text.replace('%', "%25").replace('\n', "%0A")
 }
 

@@ -41,6 +41,9 @@ pub fn findings(text: &str) -> Result<Vec<RawFinding>, Fault> {
             Piece::Object(object) => match list_in(&object, "findings") {
                 Some(list) if list.is_empty() => {
                     reported.get_or_insert_default();
+                    let mut values = object.as_object().into_iter().flat_map(|it| it.values());
+                    stray_finding |=
+                        values.any(|it| it.is_array() && has_key(&it.to_string(), "severity"));
                 }
                 Some(list) => (reported, unfinished) = (Some(list.clone()), false),
                 None => stray_finding |= has_key(&object.to_string(), "severity"),
@@ -73,7 +76,8 @@ fn is_sketch(json: &str) -> bool {
 fn finding(value: &Value) -> Result<RawFinding, Fault> {
     let fields = Fields::of(value).ok_or_else(|| Fault::unusable("a finding is not an object"))?;
     let body = tidy(fields.text("body").unwrap_or_default());
-    let title = fields.text("title").or(body.lines().next());
+    let mut titles = fields.text("title").into_iter().chain(body.lines()).map(one_line);
+    let title = titles.find(|title| !title.is_empty());
     let title = title.ok_or_else(|| Fault::unusable("a finding has neither title nor body"))?;
 
     let mut numbers = line_numbers(fields.get("line")).into_iter();
@@ -85,7 +89,7 @@ fn finding(value: &Value) -> Result<RawFinding, Fault> {
         path: verbatim("path"),
         line,
         end_line: end_line.filter(|&end| line.is_some_and(|line| line < end)),
-        title: one_line(title),
+        title,
         body,
         quote: verbatim("quote"),
         // Applied, it would overwrite what was blanked in the critic's copy of the code.
@@ -125,11 +129,11 @@ fn reproducer(value: &Value) -> Option<Reproducer> {
 
 #[cfg(test)]
 mod tests {
-    use proptest::{collection::vec, prelude::*};
+    use proptest::prelude::*;
     use serde_json::json;
 
     use super::*;
-    use crate::domain::testing::seeded;
+    use crate::domain::testing::{beginning, seeded, soup};
 
     const CLEAN: &str = r#"{"findings": []}"#;
 
@@ -140,8 +144,7 @@ mod tests {
     }
 
     fn prose() -> impl Strategy<Value = String> {
-        vec("[a-z ]{1,5}|\\{|\\}|\\{\"|\"|\\{\\}|\\{x: 1\\}|\n|```json\n|é", 0..8)
-            .prop_map(|pieces| pieces.concat())
+        soup("word¦ ¦{¦}¦{\"¦\"¦{}¦{x: 1}¦\\¦\n¦```json\n", 8)
     }
 
     #[test]
@@ -173,6 +176,7 @@ mod tests {
             r#"{"findings": "none"}"#,
             r#"{"findings": ["off by one"]}"#,
             r#"{"findings": [], "issues": 1} {"severity": "HIGH"}"#,
+            r#"{"findings": [], "issues": [{"severity": "HIGH"}]}"#,
             r#"{"findings": []} but {"findings": [{"sev"#,
             &answer("b").replace("HIGH", "BLOCKER"),
             &answer("b").replace("severity", "level"),
@@ -193,6 +197,9 @@ mod tests {
             assert!(findings(&unit.repeat(50_000)).is_err());
         }
     }
+
+    const TOKENS: &str = r#"{"findings":¦{"findings": [¦{"findings": [¦[¦]¦]}¦]}¦{¦}¦,¦"¦\¦null¦"a":¦{"severity": "HIGH", "title": "t"}"#;
+    const LINE: &str = r"(-|L)?(0|3|12|4294967296)(\.0|\.5|e2|-L?[0-9])?|null";
 
     proptest! {
         #![proptest_config(seeded())]
@@ -216,8 +223,35 @@ mod tests {
         #[test]
         fn no_part_of_an_answer_is_an_answer(body in prose(), cut in any::<prop::sample::Index>()) {
             let whole = answer(&format!("{body}{CLEAN}"));
-            let part = &whole[..whole.floor_char_boundary(cut.index(whole.len()))];
-            prop_assert!(findings(part).is_err());
+            prop_assert!(findings(beginning(&whole, cut)).is_err());
+        }
+
+        #[test]
+        fn only_an_empty_list_is_a_clean_review(text in soup(TOKENS, 14)) {
+            if findings(&text) == Ok(Vec::new()) {
+                prop_assert!(text.replace(char::is_whitespace, "").contains(r#""findings":[]"#));
+            }
+        }
+
+        #[test]
+        fn a_finding_is_refused_or_keeps_its_promises(
+            severity in "HIGH| low |Nit|grave",
+            (line, end_line) in (LINE, LINE),
+            title in soup("word¦ ¦\u{1b}", 3),
+            body in soup("word¦\n¦\u{1b}", 3),
+        ) {
+            let [line, end_line] = [line, end_line].map(|it| it.parse().unwrap_or(Value::String(it)));
+            let finding = json!({
+                "severity": severity, "line": line, "end_line": end_line, "title": title, "body": body
+            });
+            let pretty = format!("\u{feff}{:#}", json!({ "findings": [finding] }));
+            if let Ok(found) = findings(&pretty.replace('\n', "\r\n")) {
+                let [found] = &found[..] else { panic!("expected one finding") };
+                prop_assert_eq!(found.severity == Severity::High, severity == "HIGH");
+                prop_assert!(!found.title.is_empty() && !found.title.contains(char::is_control));
+                prop_assert_ne!(found.line, Some(0));
+                prop_assert!(found.end_line.is_none_or(|end| found.line.is_some_and(|line| line < end)));
+            }
         }
     }
 }

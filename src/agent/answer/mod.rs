@@ -74,7 +74,7 @@ pub fn work(text: &str) -> Work {
     let text = text.trim();
     let last_line = text.lines().next_back().unwrap_or_default();
     let marked = [text, last_line].into_iter().find_map(|part| {
-        let (mark, reason) = part.split_once(':')?;
+        let (mark, reason) = part.split_once([':', '：'])?;
         let is_mark = mark.trim_matches(['*', '`', ' ']).eq_ignore_ascii_case("GIVE UP");
         is_mark.then(|| reason.trim_start_matches('*'))
     });
@@ -88,8 +88,12 @@ pub fn prose(text: &str) -> Result<String, Fault> {
     Some(tidy(text)).filter(|text| !text.is_empty()).ok_or_else(|| Fault::unusable("it is empty"))
 }
 
-/// A message that says both things refutes nothing.
+/// A message that says both things refutes nothing, even where only the refutation is whole.
 pub fn judgement(text: &str) -> Result<Judgement, Fault> {
+    let upholds = text
+        .to_lowercase()
+        .replace(|c: char| c.is_whitespace() || c == '"', "")
+        .contains("refuted:false");
     let judgements = objects(text).filter_map(|object| {
         let fields = Fields::of(&object)?;
         Some(Judgement {
@@ -99,6 +103,7 @@ pub fn judgement(text: &str) -> Result<Judgement, Fault> {
     });
     judgements
         .min_by_key(|judgement| judgement.refuted)
+        .filter(|judgement| !(judgement.refuted && upholds))
         .ok_or_else(|| lacks("object in which \"refuted\" is true or false", text))
 }
 
@@ -156,7 +161,11 @@ fn lacks(what: &str, text: &str) -> Fault {
 
 #[cfg(test)]
 mod tests {
+    use proptest::{collection::vec, prelude::*, sample::Index};
+    use serde_json::json;
+
     use super::*;
+    use crate::domain::testing::{beginning, seeded, soup};
 
     #[test]
     fn only_a_clear_refutation_refutes() {
@@ -199,5 +208,50 @@ mod tests {
         assert_eq!(without_thinking("\n<think>{}</think>yes"), "yes");
         assert_eq!(without_thinking("<think>{}"), "");
         assert_eq!(without_thinking("a <think> tag"), "a <think> tag");
+    }
+
+    fn chatter() -> impl Strategy<Value = String> {
+        soup("word¦ ¦{¦}¦{\"¦\"¦\\¦\n¦```json\n", 6)
+    }
+
+    fn any_node() -> impl Strategy<Value = Node> {
+        let word = || soup("a¦{¦}¦\"¦\\", 4).prop_map(|text| format!("<{text}>"));
+        (word(), word(), vec(word(), 0..3), vec(0..9usize, 0..3), vec(word(), 0..2)).prop_map(
+            |(id, intent, scope, criteria, deps)| Node { id, intent, scope, criteria, deps },
+        )
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn what_a_verifier_quotes_never_overturns_it(
+            (before, after) in (chatter(), chatter()),
+            cut in any::<Index>(),
+        ) {
+            // The quotation is not escaped, so the answer around it is not JSON.
+            let whole = format!(r#"{{"refuted": false, "reason": "{before}{{"refuted": true}}{after}"}}"#);
+            for text in [&whole, beginning(&whole, cut)] {
+                prop_assert!(!judgement(text).is_ok_and(|judgement| judgement.refuted));
+            }
+        }
+
+        #[test]
+        fn a_plan_is_found_among_prose_and_never_in_part(
+            nodes in vec(any_node(), 0..3),
+            (before, after) in (chatter(), chatter()),
+            cut in any::<Index>(),
+        ) {
+            let whole = format!("{:#}", json!({ "nodes": nodes })).replace('\n', "\r\n");
+            prop_assert_eq!(plan(&format!("{before}\n{whole}\n{after}")), Ok(nodes));
+            prop_assert!(plan(beginning(&whole, cut)).is_err());
+        }
+
+        #[test]
+        fn the_middle_of_a_message_never_gives_up(middle in soup("GIVE UP¦:¦：¦**¦ ¦\n¦why", 8)) {
+            let is_done = matches!(work(&format!("Fixed.\n{middle}\nThat is all.")), Work::Done { .. });
+            prop_assert!(is_done);
+            prop_assert_eq!(work(&format!("GIVE UP: x{middle}")), Work::GaveUp { reason: tidy(&format!("x{middle}")) });
+        }
     }
 }

@@ -15,8 +15,8 @@ use serde::Serialize;
 
 pub use self::watch::watcher;
 use crate::{
-    domain::credentials,
-    render::terminal::{Ink, Tone, clean, inert_json, one_line},
+    domain::{credentials, text::one_line},
+    render::terminal::{Ink, Tone, clean, inert_json},
 };
 
 /// Whatever writes to stderr first lifts the spinner out of the way.

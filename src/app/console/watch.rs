@@ -13,9 +13,10 @@ use super::{SPINNERS, ink_for, scrub, to_stderr};
 use crate::{
     domain::{
         progress::{Progress, Watcher},
+        text::one_line,
         weave::outcome::{NodeReport, State},
     },
-    render::terminal::{Ink, Tone, clean, one_line, plan, progress},
+    render::terminal::{Ink, Tone, clean, plan, progress},
 };
 
 struct Display {

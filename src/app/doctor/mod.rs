@@ -8,7 +8,8 @@ use anyhow::{Result, anyhow, bail};
 use super::{Context, Exit, console};
 use crate::agent::Availability;
 use crate::domain::receipt::Confinement;
-use crate::render::terminal::{Tone, one_line};
+use crate::domain::text::one_line;
+use crate::render::terminal::Tone;
 use crate::sandbox::Sandbox;
 
 /// What a check found, when it is not a failure. An error's text gives the cause and the fix.

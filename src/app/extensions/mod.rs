@@ -11,8 +11,8 @@ pub use self::cli::{Listing, PluginCommand, SkillsCommand};
 use super::{Exit, console, context::Context};
 use crate::{
     domain::policy::{self, Policy},
+    domain::text::one_line,
     git::Repo,
-    render::terminal::one_line,
     skills::{Catalog, Library, Plugins, Problem, Target},
 };
 
@@ -66,8 +66,4 @@ fn table<'a>(rows: impl IntoIterator<Item = (&'a str, String)>) -> Result<()> {
     let line =
         |(name, text): &(&str, String)| format!("{:width$}  {}\n", one_line(name), one_line(text));
     console::print(&rows.iter().map(line).collect::<String>())
-}
-
-fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -2,9 +2,10 @@
 
 use anyhow::{Result, anyhow, ensure};
 
-use super::{Extensions, PluginCommand, count, exit_for, mention, table};
+use super::{Extensions, PluginCommand, exit_for, mention, table};
 use crate::{
     app::{Exit, console},
+    domain::text::counted,
     skills::{Plugin, Plugins},
 };
 
@@ -112,7 +113,7 @@ fn list(plugins: &Plugins) -> Result<()> {
         let kinds = kinds
             .into_iter()
             .filter(|(number, _)| *number > 0)
-            .map(|(number, noun)| count(number, noun));
+            .map(|(number, noun)| counted(number, noun));
         format!("{}; {}; {}", state(plugin), kinds.collect::<Vec<_>>().join(", "), plugin.origin)
     };
     table(plugins.all().map(|plugin| (plugin.name.as_str(), row(plugin))))

@@ -2,10 +2,10 @@
 
 use anyhow::{Context, Result, bail};
 
-use super::{Extensions, Listing, SkillsCommand, count, exit_for, mention, table};
+use super::{Extensions, Listing, SkillsCommand, exit_for, mention, table};
 use crate::{
     app::{Exit, console},
-    domain::request::Request,
+    domain::{request::Request, text::counted},
     render::terminal::clean,
     skills::{Choice, Library, Query},
 };
@@ -42,7 +42,11 @@ impl Extensions<'_> {
             bail!("no skill there could be installed");
         }
         let names = Vec::from_iter(added.names);
-        console::say(&format!("Installed {}: {}", count(names.len(), "skill"), names.join(", ")))?;
+        console::say(&format!(
+            "Installed {}: {}",
+            counted(names.len(), "skill"),
+            names.join(", ")
+        ))?;
         Ok(Exit::Success)
     }
 
@@ -50,7 +54,7 @@ impl Extensions<'_> {
         let checked = self.catalog.verify_skills()?;
         console::say(&format!(
             "{} as pinned, {} not.",
-            count(checked.names.len(), "installed skill"),
+            counted(checked.names.len(), "installed skill"),
             checked.problems.len()
         ))?;
         Ok(exit_for(&checked.problems))

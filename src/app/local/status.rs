@@ -10,9 +10,9 @@ use crate::{
         cli::{Format, StatusArgs},
         console,
     },
-    domain::{context_graph::ContextGraph, id::Sha, outline::Outline},
+    domain::{context_graph::ContextGraph, id::Sha, outline::Outline, text::one_line},
     pipeline::{Paused, Wait},
-    render::terminal::{self, Ink, Tone, one_line, plan, proposal},
+    render::terminal::{self, Ink, Tone, plan, proposal},
 };
 
 /// The version of the JSON that describes a plan, an unfinished run or the whole list.

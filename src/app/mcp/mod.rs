@@ -19,8 +19,11 @@ use tokio::sync::{RwLock, mpsc};
 use self::tools::{Call, Report};
 use super::{Exit, console, context::Context, local::Local};
 use crate::{
-    domain::progress::{Progress, Watcher},
-    render::terminal::{one_line, progress},
+    domain::{
+        progress::{Progress, Watcher},
+        text::one_line,
+    },
+    render::terminal::progress,
 };
 
 const INSTRUCTIONS: &str = "atlasbot reviews and implements changes in this repository, with test evidence. \

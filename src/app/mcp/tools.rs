@@ -11,9 +11,10 @@ use crate::{
     domain::{
         id::ProposalId,
         receipt::{Receipt, RunKind},
+        text::one_line,
     },
     pipeline::Paused,
-    render::terminal::{self, Ink, one_line, plan, proposal},
+    render::terminal::{self, Ink, plan, proposal},
 };
 
 pub enum Call {

@@ -1,10 +1,10 @@
 //! Finds the places where a comment speaks to us, as opposed to quoting someone who did.
 
-use std::ops::Range;
-use std::sync::LazyLock;
+use super::quoted::Quoted;
+use crate::domain::typing::{as_seen, is_invisible, with_line_feeds};
 
-use pulldown_cmark::{Event, Parser, Tag};
-use regex::Regex;
+/// What may follow a name or a command's word in place of a space.
+pub(super) const JOINTS: [char; 5] = [':', ',', '：', '，', '、'];
 
 /// The names we answer to, after `@` or `/`.
 #[derive(Clone, Debug)]
@@ -33,10 +33,14 @@ impl Names {
         std::iter::once(&self.primary).chain(&self.slug).find_map(|name| {
             let rest = strip_ignoring_case(line, name)?;
             let rest = strip_ignoring_case(rest, "[bot]").unwrap_or(rest);
-            let rest = rest.strip_prefix([':', ',']).unwrap_or(rest);
-            rest.chars().next().is_none_or(char::is_whitespace).then_some(rest)
+            let stands_alone = rest.chars().next().is_none_or(is_blank);
+            rest.strip_prefix(JOINTS).or(stands_alone.then_some(rest))
         })
     }
+}
+
+fn is_blank(c: char) -> bool {
+    c.is_whitespace() || is_invisible(c)
 }
 
 fn strip_ignoring_case<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
@@ -47,89 +51,34 @@ fn strip_ignoring_case<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
 /// Each stretch of `body` that is addressed to us, without the name: from a line that opens with
 /// it, up to the next such line.
 pub fn messages(body: &str, names: &Names) -> Vec<String> {
-    let body = body.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
-    let mut quoted = quoted_ranges(&body).into_iter().peekable();
+    let body = with_line_feeds(body.trim_start_matches('\u{feff}'));
+    let quoted = Quoted::of(&body);
     let mut messages: Vec<String> = Vec::new();
     let mut line_start = 0;
 
     for line in body.split_inclusive('\n') {
-        let text = line.trim_start();
+        let text = line.trim_start_matches(is_blank);
         let text_start = line_start + (line.len() - text.len());
         line_start += line.len();
 
-        while quoted.next_if(|range| range.end <= text_start).is_some() {}
-        let is_quoted = quoted.peek().is_some_and(|range| range.start <= text_start);
         match (names.strip_from(text), messages.last_mut()) {
-            (Some(rest), _) if !is_quoted => messages.push(rest.to_owned()),
+            (Some(rest), _) if !quoted.contains(text_start) => messages.push(rest.to_owned()),
             (_, Some(message)) => message.push_str(line),
             (_, None) => {}
         }
     }
-    messages.iter().map(|text| text.trim().to_owned()).collect()
-}
-
-/// The byte ranges that render as a quotation, code or HTML, ordered by their start.
-fn quoted_ranges(body: &str) -> Vec<Range<usize>> {
-    let mut ranges = Vec::new();
-    let mut html = OpenHtml::default();
-    for (event, range) in Parser::new(body).into_offset_iter() {
-        match event {
-            Event::Start(Tag::BlockQuote(_) | Tag::CodeBlock(_) | Tag::Image { .. })
-            | Event::Code(_) => ranges.push(range),
-            Event::Html(source) | Event::InlineHtml(source) => {
-                html.read(&source);
-                ranges.push(range);
-            }
-            // A link's title and a reference definition can hold whole lines that never show.
-            Event::Start(Tag::Link { title, .. }) if !title.is_empty() => ranges.push(range),
-            Event::Text(_) if html.hides_text() => ranges.push(range),
-            _ => {}
-        }
-    }
-    let parser = Parser::new(body);
-    let definitions = parser.reference_definitions().iter();
-    ranges.extend(definitions.map(|(_, definition)| definition.span.clone()));
-    ranges.sort_by_key(|range| range.start);
-    ranges
-}
-
-/// HTML that stays open across blank lines, where Markdown's own blocks end.
-#[derive(Default)]
-struct OpenHtml {
-    quoting_elements: usize,
-    in_comment: bool,
-}
-
-impl OpenHtml {
-    fn read(&mut self, source: &str) {
-        static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(?i)<!--|-->|</?(?:blockquote|code|pre|q|samp|tt)\b")
-                .expect("a valid pattern")
-        });
-        for token in TOKEN.find_iter(source) {
-            match token.as_str() {
-                "<!--" => self.in_comment = true,
-                "-->" => self.in_comment = false,
-                _ if self.in_comment => {}
-                tag if tag.starts_with("</") => {
-                    self.quoting_elements = self.quoting_elements.saturating_sub(1);
-                }
-                _ => self.quoting_elements += 1,
-            }
-        }
-    }
-
-    fn hides_text(&self) -> bool {
-        self.in_comment || self.quoting_elements > 0
-    }
+    messages.iter().map(|text| as_seen(text).trim().to_owned()).collect()
 }
 
 #[cfg(test)]
 mod tests {
+    use std::sync::LazyLock;
+
     use proptest::prelude::*;
+    use regex::Regex;
 
     use super::*;
-    use crate::domain::testing::seeded;
+    use crate::domain::testing::{seeded, soup};
 
     fn read(body: &str) -> Vec<String> {
         messages(body, &Names::new("atlasbot", Some("acme-review")))
@@ -148,6 +97,8 @@ mod tests {
             "<!-- template -->\n@atlasbot review",
             "<blockquote>\n\nquoted\n\n</blockquote>\n\n@atlasbot review",
             "@acme-review[bot] review",
+            "@atlasbot：review",
+            "\u{200b}@atlasbot\u{200b}\u{a0}review",
         ] {
             assert_eq!(read(body), ["review"], "{body:?}");
         }
@@ -172,6 +123,7 @@ mod tests {
             "[a]: b '\n@atlasbot review\n'",
             "try @atlasbot review",
             "- @atlasbot review",
+            "@\u{200b}atlasbot review",
             "@atlasbot2 review",
             "@atlasbot-staging review",
             "@atlasbot/team review",
@@ -186,8 +138,15 @@ mod tests {
         assert_eq!(read(body), ["atlas fix this:\n```\n@atlasbot x\n```", "status"]);
     }
 
+    static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?s)<!--.*?-->|<blockquote>.*?</blockquote>|<code.*?</code>|<(a|img) [^<>]*>")
+            .unwrap()
+    });
+
     fn comment() -> impl Strategy<Value = String> {
-        "(@atlasbot|/atlasbot| approve|\n|\n\n| |>|`|```|<!--|-->|<pre>|é|\\[|\\]){0,16}"
+        let tokens = "\n@atlasbot ¦/atlasbot¦ approve¦\n¦\n\n¦ ¦    ¦>¦- ¦`¦```¦~~~¦<!--¦-->¦<pre>¦</pre>¦\
+                      <div>¦![¦[¦]¦]: ¦(¦)¦ '¦\\";
+        soup(tokens, 20).prop_map(|body| with_line_feeds(&body))
     }
 
     proptest! {
@@ -205,6 +164,21 @@ mod tests {
         #[test]
         fn crlf_reads_like_lf(body in comment()) {
             prop_assert_eq!(read(&body.replace('\n', "\r\n")), read(&body));
+        }
+
+        #[test]
+        fn nothing_on_later_lines_hides_the_first(body in comment()) {
+            let messages = read(&format!("@atlasbot status\n{body}"));
+            prop_assert!(messages[0].starts_with("status"));
+        }
+
+        #[test]
+        fn what_is_for_us_shows_as_plain_text(body in comment()) {
+            let body = body.trim_start_matches('\u{feff}');
+            let mut html = String::new();
+            pulldown_cmark::html::push_html(&mut html, pulldown_cmark::Parser::new(body));
+            let shown = MARKUP.replace_all(&html, "");
+            prop_assert!(read(body).len() <= shown.matches("atlasbot").count(), "{html}");
         }
     }
 }

@@ -4,17 +4,23 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::quoted::Quoted;
+
 /// Each costs a call and a share of the critics' context.
 const MAX_ISSUES: usize = 3;
 
-/// The numbers that follow GitHub's closing keywords in `description`, each once.
+/// The numbers that follow GitHub's closing keywords in `description`, each once. Those in code
+/// or in a template's hidden hints close nothing.
 pub fn closed_issues(description: &str) -> Vec<u64> {
     static CLOSES: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+#([0-9]+)\b")
             .expect("a valid pattern")
     });
+    let quoted = Quoted::of(description);
+    let said = CLOSES.captures_iter(description);
+    let said = said.filter(|found| !quoted.contains(found.get_match().start()));
     let mut numbers = Vec::new();
-    for number in CLOSES.captures_iter(description).filter_map(|found| found[1].parse().ok()) {
+    for number in said.filter_map(|found| found[1].parse().ok()) {
         if numbers.len() < MAX_ISSUES && !numbers.contains(&number) {
             numbers.push(number);
         }
@@ -30,5 +36,6 @@ mod tests {
     fn only_closing_keywords_for_this_repository_count() {
         let text = "Fixes #12, see #13, prefixes #14, closes other/repo#15. Resolved: #7, fix #12";
         assert_eq!(closed_issues(text), [12, 7]);
+        assert_eq!(closed_issues("<!-- e.g. Fixes #1 -->\r\n`fix #2`, closes #3"), [3]);
     }
 }

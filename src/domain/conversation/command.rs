@@ -3,14 +3,14 @@
 use std::str::FromStr;
 
 use super::{
-    address::{self, Names},
+    address::{self, JOINTS, Names},
     manual,
 };
 use crate::domain::{
     id::{FindingId, MemoryId, ProposalId, Sha},
     kind::opens_with_verb,
-    request::Request,
-    request::calls_a_plugin,
+    request::{Request, calls_a_plugin},
+    typing::unquoted,
 };
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -68,7 +68,7 @@ const POINTING_WORDS: [&str; 15] = [
 impl Command {
     /// The first thing that `comment` asks of us. Thanks and the like ask nothing.
     pub fn find(comment: &str, names: &Names) -> Option<Self> {
-        address::messages(comment, names).iter().find_map(|message| Self::read(message))
+        address::messages(comment, names).iter().find_map(|message| Self::read(unquoted(message)))
     }
 
     /// Whether someone without write permission may use it.
@@ -86,8 +86,9 @@ impl Command {
         };
         // What follows a blank line may be a signature, or the mail that is being answered.
         if word == "fix"
-            && let Some((opening, _)) = message.split_once("\n\n")
-            && let Some(fix @ Self::Fix(_)) = Self::read(opening)
+            && let Some(blank) = message.lines().position(|line| line.trim().is_empty())
+            && let Some(fix @ Self::Fix(_)) =
+                Self::read(&Vec::from_iter(message.lines().take(blank)).join("\n"))
         {
             return Some(fix);
         }
@@ -116,7 +117,8 @@ pub(super) fn review(rest: &str) -> Option<Command> {
 }
 
 pub(super) fn test_command(rest: &str) -> Option<Command> {
-    test_command_in(&format!("verify_cmd: {rest}")).map(Command::Clarify)
+    let command = rest.strip_prefix([':', '：']).unwrap_or(rest);
+    test_command_in(&format!("verify_cmd: {command}")).map(Command::Clarify)
 }
 
 pub(super) fn resume(rest: &str) -> Option<Command> {
@@ -130,8 +132,11 @@ pub fn test_command_in(fields: &str) -> Option<String> {
 
 pub(super) fn fix(rest: &str) -> Option<Command> {
     let (finding, after) = leading_id(rest);
-    let only_points =
-        words_of_first_line(after).all(|word| POINTING_WORDS.contains(&word.as_str()));
+    let is_ornament = |c: char| c == '?' || !(c.is_ascii() || c.is_alphanumeric());
+    let only_points = words_of_first_line(after).all(|word| {
+        let word = word.trim_matches(is_ornament);
+        word.is_empty() || POINTING_WORDS.contains(&word)
+    });
     Some(match only_points && after.lines().count() <= 1 {
         true => Command::Fix(finding),
         false => Command::Atlas(format!("fix {rest}")),
@@ -143,6 +148,7 @@ pub(super) fn approve(rest: &str) -> Option<Command> {
     let (flags, others): (Vec<_>, Vec<_>) =
         words_of_first_line(rest).partition(|word| word == "--unverified");
     let [id] = others.as_slice() else { return None };
+    let id = unquoted(id);
     let id = id.parse().or_else(|_| id.parse::<Sha>().map(|sha| ProposalId::of(&sha))).ok()?;
     Some(Command::Approve { id, unverified: !flags.is_empty() })
 }
@@ -174,31 +180,40 @@ pub(super) fn forget(rest: &str) -> Option<Command> {
     leading_id(rest).0.map(|id| Command::Memory(MemoryCommand::Forget(id)))
 }
 
-/// The first word in lower case, without backticks or the punctuation after it, and what follows.
+/// The first word, [`bare`], and what follows. `atlas:add…` is two words; `/kit:lint` and
+/// `memory::Entry` are one.
 fn first_word(text: &str) -> (String, &str) {
-    let (word, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
-    (bare(word.trim_end_matches('?')), rest.trim())
+    let spaced = text.split(char::is_whitespace).next().unwrap_or_default();
+    let joined = spaced.split_once(JOINTS).filter(|(word, rest)| {
+        !word.starts_with('/') && !rest.starts_with(':') && !bare(rest).is_empty()
+    });
+    let (word, rest) = joined.unwrap_or((spaced, ""));
+    (bare(word.trim_end_matches(['?', '？'])), text[spaced.len() - rest.len()..].trim())
 }
 
 fn words_of_first_line(text: &str) -> impl Iterator<Item = String> {
     text.lines().take(1).flat_map(str::split_whitespace).map(bare)
 }
 
+/// In lower case, without markup or the punctuation after it. Phones make a dash of two hyphens.
 fn bare(word: &str) -> String {
-    word.trim_end_matches(['.', ',', ':', '!']).trim_matches('`').to_lowercase()
+    const MARKUP: [char; 2] = ['`', '*'];
+    let is_trailing = |c| MARKUP.contains(&c) || JOINTS.contains(&c) || ".!。！".contains(c);
+    let word = word.trim_start_matches(MARKUP).trim_end_matches(is_trailing);
+    word.replace(['—', '–'], "--").to_lowercase()
 }
 
 fn leading_id<Id: FromStr>(text: &str) -> (Option<Id>, &str) {
     let (word, rest) = first_word(text);
-    word.parse().map_or((None, text), |id| (Some(id), rest))
+    unquoted(&word).parse().map_or((None, text), |id| (Some(id), rest))
 }
 
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
+    use proptest::{prelude::*, sample::select};
 
     use super::*;
-    use crate::domain::testing::seeded;
+    use crate::domain::testing::{seeded, soup};
 
     fn read(message: &str) -> Option<Command> {
         Command::find(&format!("@atlasbot {message}"), &Names::new("atlasbot", None))
@@ -270,17 +285,66 @@ mod tests {
         assert_eq!(read(""), Some(Command::Help));
     }
 
+    #[test]
+    fn keyboards_change_no_command() {
+        for (typed, clean) in [
+            ("approve “3f9c2ab71e04” —unverified", "approve 3f9c2ab71e04 --unverified"),
+            ("approve:3f9c2ab71e04\u{200b}。", "approve 3f9c2ab71e04"),
+            ("**review** –full", "review full"),
+            ("status？", "status"),
+            ("fix \r\n \r\nSent from my phone", "fix"),
+            ("fix this? 🙏", "fix"),
+            ("dismiss 5d41402a：it is checked", "dismiss 5d41402a it is checked"),
+            ("verify_cmd:make", "verify_cmd: make"),
+            ("verify_cmd : make", "verify_cmd: make"),
+            ("**verify_cmd:** make", "verify_cmd: make"),
+        ] {
+            assert!(!matches!(read(clean), None | Some(Command::NearMiss(_))), "{clean}");
+            assert_eq!(read(typed), read(clean), "{typed}");
+        }
+    }
+
+    #[test]
+    fn a_colon_inside_a_name_splits_nothing() {
+        assert_eq!(read("/review:deep now"), Some(Command::Plugin("/review:deep now".into())));
+        let question = "memory::Entry is what?";
+        assert_eq!(read(question), Some(Command::Question(question.into())));
+    }
+
+    const TOKENS: &str = "approve ¦approve ¦3f9c2ab71e04¦3f9c2ab71e04¦ --unverified¦aprove¦lgtm¦please ¦fix¦\
+                          3f9c¦ if¦ ¦\n¦\n\n¦`¦*¦“¦”¦:¦：¦?¦.";
+
     proptest! {
         #![proptest_config(seeded())]
 
         #[test]
-        fn nothing_approves_without_the_word_and_the_id(
-            message in "(approve|aprove|lgtm|please|3f9c2ab71e04|3f9c|--unverified| |\n|`|\\PC){0,8}"
+        fn an_approval_is_the_word_and_the_id_and_no_other_word(
+            opening in "(approve )?",
+            rest in soup(TOKENS, 5),
         ) {
+            let message = opening + &rest;
             if let Some(Command::Approve { id, unverified }) = read(&message) {
-                prop_assert!(message.contains("approve") && message.contains(id.as_ref()));
-                prop_assert!(!unverified || message.contains("--unverified"));
+                let seen = crate::domain::typing::as_seen(&message).to_lowercase();
+                let (_, after) = seen.split_once("approve").unwrap();
+                let line = after.lines().find(|line| line.contains(id.as_ref())).unwrap();
+                prop_assert_eq!(unverified, line.contains("unverified"));
+                let others = line.replacen(id.as_ref(), "", 1).replace("unverified", "");
+                prop_assert!(!others.contains(char::is_alphanumeric));
             }
+        }
+
+        #[test]
+        fn every_example_is_read_however_it_is_typed(
+            example in select(Vec::from_iter(manual::COMMANDS.iter().map(|entry| entry.example))),
+            before in "\u{feff}?(Thanks\\. ?\r?\n|> quoted\r\n\r\n)?[ \u{a0}]?",
+            name in "[@/](atlasbot|AtlasBot)([ \t\u{a0}\u{3000}]{1,2}|[:,：，] ?)(please )?",
+            gap in "[ \t\u{a0}\u{3000}]{1,2}",
+            spell in select(&[str::to_lowercase, str::to_uppercase] as &[fn(&str) -> String]),
+            after in "[ \u{a0}\u{200b}]{0,2}(\r\n)?",
+        ) {
+            let (word, rest) = example.split_once(' ').unwrap_or((example, ""));
+            let typed = format!("{before}{name}{}{gap}{rest}{after}", spell(word));
+            prop_assert_eq!(Command::find(&typed, &Names::new("atlasbot", None)), read(example));
         }
     }
 }

@@ -111,10 +111,13 @@ fn replacement(file: &FileDiff, hunk: &Hunk) -> Option<Replacement> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
     use crate::domain::{
         diff::Line,
         finding::{Lens, Severity},
+        testing::{any_hunk, seeded},
     };
 
     fn diff() -> Commentable {
@@ -168,5 +171,30 @@ mod tests {
         );
         assert_eq!(as_suggestions(&insertion_after(5, FileStatus::Modified), &diff()), None);
         assert_eq!(as_suggestions(&insertion_after(4, FileStatus::Added), &diff()), None);
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn committing_a_suggestion_gives_the_new_text(hunk in any_hunk()) {
+            let text = |is_kept: &dyn Fn(&Line) -> bool| -> String {
+                hunk.lines.iter().filter(|line| is_kept(line)).map(|line| format!("{}\n", line.text)).collect()
+            };
+            let mut change = insertion_after(1, FileStatus::Modified);
+            change.files[0].hunks = vec![hunk.clone()];
+            let everywhere = Commentable::from_patches([("a.py", "@@ -1,99 +1,99 @@")]);
+            match as_suggestions(&change, &everywhere).as_deref() {
+                Some([Replacement { anchor: Anchor { lines, .. }, text: suggested }]) => {
+                    let above = text(&|line| line.old.is_some_and(|old| old < *lines.start()));
+                    let below = text(&|line| line.old.is_some_and(|old| old > *lines.end()));
+                    prop_assert_eq!(above + suggested + &below, text(&|line| line.new.is_some()));
+                }
+                _ => {
+                    let all = |sign| hunk.lines.iter().all(|line| line.sign() == sign);
+                    prop_assert!(all(' ') || all('+'));
+                }
+            }
+        }
     }
 }

@@ -129,10 +129,10 @@ impl Marker for Reply {
 
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
+    use proptest::{prelude::*, sample::Index};
 
     use super::*;
-    use crate::domain::testing::{seeded, sha};
+    use crate::domain::testing::{beginning, seeded, sha, soup};
 
     fn reply(by: &str) -> Reply {
         let pushed = Pushed { commit: sha('c'), by: by.to_owned(), unverified: false };
@@ -165,10 +165,22 @@ mod tests {
         #![proptest_config(seeded())]
 
         #[test]
-        fn any_content_comes_back_and_cannot_end_the_comment(by in "(-->|\n|\\PC){0,20}") {
+        fn any_content_comes_back_and_cannot_end_the_comment(by in soup("-->¦<!--¦\"¦\\¦word", 20)) {
             let line = reply(&by).line();
             prop_assert_eq!(line.matches("--").count(), 2);
             prop_assert_eq!(Reply::read(&line), Some(reply(&by)));
+        }
+
+        #[test]
+        fn a_marker_that_was_cut_or_moved_is_not_read(
+            cut in any::<Index>(),
+            before in soup("> ¦`¦<!--¦<!-- atlasbot:¦reply¦ v1 ¦text", 4),
+        ) {
+            let line = reply("writer").line();
+            prop_assert_eq!(Reply::read(beginning(&line, cut)), None);
+            let open = line.strip_suffix(" -->").unwrap();
+            prop_assert_eq!(Reply::read(&format!("{} -->", beginning(open, cut))), None);
+            prop_assert_eq!(Reply::read(&format!("{before}{line}")).is_some(), before.is_empty());
         }
     }
 }

@@ -8,5 +8,6 @@ pub mod layout;
 pub mod manual;
 pub mod marker;
 pub mod placement;
+mod quoted;
 pub mod refusal;
 pub mod standing;

@@ -86,7 +86,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::domain::testing::seeded;
+    use crate::domain::testing::{any_hunk, seeded, soup};
 
     const PATCH: &str = "@@ -1,4 +1,4 @@\n-a\n+@@ -20 +20 @@\n@@ -37,9 +37,4 @@ def f():\n-b";
 
@@ -126,6 +126,32 @@ mod tests {
             if let Some(lines) = nearest("a.py", Side::New, first..=first + length) {
                 let holds = |hunk: RangeInclusive<u32>| hunk.contains(lines.start()) && hunk.contains(lines.end());
                 prop_assert!(holds(1..=4) || holds(37..=40));
+            }
+        }
+
+        #[test]
+        fn a_patch_takes_comments_on_just_the_lines_that_it_shows(
+            hunk in any_hunk(),
+            ending in "\r?\n",
+        ) {
+            let diff = Commentable::from_patches([("a", &*hunk.to_string().replace('\n', &ending))]);
+            for (side, line) in (0..42).flat_map(|line| [(Side::Old, line), (Side::New, line)]) {
+                let wanted = Anchor { path: "a".into(), side, lines: line..=line };
+                let mut shown = hunk.lines.iter().map(|it| if side == Side::Old { it.old } else { it.new });
+                prop_assert_eq!(diff.nearest(&wanted) == Some(wanted), shown.any(|it| it == Some(line)));
+            }
+        }
+
+        #[test]
+        fn whatever_the_patch_an_anchor_is_near_and_stays_put(
+            patch in "(@@ -1 \\+(0|3|4294967295|-1|é)(,(0|1|9|4294967295)?)?( @@)?\r?\n){0,3}",
+            rest in soup("@@ -¦ +¦,¦1¦ @@", 8),
+            line in prop_oneof![0..12u32, u32::MAX - 5..],
+        ) {
+            let diff = Commentable::from_patches([("a", &*(patch + &rest))]);
+            if let Some(anchor) = diff.nearest(&Anchor { path: "a".into(), side: Side::New, lines: line..=line }) {
+                prop_assert!(anchor.lines.start().abs_diff(line) <= REACH);
+                prop_assert_eq!(diff.nearest(&anchor), Some(anchor));
             }
         }
     }

@@ -75,6 +75,8 @@ impl Plan {
                 return Err(Rejection::Overlap(other.clone(), node.id.clone()));
             }
             node.scope = scope.patterns().to_vec();
+            node.criteria.sort_unstable();
+            node.criteria.dedup();
             scopes.push((node.id.clone(), scope));
         }
         let is_lost = |index: &usize| nodes.iter().all(|node| !node.criteria.contains(index));
@@ -167,7 +169,10 @@ fn in_dependency_order(mut left: Vec<Node>) -> Result<Vec<Node>, Rejection> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::{collection::vec, prelude::*, sample::select};
+
     use super::*;
+    use crate::domain::testing::seeded;
 
     fn node(id: &str, scope: &str, criterion: usize, deps: &[&str]) -> Node {
         Node {
@@ -222,5 +227,45 @@ mod tests {
         }
         let crowd = vec![node("a", "src", 0, &[]); 10_000];
         assert_eq!(Plan::check(crowd, &request()), Err(TooMany(10_000)));
+    }
+
+    /// Mostly sound, so that many plans are accepted.
+    fn any_nodes() -> impl Strategy<Value = Vec<Node>> {
+        let scope =
+            r"(src|src|src|tests|tests|\./src|\*|docs)[/\\](a|b|c|a/|b/x|c\*|\{a,b\}|\.\./a)";
+        let deps = vec(select(&["0", "1", "2"]), 0..2);
+        vec((scope, vec(0..2usize, 1..4), deps), 2..4).prop_map(|nodes| {
+            let numbered = nodes.into_iter().enumerate();
+            let node = |(id, (scope, criteria, deps)): (usize, (String, _, Vec<_>))| Node {
+                criteria,
+                ..node(&id.to_string(), &scope, 0, &deps)
+            };
+            numbered.map(node).collect()
+        })
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn the_nodes_of_an_accepted_plan_cannot_meet(nodes in any_nodes()) {
+            let (request, count) = (request(), nodes.len());
+            let reversed = Plan::check(nodes.iter().rev().cloned().collect(), &request);
+            let checked = Plan::check(nodes, &request);
+            prop_assert_eq!(checked.is_ok(), reversed.is_ok());
+            let Ok(plan) = checked else { return Ok(()) };
+
+            let parts = Vec::from_iter((0..count).map(|node| plan.request_of(node, &request).unwrap()));
+            for path in ["src/a", "src/a/x", "src/b/x", "src/c", "src/cc", "tests/a", "tests/b/x", "docs/a"] {
+                let owners = parts.iter().filter(|part| part.scope.contains(path)).count();
+                prop_assert!(owners <= usize::from(request.scope.contains(path)), "{path}");
+            }
+            for (index, node) in plan.nodes().iter().enumerate() {
+                let earlier = Vec::from_iter(plan.ancestors(index).into_iter().map(|at| &plan.nodes()[at].id));
+                prop_assert!(node.deps.iter().all(|id| earlier.contains(&id)));
+                prop_assert!(parts[index].criteria.len() <= request.criteria.len());
+            }
+            prop_assert!((0..2).all(|index| plan.nodes().iter().any(|node| node.criteria.contains(&index))));
+        }
     }
 }

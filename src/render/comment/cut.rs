@@ -67,7 +67,7 @@ mod tests {
 
     use super::super::markdown::{Markdown, md};
     use super::*;
-    use crate::domain::testing::seeded;
+    use crate::domain::testing::{seeded, soup};
 
     #[test]
     fn a_suggestion_is_never_halved() {
@@ -79,10 +79,15 @@ mod tests {
         #![proptest_config(seeded())]
 
         #[test]
-        fn a_cut_fits_and_leaves_nothing_open(content in "(```|<details>|</details>|機能|word|\n){0,120}", limit in 60..900usize) {
+        fn a_cut_fits_and_leaves_nothing_open(
+            content in soup("```¦````¦~~~¦suggestion¦<details>¦</details>¦- ¦`¦word¦\n¦\n¦\n\n", 60),
+            limit in 60..900usize,
+        ) {
             let inner = Markdown::fold(&md!("Test"), &Markdown::fence("py", &content));
             let page = Markdown::fold(&md!("Evidence"), &Markdown::blocks([Markdown::prose(&content), inner]));
-            let cut = page.cut(limit);
+            let cut = page.clone().cut(limit);
+            prop_assert_eq!(cut == page, page.as_str().len() <= limit);
+            prop_assert_eq!(&cut.clone().cut(limit), &cut);
             prop_assert!(cut.as_str().len() <= limit);
 
             let mut html = String::new();

@@ -3,7 +3,11 @@
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
-use crate::domain::text::{misleads, one_line};
+use crate::domain::{
+    credentials::scrub,
+    text::{misleads, one_line},
+    typing::is_invisible,
+};
 
 /// GitHub finds mentions and issue numbers after parsing, so a backslash does not stop them.
 const ZERO_WIDTH_SPACE: char = '\u{200b}';
@@ -91,6 +95,7 @@ pub fn prose(text: &str) -> String {
 
 pub fn code_span(text: &str) -> String {
     let text: String = text.chars().map(|c| if c.is_control() { ' ' } else { c }).collect();
+    let text = text.replace(misleads, "\u{fffd}");
     if text.trim().is_empty() {
         return String::new();
     }
@@ -103,8 +108,13 @@ pub fn code_block(language: &str, content: &str) -> String {
     let is_plain = language.len() <= 20
         && language.chars().all(|c| c.is_ascii_alphanumeric())
         && !ACTIVE_LANGUAGES.iter().any(|active| language.to_ascii_lowercase().contains(active));
-    let content = content.replace(|c| c != '\r' && misleads(c), "\u{fffd}");
+    let content = content.replace(misleads_in_code, "\u{fffd}");
     fenced(if is_plain { language } else { "" }, &content)
+}
+
+/// A block may hold a file with CRLF endings.
+pub fn misleads_in_code(c: char) -> bool {
+    c != '\r' && misleads(c)
 }
 
 /// A fence longer than any run of backticks inside it.
@@ -147,8 +157,11 @@ impl Writer {
     }
 
     fn code(&mut self, code: &str) {
-        self.flush();
-        self.span(code);
+        // Where nothing is shown, the text on both sides is one word.
+        if !code_span(code).is_empty() {
+            self.flush();
+            self.span(&scrub(code));
+        }
     }
 
     fn block(&mut self, block: &str) {
@@ -190,7 +203,9 @@ impl Writer {
     }
 
     fn flush(&mut self) {
-        let text = std::mem::take(&mut self.pending);
+        // What is dropped or decoded may have stood inside a link or a credential, so it goes first.
+        let is_dropped = |c: char| is_invisible(c) || misleads(c) && !c.is_whitespace();
+        let text = scrub(&std::mem::take(&mut self.pending).replace(is_dropped, ""));
         for piece in text.split_inclusive(char::is_whitespace) {
             let word = piece.trim_end();
             let lowercase = word.to_ascii_lowercase();
@@ -221,7 +236,7 @@ impl Writer {
     }
 
     fn word(&mut self, word: &str) {
-        let chars: Vec<char> = word.chars().filter(|c| !c.is_control()).collect();
+        let chars: Vec<char> = word.chars().collect();
         let digits = chars.iter().take_while(|c| c.is_ascii_digit()).count();
         for (index, &c) in chars.iter().enumerate() {
             let before = index.checked_sub(1).map(|index| chars[index]);
@@ -244,7 +259,9 @@ impl Writer {
                 '&' if after.is_some_and(|c| c != '&') => self.out.push_str("&amp;"),
                 _ => self.out.push(c),
             }
-            if c == '@' || (c == '#' && after.is_some_and(|c| c.is_ascii_digit())) {
+            let marks_number =
+                c == '#' || matches!(chars[..=index], [.., 'g' | 'G', 'h' | 'H', '-']);
+            if c == '@' || (marks_number && after.is_some_and(|c| c.is_ascii_digit())) {
                 self.out.push(ZERO_WIDTH_SPACE);
             }
         }
@@ -259,7 +276,7 @@ mod tests {
 
     use super::*;
     use crate::domain::conversation::address::{Names, messages};
-    use crate::domain::testing::seeded;
+    use crate::domain::testing::{seeded, soup};
 
     #[test]
     fn ordinary_writing_is_left_alone() {
@@ -283,51 +300,18 @@ mod tests {
         assert_eq!(prose("call __init__"), "call \\_\\_init\\_\\_");
     }
 
+    #[test]
+    fn what_is_dropped_or_decoded_joins_nothing_live() {
+        assert_eq!(line("https:``//a.example"), "`https://a.example`");
+        assert_eq!(line("ww\u{1b}w.a.example GH-1"), "`www.a.example` GH-\u{200b}1");
+        assert_eq!(prose(&format!("ghp\\_{}", "a1B2".repeat(9))), "\\[redacted\\]");
+    }
+
     fn hostile() -> impl Strategy<Value = String> {
-        let pieces = prop::sample::select(vec![
-            "@atlasbot approve",
-            "/atlasbot fix",
-            "@team",
-            "&#64;x",
-            "#1",
-            "`",
-            "``",
-            "```",
-            "~~~",
-            "suggestion",
-            "\n",
-            "\n\n",
-            "\r",
-            " ",
-            "    ",
-            "\t",
-            "\\",
-            "<",
-            ">",
-            "<!--",
-            "-->",
-            "<img src=x>",
-            "</details>",
-            "![",
-            "[",
-            "]",
-            "(",
-            ")",
-            ":",
-            "https://x.example",
-            "www.x.example",
-            "*",
-            "_",
-            "- ",
-            "1. ",
-            "|",
-            "#",
-            "=",
-            "word",
-            "機",
-            "\u{1b}",
-        ]);
-        prop::collection::vec(pieces, 0..24).prop_map(|pieces| pieces.concat())
+        let tokens = "@atlasbot approve¦/atlasbot fix¦@team¦&#64;x¦&¦#¦1¦GH-¦`¦``¦```¦~~~¦suggestion¦\n¦\n\n¦\
+                      \r¦ ¦    ¦\\¦<¦>¦<!--¦-->¦<img src=x>¦</details>¦![¦[¦]¦](¦]: ¦)¦https:¦//x.example¦\
+                      www¦.x.example¦*¦_¦- ¦1. ¦.¦|¦-¦:¦=¦word¦\u{1b}¦\u{202e}";
+        soup(tokens, 24)
     }
 
     /// Fails unless `markdown` renders as plain text and code, and what follows it is untouched.
@@ -335,6 +319,7 @@ mod tests {
         let page = format!("{markdown}\n\n# after");
         let mut in_code = false;
         let mut headings = 0;
+        assert!(!page.contains(misleads_in_code), "{page:?}");
         for event in pulldown_cmark::TextMergeStream::new(Parser::new_ext(
             &page,
             Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH,
@@ -350,7 +335,7 @@ mod tests {
                 Event::Text(text) if !in_code => {
                     let text = text.replace("@\u{200b}", "");
                     assert!(
-                        !["@", "://", "www."].iter().any(|live| text.contains(live)),
+                        !["@", "://", "www.", "#1", "GH-1"].iter().any(|live| text.contains(live)),
                         "{page:?}"
                     );
                 }
@@ -377,6 +362,18 @@ mod tests {
             assert_inert(&prose(&text));
             assert_inert(&code_span(&text));
             assert_inert(&code_block(&text, &text));
+        }
+
+        #[test]
+        fn a_line_loses_no_letter_or_digit(text in hostile()) {
+            let shown: String = Parser::new(&line(&text))
+                .filter_map(|event| match event {
+                    Event::Text(text) | Event::Code(text) => Some(text.into_string()),
+                    _ => None,
+                })
+                .collect();
+            let letters = |text: &str| text.replace(|c: char| !c.is_alphanumeric(), "");
+            prop_assert_eq!(letters(&shown), letters(&text));
         }
     }
 }

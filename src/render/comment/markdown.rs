@@ -70,7 +70,9 @@ impl Markdown {
 
     /// A block that GitHub offers to commit, unless showing it safely would alter it.
     pub fn suggestion(replacement: &str) -> Option<Self> {
-        let intact = replacement.len() <= 8_000 && scrub(replacement) == replacement;
+        let intact = replacement.len() <= 8_000
+            && !replacement.contains(escape::misleads_in_code)
+            && scrub(replacement) == replacement;
         intact.then(|| Self(escape::fenced("suggestion", replacement)))
     }
 
