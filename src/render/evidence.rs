@@ -74,15 +74,15 @@ fn why(reason: NotRun) -> &'static str {
 /// Said only where the change touched the tests, or lost some.
 fn existing_tests(receipt: &Receipt) -> Option<String> {
     let evidence = &receipt.evidence;
+    const AS_THEY_WERE: &str = "on the new code, with the edits to tests undone";
     let mut notes = Vec::new();
     if raised(receipt, Rule::TestRemoved) {
         notes.push("some no longer run".to_owned());
     }
     if raised(receipt, Rule::PinnedBehaviour) {
-        notes.push("some fail on the new source as they were".to_owned());
+        notes.push(format!("some fail {AS_THEY_WERE}"));
     } else if let passes @ 1.. = Results::of(&evidence.old_tests).passes().count() {
-        let words = ["passes on the new source as it was", "pass on the new source as they were"];
-        notes.push(counted(passes, words));
+        notes.push(format!("{} {AS_THEY_WERE}", counted(passes, ["passes", "pass"])));
     }
     if !evidence.successors.is_empty() {
         notes.push(format!("{} moved or renamed", evidence.successors.len()));
@@ -102,7 +102,7 @@ fn planted_test(receipt: &Receipt) -> Option<String> {
     } else if raised(receipt, Rule::PlantedTest) {
         "Went missing"
     } else if any(Fate::Failed) {
-        "Failed, as it must"
+        "Caught: a test that must fail is still reported"
     } else {
         "Could not be planted or selected with this command"
     };
@@ -147,8 +147,8 @@ mod tests {
             shown(proven_fix()),
             [
                 "Tests: 2 pass; `test_new` fails without the change",
-                "Existing tests: 1 passes on the new source as it was",
-                "Planted test: Failed, as it must",
+                "Existing tests: 1 passes on the new code, with the edits to tests undone",
+                "Planted test: Caught: a test that must fail is still reported",
                 "Commands: `pytest` (8 runs)",
             ]
         );

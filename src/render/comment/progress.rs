@@ -9,6 +9,7 @@ use crate::domain::{
     stage::Stage,
     weave::outcome::{NodeReport, State},
 };
+use crate::render::terminal::progress::activity;
 
 const MAX_NODES_SHOWN: usize = 50;
 
@@ -36,9 +37,11 @@ impl Board {
         let graph = graph(&self.nodes);
         match self.phase {
             Phase::In(stage) => {
-                let stage = Markdown::text(&stage.to_string());
-                let headline =
-                    md!("**⏳ Working: {}.** Nothing is pushed without approval.", stage);
+                let doing = activity(stage).map(|text| md!(" {}.", Markdown::text(text)));
+                let headline = md!(
+                    "**⏳ Working.**{} Nothing is pushed without approval.",
+                    doing.unwrap_or_default()
+                );
                 Markdown::blocks([line(md!("{} {}", headline, site.command("cancel"))), graph])
             }
             Phase::Ended => Markdown::blocks([

@@ -119,7 +119,8 @@ fn summary_clean() {
 #[test]
 fn summary_incomplete_and_overruled() {
     let gaps = vec![Gap::new("the security critic gave no usable answer")];
-    let (site, receipt) = (site(), Receipt { gaps, ..receipt(RunKind::Review) });
+    let unread = vec!["shop/paging.py".into()];
+    let (site, receipt) = (site(), Receipt { gaps, unread, ..receipt(RunKind::Review) });
     let pushed = Pushed { commit: sha('b'), by: "writer".into(), unverified: true };
     let summary = Summary { pushed: Some(&pushed), ..Summary::of(&site, &receipt) };
     assert_eq!(
