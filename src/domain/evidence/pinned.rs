@@ -29,10 +29,10 @@ impl Evidence {
     /// The tests that counted before the change.
     pub fn former_tests(&self) -> Vec<&TestResult> {
         let (base, old_tests) = (Results::of(&self.base), Results::of(&self.old_tests));
-        // Where the base did not build, its tests show themselves only on the new source.
+        // Where the base did not get to them, its tests show themselves only on the new source.
         let hidden = old_tests.that_ran().filter(|test| base.get(&test.id).is_none());
-        let is_partial = base.is_partial();
-        base.that_ran().chain(hidden.filter(|_| is_partial)).collect()
+        let was_missed = base.may_have_missed();
+        base.that_ran().chain(hidden.filter(|test| was_missed(test))).collect()
     }
 }
 
@@ -74,15 +74,15 @@ impl Inquiry<'_> {
             .filter_map(|(index, suite)| self.broken_command(index, suite))
             .collect();
         let former = self.evidence.predecessors();
-        let is_partial = self.base.is_partial();
+        let was_missed = self.base.may_have_missed();
         let failed = self.old_tests.failures().filter(|test| {
             let before = former.get(&test.id).copied().unwrap_or(&test.id);
             let after = self.evidence.successors.get(&test.id).unwrap_or(&test.id);
             // A case that the new source generates, say one for each format, was never pinned.
             let is_generated =
-                !is_partial && self.base.get(before).is_none() && self.head.passed(after);
+                !was_missed(test) && self.base.get(before).is_none() && self.head.passed(after);
             // A person may repair a broken test. Our coder may not make one agree with the bug.
-            let is_excused = (is_partial || self.base.get(before).is_some())
+            let is_excused = (was_missed(test) || self.base.get(before).is_some())
                 && !self.base.passed(before)
                 && (!self.is_candidate() || self.terms.excuses(before.as_str()));
             // A test that is marked as expected to fail can only fail by passing.

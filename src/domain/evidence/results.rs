@@ -1,6 +1,6 @@
 //! One run's tests, looked up by id across its commands.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::Run;
 use crate::domain::suite::{Anomaly, Ending, LoadError, Outcome, SuiteRun, TestId, TestResult};
@@ -94,6 +94,15 @@ impl<'a> Results<'a> {
         never_started
             || self.load_errors().next().is_some()
             || self.suites.iter().any(|suite| was_cut_short(suite))
+    }
+
+    /// Says of a test from another run whether this one may have stopped before it. After a failure,
+    /// as in `a && b`, that holds for any file that it reported nothing of.
+    pub(super) fn may_have_missed(&self) -> impl Fn(&TestResult) -> bool {
+        let is_partial = self.is_partial();
+        let has_failed = self.suites.iter().any(|suite| !suite.ending.succeeded());
+        let homes: BTreeSet<_> = self.all().map(home).collect();
+        move |test| is_partial || has_failed && !homes.contains(home(test))
     }
 }
 

@@ -102,6 +102,21 @@ fn the_old_tests_must_pass_on_the_new_source() {
 }
 
 #[test]
+fn tests_that_a_red_base_never_reached_are_pinned_too() {
+    let mut evidence = Evidence {
+        base: run("a:fail"),
+        head: run("a b"),
+        old_tests: run("a b:fail"),
+        ..proven_fix()
+    };
+    assert_eq!(judged(&evidence, Candidate, BUGFIX), "", "a case that the new source generates");
+    suites(&mut evidence.old_tests)[0].tests[1].file = Some("later/test_b.py".to_owned());
+    assert_eq!(judged(&evidence, Candidate, BUGFIX), "HIGH pinned-behaviour");
+    evidence.head = run("a");
+    assert!(judged(&evidence, Candidate, BUGFIX).contains("HIGH test-removed"));
+}
+
+#[test]
 fn proof_is_asked_for_by_kind() {
     let unproven = Evidence { old_source: run("a new"), ..proven_fix() };
     assert_columns(&unproven, BUGFIX, "HIGH no-failing-test", "LOW no-failing-test");
