@@ -2,6 +2,9 @@
 
 use super::command::{self, Command, MemoryCommand};
 
+/// No word of more bytes than this is near a command.
+const LONGEST_SLIP: usize = 24;
+
 pub struct Entry {
     /// How it is typed after our name. The first word selects it.
     pub usage: &'static str,
@@ -148,6 +151,10 @@ pub fn find(word: &str) -> Option<&'static Entry> {
 
 /// The command that `word` is a slip for.
 pub fn nearest(word: &str) -> Option<&'static Entry> {
+    // Anyone can comment, and each comparison costs a step for each pair of letters.
+    if word.len() > LONGEST_SLIP {
+        return None;
+    }
     let distance = |entry: &Entry| match entry.mistaken_for.contains(&word) {
         true => 0,
         false => strsim::osa_distance(word, entry.word()),
