@@ -43,8 +43,8 @@ fn read(file: &Path) -> Result<Receipt> {
     }
 
     let name = file.display();
-    let text =
-        fs::read_to_string(file).map_err(|error| anyhow!("cannot read {name}: {error}; {FIX}"))?;
+    let text = fs::read_to_string(file)
+        .map_err(|error| anyhow!("cannot read {name}: {error}; {FIX}, saved as UTF-8"))?;
     let json = text.trim_start_matches('\u{feff}');
     let malformed = |error| anyhow!("{name} is not a receipt: {error}; {FIX}");
     let Version { schema } = serde_json::from_str(json).map_err(malformed)?;

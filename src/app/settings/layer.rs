@@ -40,6 +40,11 @@ impl Layer {
         for (name, value) in BTreeMap::from_iter(table) {
             layer.add(name, value, Origin::File(file))?;
         }
+        // A repository's file is decoded leniently, which is harmless only in a comment.
+        let is_garbled = |name: &&str| layer.0[*name].to_string().contains('\u{fffd}');
+        if let Some(name) = layer.names().find(is_garbled) {
+            return Err(BadSetting(format!("`{name}` in {file} is garbled; save it as UTF-8")));
+        }
         Ok(layer)
     }
 
@@ -176,6 +181,15 @@ fn syntax_error(file: &str, text: &str, error: &ConfigError) -> BadSetting {
         return BadSetting(format!("{file} is not valid TOML: {error}"));
     };
     let offset = cause.span().map_or(0, |span| span.start);
-    let line = 1 + text.bytes().take(offset).filter(|byte| *byte == b'\n').count();
-    BadSetting(format!("{file} is not valid UTF-8 TOML; correct line {line}: {}", cause.message()))
+    let index = text.bytes().take(offset).filter(|byte| *byte == b'\n').count();
+    // What a web page or a word processor puts in looks right, so the parser's complaint would not.
+    let lookalike = text.lines().nth(index).unwrap_or_default().chars().find_map(|c| match c {
+        '‘' | '’' | '“' | '”' => {
+            Some("; it has a curly quote, where TOML needs a straight one")
+        }
+        _ if c.is_whitespace() && !c.is_ascii() => Some("; it has a no-break or wide space"),
+        _ => None,
+    });
+    let (line, cause, hint) = (index + 1, cause.message(), lookalike.unwrap_or_default());
+    BadSetting(format!("{file} is not valid UTF-8 TOML; correct line {line}: {cause}{hint}"))
 }

@@ -43,6 +43,15 @@ fn a_byte_order_mark_and_crlf_change_nothing() {
 }
 
 #[test]
+fn what_an_editor_or_a_web_page_did_to_a_file_is_named() {
+    assert_complains(policy("", "\nfail_closed =\u{a0}true", &[]), &["line 2", "no-break"]);
+    assert_complains(policy("", "verify.command = “make”", &[]), &["curly quote"]);
+    let latin_1 = |bytes| policy("", &String::from_utf8_lossy(bytes), &[]);
+    assert_complains(latin_1(b"review.ignore = ['caf\xe9']"), &["review.ignore", "UTF-8"]);
+    assert!(latin_1(b"# Caf\xe9\nfail_closed = true").unwrap().fail_closed);
+}
+
+#[test]
 fn variables_are_read_by_their_keys_type() {
     let variables = [
         ("ATLASBOT_GITHUB__WEBHOOK_SECRET", "007.50\n"),
