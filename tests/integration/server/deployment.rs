@@ -171,9 +171,12 @@ impl Deployment {
         self.sql("SELECT id FROM deliveries WHERE finished_at IS NULL").len()
     }
 
+    /// Waits until the queue is empty. The deadline is for each delivery, not for a whole backlog.
     #[track_caller]
     pub fn settle(&self) {
-        until("the queue is empty", || self.unfinished() == 0);
+        while let left @ 1.. = self.unfinished() {
+            until("the queue gets shorter", || self.unfinished() < left);
+        }
     }
 
     /// Delivers an event and waits until nothing is left to do.
