@@ -155,8 +155,5 @@ fn end(state: State, note: Option<String>) -> Release {
 }
 
 fn log(progress: &Progress) {
-    match progress {
-        Progress::Stage(stage) => tracing::info!(%stage, "entered"),
-        other => tracing::debug!("{other:?}"),
-    }
+    tracing::debug!("{progress:?}");
 }
