@@ -4,9 +4,9 @@ use std::{fmt, path::PathBuf, str::FromStr};
 
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 
-use super::extensions::{Listing, PluginCommand, SkillsCommand};
 use super::{
     demo::Language,
+    extensions::{Listing, PluginCommand, SkillsCommand},
     init::InitArgs,
     server::{QueueArgs, ServeArgs, WorkerArgs},
 };

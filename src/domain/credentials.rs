@@ -1,9 +1,6 @@
 //! Recognises credentials by their providers' formats, and removes them from text.
 
-use std::cmp::Reverse;
-use std::collections::BTreeSet;
-use std::ops::Range;
-use std::sync::OnceLock;
+use std::{cmp::Reverse, collections::BTreeSet, ops::Range, sync::OnceLock};
 
 use regex::{Regex, RegexBuilder};
 

@@ -1,7 +1,6 @@
 //! A webhook delivery, as the server schedules it.
 
-use std::fmt;
-use std::str::FromStr;
+use std::{fmt, str::FromStr};
 
 use anyhow::bail;
 use jiff::Timestamp;

@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
-use super::delivery::Subject;
-use super::id::{ProposalId, RunId};
-use super::verdict::Verdict;
+use super::{
+    delivery::Subject,
+    id::{ProposalId, RunId},
+    verdict::Verdict,
+};
 
 /// What was spent on models.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

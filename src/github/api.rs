@@ -3,16 +3,19 @@
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
-use http::HeaderValue;
-use http::header::{ACCEPT, AUTHORIZATION, USER_AGENT};
-use octocrab::Octocrab;
-use octocrab::service::middleware::retry::RetryConfig;
+use http::{
+    HeaderValue,
+    header::{ACCEPT, AUTHORIZATION, USER_AGENT},
+};
+use octocrab::{Octocrab, service::middleware::retry::RetryConfig};
 use secrecy::{ExposeSecret, SecretString};
 use tokio::runtime::Handle;
 use url::Url;
 
-use super::call::{Answer, Call};
-use super::settings::Settings;
+use super::{
+    call::{Answer, Call},
+    settings::Settings,
+};
 
 /// GitHub itself gives up on a request after ten seconds.
 const EXCHANGE_TIMEOUT: Duration = Duration::from_secs(30);

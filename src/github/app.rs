@@ -1,22 +1,26 @@
 //! The GitHub App: who it is, and clients for the repositories where it is installed.
 
-use std::collections::{BTreeMap, HashMap};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::{Arc, Mutex, OnceLock},
+};
 
 use serde::Deserialize;
 use tokio::runtime::Handle;
 
-use super::api::Api;
-use super::call::Call;
-use super::client::Client;
-use super::credentials::{Credentials, InstallationToken};
-use super::error::Result;
-use super::ids::{InstallationId, RepoName};
-use super::key::AppKey;
-use super::pacing::{Embargo, lock};
-use super::retry::Session;
-use super::settings::Settings;
-use super::wire::WithId;
+use super::{
+    api::Api,
+    call::Call,
+    client::Client,
+    credentials::{Credentials, InstallationToken},
+    error::Result,
+    ids::{InstallationId, RepoName},
+    key::AppKey,
+    pacing::{Embargo, lock},
+    retry::Session,
+    settings::Settings,
+    wire::WithId,
+};
 
 /// Clones share tokens and rate limits.
 #[derive(Clone)]

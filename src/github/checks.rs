@@ -3,12 +3,14 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::call::{Call, Effect};
-use super::client::Client;
-use super::error::{Grant, Result};
-use super::ids::{CheckRunId, Number};
-use super::retry::exactly_once;
-use super::wire::{WithId, or_default, or_none};
+use super::{
+    call::{Call, Effect},
+    client::Client,
+    error::{Grant, Result},
+    ids::{CheckRunId, Number},
+    retry::exactly_once,
+    wire::{WithId, or_default, or_none},
+};
 use crate::domain::id::Sha;
 
 const NAME: &str = "atlasbot";

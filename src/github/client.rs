@@ -9,15 +9,17 @@ use serde_json::json;
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
-use super::actor::Actor;
-use super::api::Api;
-use super::app::App;
-use super::call::Call;
-use super::credentials::Credentials;
-use super::error::{Error, ErrorKind, Result};
-use super::graphql;
-use super::ids::RepoName;
-use super::retry::Session;
+use super::{
+    actor::Actor,
+    api::Api,
+    app::App,
+    call::Call,
+    credentials::Credentials,
+    error::{Error, ErrorKind, Result},
+    graphql,
+    ids::RepoName,
+    retry::Session,
+};
 
 /// Calls block, so keep them off the runtime's own threads. Clones share a token and its limits.
 #[derive(Clone)]

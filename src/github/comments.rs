@@ -4,12 +4,14 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::actor::Actor;
-use super::call::{Call, Effect};
-use super::client::Client;
-use super::error::{Grant, Result};
-use super::ids::{CommentId, Number, ReviewCommentId};
-use super::wire::{or_default, or_none};
+use super::{
+    actor::Actor,
+    call::{Call, Effect},
+    client::Client,
+    error::{Grant, Result},
+    ids::{CommentId, Number, ReviewCommentId},
+    wire::{or_default, or_none},
+};
 
 #[derive(Clone, Debug, Deserialize)]
 pub struct Comment {

@@ -7,12 +7,14 @@ use secrecy::SecretString;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::call::{Call, Effect};
-use super::error::{Error, ErrorKind, Result};
-use super::ids::{InstallationId, RepoName};
-use super::key::AppKey;
-use super::pacing::lock;
-use super::retry::Session;
+use super::{
+    call::{Call, Effect},
+    error::{Error, ErrorKind, Result},
+    ids::{InstallationId, RepoName},
+    key::AppKey,
+    pacing::lock,
+    retry::Session,
+};
 
 /// A token is replaced this long before it expires, so that it outlasts a slow fetch or push.
 const MARGIN: SignedDuration = SignedDuration::from_mins(10);

@@ -6,11 +6,13 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::app::App;
-use super::call::{Call, Effect};
-use super::error::Result;
-use super::ids::AttemptId;
-use super::wire::or_default;
+use super::{
+    app::App,
+    call::{Call, Effect},
+    error::Result,
+    ids::AttemptId,
+    wire::or_default,
+};
 
 /// One attempt to deliver an event.
 #[derive(Clone, Debug, Deserialize)]

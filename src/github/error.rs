@@ -1,7 +1,6 @@
 //! Why a call failed, in terms that tell the caller what to do next.
 
-use std::fmt;
-use std::time::Duration;
+use std::{fmt, time::Duration};
 
 pub type Result<T> = std::result::Result<T, Error>;
 

@@ -1,14 +1,18 @@
 //! The events that we act on, read from a webhook's body or a workflow's event file.
 
-use serde::Deserialize;
-use serde::de::{DeserializeOwned, Error as _, IgnoredAny};
+use serde::{
+    Deserialize,
+    de::{DeserializeOwned, Error as _, IgnoredAny},
+};
 
-use super::actor::Actor;
-use super::comments::Comment;
-use super::ids::{InstallationId, Number, RepoName};
-use super::issues::Issue;
-use super::reviews::{Review, ReviewComment};
-use super::wire::{WithId, or_default, or_none};
+use super::{
+    actor::Actor,
+    comments::Comment,
+    ids::{InstallationId, Number, RepoName},
+    issues::Issue,
+    reviews::{Review, ReviewComment},
+    wire::{WithId, or_default, or_none},
+};
 use crate::domain::id::Sha;
 
 /// Events arrive late and out of order, so one says what happened and the API says how things stand.

@@ -1,13 +1,14 @@
 //! GraphQL calls, whose failures arrive under HTTP 200.
 
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
-use super::call::{Call, Effect};
-use super::error::{ErrorKind, Result};
-use super::retry::Session;
-use super::wire::or_default;
+use super::{
+    call::{Call, Effect},
+    error::{ErrorKind, Result},
+    retry::Session,
+    wire::or_default,
+};
 
 const RATE_LIMITED: &str = "RATE_LIMITED";
 

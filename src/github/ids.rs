@@ -1,7 +1,6 @@
 //! The names and numbers by which GitHub knows things.
 
-use std::fmt;
-use std::str::FromStr;
+use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 

@@ -1,15 +1,16 @@
 //! Issues, and pull requests seen as issues.
 
-use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde::{Deserialize, de::IgnoredAny};
 
-use super::actor::Actor;
-use super::call::Call;
-use super::client::Client;
-use super::error::{Grant, Result};
-use super::ids::Number;
-use super::pulls::State;
-use super::wire::{or_default, or_none};
+use super::{
+    actor::Actor,
+    call::Call,
+    client::Client,
+    error::{Grant, Result},
+    ids::Number,
+    pulls::State,
+    wire::{or_default, or_none},
+};
 
 #[derive(Clone, Debug, Deserialize)]
 pub struct Issue {

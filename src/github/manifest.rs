@@ -4,11 +4,7 @@ use secrecy::SecretString;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::api::Api;
-use super::call::Call;
-use super::credentials::Credentials;
-use super::error::Result;
-use super::retry::Session;
+use super::{api::Api, call::Call, credentials::Credentials, error::Result, retry::Session};
 
 /// A new App. GitHub shows its secrets this once.
 #[derive(Debug, Deserialize)]

@@ -1,7 +1,9 @@
 //! When the next call may go: bursts of writes are spaced, and a rate limit holds everyone who shares it.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::{
+    sync::{Mutex, MutexGuard, PoisonError},
+    time::{Duration, Instant},
+};
 
 /// This many writes in a row go at once.
 const BURST: u32 = 10;

@@ -2,14 +2,16 @@
 
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::actor::Actor;
-use super::call::Call;
-use super::client::Client;
-use super::error::{Grant, Result};
-use super::ids::Number;
-use super::repository::Repository;
-use super::retry::exactly_once;
-use super::wire::{or_default, or_none};
+use super::{
+    actor::Actor,
+    call::Call,
+    client::Client,
+    error::{Grant, Result},
+    ids::Number,
+    repository::Repository,
+    retry::exactly_once,
+    wire::{or_default, or_none},
+};
 use crate::domain::id::Sha;
 
 #[derive(Clone, Debug, Deserialize)]

@@ -4,13 +4,15 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use url::Url;
 
-use super::actor::Actor;
-use super::api::web_url;
-use super::call::Call;
-use super::client::Client;
-use super::error::{Error, ErrorKind, Result};
-use super::ids::RepoName;
-use super::wire::or_none;
+use super::{
+    actor::Actor,
+    api::web_url,
+    call::Call,
+    client::Client,
+    error::{Error, ErrorKind, Result},
+    ids::RepoName,
+    wire::or_none,
+};
 
 #[derive(Clone, Debug, Deserialize)]
 pub struct Repository {

@@ -1,18 +1,22 @@
 //! The one place where calls are repeated, and where lists are followed to their end.
 
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use http::StatusCode;
 use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
 use tokio_util::sync::CancellationToken;
 
-use super::api::Api;
-use super::call::{Answer, Call, Effect};
-use super::credentials::Credentials;
-use super::error::{Error, ErrorKind, Result};
-use super::pacing::{Embargo, Pace};
+use super::{
+    api::Api,
+    call::{Answer, Call, Effect},
+    credentials::Credentials,
+    error::{Error, ErrorKind, Result},
+    pacing::{Embargo, Pace},
+};
 
 const ATTEMPTS: u32 = 5;
 const FIRST_BACKOFF: Duration = Duration::from_millis(250);

@@ -4,12 +4,14 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::actor::Actor;
-use super::call::Call;
-use super::client::Client;
-use super::error::{Grant, Result};
-use super::ids::{Number, ReviewCommentId, ReviewId};
-use super::wire::{or_default, or_none};
+use super::{
+    actor::Actor,
+    call::Call,
+    client::Client,
+    error::{Grant, Result},
+    ids::{Number, ReviewCommentId, ReviewId},
+    wire::{or_default, or_none},
+};
 use crate::domain::id::Sha;
 
 #[derive(Clone, Debug, Deserialize)]

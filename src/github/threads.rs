@@ -1,15 +1,16 @@
 //! Review threads, which only GraphQL can list or resolve.
 
-use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde::{Deserialize, de::IgnoredAny};
 use serde_json::json;
 
-use super::call::Effect;
-use super::client::Client;
-use super::error::{Error, ErrorKind, Grant, Result};
-use super::graphql;
-use super::ids::{Number, ReviewCommentId, ThreadId};
-use super::retry::MAX_PAGES;
+use super::{
+    call::Effect,
+    client::Client,
+    error::{Error, ErrorKind, Grant, Result},
+    graphql,
+    ids::{Number, ReviewCommentId, ThreadId},
+    retry::MAX_PAGES,
+};
 
 const LIST: &str = "query($owner: String!, $name: String!, $number: Int!, $after: String) {
   repository(owner: $owner, name: $name) {

@@ -1,7 +1,6 @@
 //! Serde helpers for the liberties that GitHub's JSON takes.
 
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, de::DeserializeOwned};
 
 /// Reads `null` as the default: an empty description arrives as either.
 pub(super) fn or_default<'de, D, T>(deserializer: D) -> Result<T, D::Error>

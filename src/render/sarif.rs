@@ -5,9 +5,11 @@ use std::collections::BTreeMap;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use crate::domain::credentials::scrub;
-use crate::domain::finding::{Finding, Severity, Side};
-use crate::domain::receipt::Receipt;
+use crate::domain::{
+    credentials::scrub,
+    finding::{Finding, Severity, Side},
+    receipt::Receipt,
+};
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";

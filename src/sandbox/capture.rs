@@ -1,9 +1,11 @@
 //! Keeps the head and tail of a stream, however long it is.
 
-use std::collections::VecDeque;
-use std::io::{self, Read, Write};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
-use std::time::Duration;
+use std::{
+    collections::VecDeque,
+    io::{self, Read, Write},
+    sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc},
+    time::Duration,
+};
 
 /// Kept from each end. Together they hold a console line for each of 100,000 tests.
 const KEPT_BYTES: usize = 8 * 1024 * 1024;

@@ -3,9 +3,10 @@
 //! The metadata itself lies outside the tree and is never writable. Landlock, though, cannot
 //! protect the file that points to it, since nothing inside a writable tree can be made read-only.
 
-use std::fs;
-use std::io;
-use std::path::{Path, PathBuf};
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+};
 
 /// A `.git` file as it was before the job; restored on drop.
 pub struct GitPointer {

@@ -1,9 +1,6 @@
 //! A command with what it may touch, and what came of it.
 
-use std::collections::BTreeMap;
-use std::ffi::OsString;
-use std::path::PathBuf;
-use std::time::Duration;
+use std::{collections::BTreeMap, ffi::OsString, path::PathBuf, time::Duration};
 
 use crate::domain::suite::Ending;
 

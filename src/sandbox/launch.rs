@@ -1,17 +1,20 @@
 //! Turns a job into what a back end needs: a view, an environment and private folders.
 
-use std::collections::BTreeMap;
-use std::ffi::{OsStr, OsString};
-use std::fs;
-use std::io;
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeMap,
+    ffi::{OsStr, OsString},
+    fs, io,
+    path::{Path, PathBuf},
+};
 
 use tempfile::TempDir;
 
-use super::git_pointer::GitPointer;
-use super::host::{Env, indexes, network};
-use super::view::{Access, View};
-use super::{Job, Network, Shared};
+use super::{
+    Job, Network, Shared,
+    git_pointer::GitPointer,
+    host::{Env, indexes, network},
+    view::{Access, View},
+};
 use crate::domain::receipt::Confinement;
 
 /// A job that is ready to start. Dropping it cleans up after the job.

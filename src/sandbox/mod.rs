@@ -21,14 +21,15 @@ mod platform;
 #[cfg(all(test, target_os = "linux"))]
 mod tests;
 
-use std::io;
-use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::{
+    io,
+    path::PathBuf,
+    sync::{Arc, OnceLock},
+};
 
 use tokio_util::sync::CancellationToken;
 
-use crate::domain::receipt::Confinement;
-use crate::domain::suite::Ending;
+use crate::domain::{receipt::Confinement, suite::Ending};
 use host::{Host, Toolchains};
 pub use job::{Job, Network, Outcome};
 use launch::Launch;

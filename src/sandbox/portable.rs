@@ -1,14 +1,13 @@
 //! Systems other than Linux: no confinement, and a process group in place of the whole tree.
 
-use std::io;
-use std::os::unix::process::CommandExt;
-use std::process::{Child, Command, Stdio};
+use std::{
+    io,
+    os::unix::process::CommandExt,
+    process::{Child, Command, Stdio},
+};
 
-use super::Settings;
-use super::launch::Launch;
-use super::settings::Limits;
-use crate::domain::receipt::Confinement;
-use crate::domain::suite::Ending;
+use super::{Settings, launch::Launch, settings::Limits};
+use crate::domain::{receipt::Confinement, suite::Ending};
 
 /// A job's process group. Dropping it kills the group.
 pub struct Tree {

@@ -1,17 +1,17 @@
 //! A started job: its pipes, its limits and its end.
 
-use std::io::{self, Write};
-use std::os::unix::process::ExitStatusExt;
-use std::process::{ChildStderr, ChildStdin, ChildStdout, ExitStatus};
-use std::time::{Duration, Instant};
+use std::{
+    io::{self, Write},
+    os::unix::process::ExitStatusExt,
+    process::{ChildStderr, ChildStdin, ChildStdout, ExitStatus},
+    time::{Duration, Instant},
+};
 
 use tokio_util::sync::CancellationToken;
 
-use super::capture::Capture;
-use super::launch::Launch;
-use super::platform::Tree;
-use super::settings::Limits;
-use super::{Outcome, Pipes, Settings};
+use super::{
+    Outcome, Pipes, Settings, capture::Capture, launch::Launch, platform::Tree, settings::Limits,
+};
 use crate::domain::suite::Ending;
 
 /// Polling starts fast, so that a short command costs little, and slows to this.

@@ -1,10 +1,12 @@
 //! A job that we talk to while it runs, such as an MCP server or an ACP agent.
 
-use std::io;
-use std::panic::resume_unwind;
-use std::process::{ChildStdin, ChildStdout};
-use std::sync::mpsc;
-use std::thread::{self, JoinHandle};
+use std::{
+    io,
+    panic::resume_unwind,
+    process::{ChildStdin, ChildStdout},
+    sync::mpsc,
+    thread::{self, JoinHandle},
+};
 
 use tokio_util::sync::CancellationToken;
 

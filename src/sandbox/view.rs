@@ -1,8 +1,10 @@
 //! The part of the file system that a job sees, in terms that suit every back end.
 
-use std::collections::BTreeMap;
-use std::fs;
-use std::path::{Component, Path, PathBuf};
+use std::{
+    collections::BTreeMap,
+    fs,
+    path::{Component, Path, PathBuf},
+};
 
 /// The kernel's own limit on links followed in one look-up.
 const MAX_LINKS: usize = 40;

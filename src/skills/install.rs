@@ -1,18 +1,22 @@
 //! Changes what is installed in the data folder.
 
-use std::collections::BTreeSet;
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeSet,
+    fs,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::files::Files;
-use super::library::skill_folders;
-use super::skill::{self, Header};
-use super::source::{self, Fetched};
-use super::store::{Entry, Store, read_pinned};
-use super::{Catalog, Origin, Plugin, Problem};
+use super::{
+    Catalog, Origin, Plugin, Problem,
+    files::Files,
+    library::skill_folders,
+    skill::{self, Header},
+    source::{self, Fetched},
+    store::{Entry, Store, read_pinned},
+};
 
 pub(super) type SkillStore = Store<Header>;
 pub(super) type PluginStore = Store<PluginState>;

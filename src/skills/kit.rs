@@ -1,18 +1,22 @@
 //! The skills and plugins of one run.
 
-use std::collections::{BTreeMap, HashSet};
-use std::fs;
-use std::path::{Path, PathBuf};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::{
+    collections::{BTreeMap, HashSet},
+    fs,
+    path::{Path, PathBuf},
+    sync::{Mutex, OnceLock, PoisonError},
+};
 
 use anyhow::Result;
 
-use super::skill::Content;
 use super::{
     Catalog, Hooks, Library, Plugin, PluginCritic, Plugins, Problem, Query, Server, Skill, Target,
+    skill::Content,
 };
-use crate::domain::policy;
-use crate::sandbox::{Job, Network};
+use crate::{
+    domain::policy,
+    sandbox::{Job, Network},
+};
 
 /// Each extra critic reads the whole change again, at the run's expense.
 const MAX_CRITICS: usize = 6;

@@ -1,17 +1,21 @@
 //! Every skill in effect, from all the places where one can be.
 
-use std::collections::BTreeMap;
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeMap,
+    fs,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use include_dir::{Dir, DirEntry, include_dir};
 
-use super::files::Files;
-use super::install::SkillStore;
-use super::select::{Choice, Query, rank};
-use super::skill::{self, Content, Header, Place, Skill, folders_in, last_part};
-use super::{Catalog, Origin, Plugins, Problem, Target};
+use super::{
+    Catalog, Origin, Plugins, Problem, Target,
+    files::Files,
+    install::SkillStore,
+    select::{Choice, Query, rank},
+    skill::{self, Content, Header, Place, Skill, folders_in, last_part},
+};
 use crate::domain::policy;
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/skills");

@@ -16,13 +16,14 @@ mod skill;
 mod source;
 mod store;
 
-use std::fmt;
-use std::path::{Path, PathBuf};
+use std::{
+    fmt,
+    path::{Path, PathBuf},
+};
 
 use serde::Serialize;
 
-use crate::domain::id::Sha;
-use crate::git::Repo;
+use crate::{domain::id::Sha, git::Repo};
 pub use hooks::{Hooks, Site};
 pub use kit::{Advice, Kit, Stay};
 pub use library::Library;

@@ -5,10 +5,12 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::files::{Files, Hashes};
-use super::front_matter::{Document, slug};
-use super::store::read_pinned;
-use super::{Origin, Target};
+use super::{
+    Origin, Target,
+    files::{Files, Hashes},
+    front_matter::{Document, slug},
+    store::read_pinned,
+};
 
 pub const FILE: &str = "SKILL.md";
 

@@ -1,18 +1,19 @@
 //! Gets a folder, a zip archive or a git repository onto the disk. Nothing in it is run.
 
-use std::fs::{self, File};
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::{
+    fs::{self, File},
+    io::Read,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result, bail, ensure};
 use tempfile::TempDir;
 
-use super::files::Files;
-use super::skill::last_part;
-use crate::domain::credentials::scrub;
-use crate::domain::id::Sha;
-use crate::domain::scope::normalise;
-use crate::git::{Remote, Repo, Worktree};
+use super::{files::Files, skill::last_part};
+use crate::{
+    domain::{credentials::scrub, id::Sha, scope::normalise},
+    git::{Remote, Repo, Worktree},
+};
 
 /// What was asked for, ready to be read.
 pub struct Fetched {

@@ -1,16 +1,19 @@
 //! A folder of installed things, each pinned file by file in one manifest.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, File};
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs::{self, File},
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result, bail, ensure};
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use super::Origin;
-use super::files::{Files, Hashes};
+use super::{
+    Origin,
+    files::{Files, Hashes},
+};
 use crate::domain::id::Sha;
 
 const VERSION: u32 = 1;

@@ -1,18 +1,17 @@
 //! Opens the database and brings its tables up to date.
 
-use std::fs::File;
-use std::path::Path;
-use std::str::FromStr;
-use std::time::Duration;
+use std::{fs::File, path::Path, str::FromStr, time::Duration};
 
 use anyhow::{Context, Result, anyhow, bail};
 use apalis_postgres::PostgresStorage;
 use apalis_sqlite::SqliteStorage;
 use secrecy::{ExposeSecret, SecretString};
-use sqlx::migrate::{MigrateError, Migrator};
-use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
-use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
-use sqlx::{ConnectOptions, Connection, PgConnection, SqlitePool};
+use sqlx::{
+    ConnectOptions, Connection, PgConnection, SqlitePool,
+    migrate::{MigrateError, Migrator},
+    postgres::{PgConnectOptions, PgPoolOptions},
+    sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous},
+};
 
 use super::sql::Database;
 

@@ -5,14 +5,18 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::Store;
-use super::ledger::{VERDICTS, verdict_word};
-use super::sql::{sql, time};
-use crate::domain::delivery::Subject;
-use crate::domain::history::{Activity, RunSummary, Usage, Waiting};
-use crate::domain::id::{FindingId, RunId};
-use crate::domain::proposal::{self, Proposal};
-use crate::domain::verdict::Verdict;
+use super::{
+    Store,
+    ledger::{VERDICTS, verdict_word},
+    sql::{sql, time},
+};
+use crate::domain::{
+    delivery::Subject,
+    history::{Activity, RunSummary, Usage, Waiting},
+    id::{FindingId, RunId},
+    proposal::{self, Proposal},
+    verdict::Verdict,
+};
 
 #[derive(sqlx::FromRow)]
 struct RunRow {

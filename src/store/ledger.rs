@@ -3,14 +3,15 @@
 use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 
-use super::Store;
-use super::sql::sql;
-use crate::domain::delivery::Subject;
-use crate::domain::id::{RunId, Sha};
-use crate::domain::ledger::{Entry, Event};
-use crate::domain::receipt::Receipt;
-use crate::domain::spend::Spend;
-use crate::domain::verdict::Verdict;
+use super::{Store, sql::sql};
+use crate::domain::{
+    delivery::Subject,
+    id::{RunId, Sha},
+    ledger::{Entry, Event},
+    receipt::Receipt,
+    spend::Spend,
+    verdict::Verdict,
+};
 
 /// Usage comes from someone else's server. Clamped to this, no sum of it overflows.
 const MOST_PER_ENTRY: u64 = 1 << 40;

@@ -6,15 +6,16 @@ mod ledger;
 pub mod queue;
 mod sql;
 
-use std::path::Path;
-use std::time::Duration;
+use std::{path::Path, time::Duration};
 
 use anyhow::{Context, Result};
 use secrecy::SecretString;
 use tokio::runtime::Handle;
 
-use self::queue::Queue;
-use self::sql::{Database, Row, Statement};
+use self::{
+    queue::Queue,
+    sql::{Database, Row, Statement},
+};
 
 /// The database. Its methods block, so they must not be called from asynchronous code.
 #[derive(Clone)]

@@ -4,9 +4,7 @@
 //! Times are milliseconds since the epoch.
 
 use jiff::Timestamp;
-use sqlx::postgres::PgRow;
-use sqlx::sqlite::SqliteRow;
-use sqlx::{FromRow, PgPool, Postgres, Sqlite, SqlitePool};
+use sqlx::{FromRow, PgPool, Postgres, Sqlite, SqlitePool, postgres::PgRow, sqlite::SqliteRow};
 
 /// A statement and its parameters: `sql!("SELECT … WHERE id = $1", id)`.
 macro_rules! sql {

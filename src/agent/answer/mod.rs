@@ -14,8 +14,7 @@ use super::{
     Fault,
     fence::{clip, one_line},
 };
-use crate::domain::credentials::scrub;
-use crate::domain::weave::plan::Node;
+use crate::domain::{credentials::scrub, weave::plan::Node};
 
 /// The most that is kept of one piece of a model's prose.
 const PROSE_BYTES: usize = 16_000;

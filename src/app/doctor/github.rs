@@ -3,9 +3,13 @@
 use anyhow::{Result, ensure};
 
 use super::Health;
-use crate::app::Context;
-use crate::app::init::{EVENTS, PERMISSIONS};
-use crate::github::{App, AppProfile};
+use crate::{
+    app::{
+        Context,
+        init::{EVENTS, PERMISSIONS},
+    },
+    github::{App, AppProfile},
+};
 
 pub fn check(context: &Context) -> Result<Health> {
     let settings = &context.settings.github;

@@ -6,11 +6,12 @@ mod repository;
 use anyhow::{Result, anyhow, bail};
 
 use super::{Context, Exit, console};
-use crate::agent::Availability;
-use crate::domain::receipt::Confinement;
-use crate::domain::text::one_line;
-use crate::render::terminal::Tone;
-use crate::sandbox::Sandbox;
+use crate::{
+    agent::Availability,
+    domain::{receipt::Confinement, text::one_line},
+    render::terminal::Tone,
+    sandbox::Sandbox,
+};
 
 /// What a check found, when it is not a failure. An error's text gives the cause and the fix.
 enum Health {

@@ -3,17 +3,23 @@
 use anyhow::{Result, anyhow, bail, ensure};
 
 use super::Health;
-use crate::app::Context;
-use crate::domain::change::Subject;
-use crate::domain::diff::Diff;
-use crate::domain::evidence::Terms;
-use crate::domain::policy::{self, Policy};
-use crate::domain::request::Request;
-use crate::domain::suite::{Outcome, SuiteRun};
-use crate::floor::project::{self, Environments, Folders, Lineage, Plan};
-use crate::floor::runners::Bench;
-use crate::git::Repo;
-use crate::sandbox::Sandbox;
+use crate::{
+    app::Context,
+    domain::{
+        change::Subject,
+        diff::Diff,
+        evidence::Terms,
+        policy::{self, Policy},
+        request::Request,
+        suite::{Outcome, SuiteRun},
+    },
+    floor::{
+        project::{self, Environments, Folders, Lineage, Plan},
+        runners::Bench,
+    },
+    git::Repo,
+    sandbox::Sandbox,
+};
 
 const LINES_QUOTED: usize = 3;
 

@@ -10,8 +10,10 @@ use anyhow::Result;
 pub use self::cli::{Listing, PluginCommand, SkillsCommand};
 use super::{Exit, console, context::Context};
 use crate::{
-    domain::policy::{self, Policy},
-    domain::text::one_line,
+    domain::{
+        policy::{self, Policy},
+        text::one_line,
+    },
     git::Repo,
     skills::{Catalog, Library, Plugins, Problem, Target},
 };

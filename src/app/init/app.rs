@@ -1,26 +1,23 @@
 //! `atlasbot init app`: GitHub's manifest flow, through a page served on loopback.
 
-use std::path::PathBuf;
-use std::time::Duration;
+use std::{path::PathBuf, time::Duration};
 
 use anyhow::{Context as _, Result, anyhow};
-use axum::Router;
-use axum::extract::Query;
-use axum::http::StatusCode;
-use axum::response::Html;
-use axum::routing::get;
+use axum::{Router, extract::Query, http::StatusCode, response::Html, routing::get};
 use clap::{Args, ValueHint};
 use serde::Deserialize;
-use tokio::net::TcpListener;
-use tokio::sync::mpsc;
+use tokio::{net::TcpListener, sync::mpsc};
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
-use super::credentials::Destination;
-use super::manifest::Manifest;
-use crate::app::settings::{self, Variables};
-use crate::app::{Context, console, server};
-use crate::github::Api;
+use super::{credentials::Destination, manifest::Manifest};
+use crate::{
+    app::{
+        Context, console, server,
+        settings::{self, Variables},
+    },
+    github::Api,
+};
 
 /// GitHub wants the whole flow done within an hour.
 const PATIENCE: Duration = Duration::from_hours(1);

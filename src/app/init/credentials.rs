@@ -1,8 +1,10 @@
 //! Saves a new App's key and settings where only their owner can read them.
 
-use std::fs;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::{
+    fs,
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result, ensure};
 use secrecy::ExposeSecret;

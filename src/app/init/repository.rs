@@ -1,18 +1,24 @@
 //! `atlasbot init`: writes a repository's workflow and settings from what it discovers.
 
-use std::fs;
-use std::io::{self, Write};
-use std::path::Path;
+use std::{
+    fs,
+    io::{self, Write},
+    path::Path,
+};
 
 use anyhow::{Context as _, Result};
 use clap::Args;
 
-use crate::app::{Context, console};
-use crate::domain::diff::Diff;
-use crate::domain::policy::{self, Policy};
-use crate::domain::request::Request;
-use crate::floor::project;
-use crate::git::Repo;
+use crate::{
+    app::{Context, console},
+    domain::{
+        diff::Diff,
+        policy::{self, Policy},
+        request::Request,
+    },
+    floor::project,
+    git::Repo,
+};
 
 const WORKFLOW_FILE: &str = ".github/workflows/atlasbot.yml";
 const WORKFLOW: &str = include_str!("../../../references/workflow.yml");

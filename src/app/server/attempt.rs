@@ -5,13 +5,19 @@ use std::sync::Arc;
 use anyhow::{Context as _, Result, anyhow};
 use tokio::runtime::Handle;
 
-use super::tenure::{Stop, Tenure};
-use super::worker::Worker;
-use crate::bot::{Context, Mode, Notice, Trigger};
-use crate::domain::delivery::{Lane, State};
-use crate::domain::progress::Progress;
-use crate::github::{Client, Event};
-use crate::store::queue::{Lease, Release};
+use super::{
+    tenure::{Stop, Tenure},
+    worker::Worker,
+};
+use crate::{
+    bot::{Context, Mode, Notice, Trigger},
+    domain::{
+        delivery::{Lane, State},
+        progress::Progress,
+    },
+    github::{Client, Event},
+    store::queue::{Lease, Release},
+};
 
 impl Worker {
     /// Reacts to a command while it waits for its turn. A reaction is not worth a retry.

@@ -1,7 +1,6 @@
 //! Asks GitHub for the deliveries that did not reach us. It never retries one by itself.
 
-use std::sync::Arc;
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use anyhow::Result;
 use jiff::Timestamp;

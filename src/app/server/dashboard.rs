@@ -4,21 +4,24 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use aws_lc_rs::constant_time::verify_slices_are_equal;
-use axum::extract::{Path, Request, State};
-use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
-use axum::middleware::{Next, from_fn_with_state};
-use axum::response::{Html, IntoResponse, Response};
-use axum::routing::get;
-use axum::{Json, Router};
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
+use axum::{
+    Json, Router,
+    extract::{Path, Request, State},
+    http::{HeaderMap, HeaderValue, StatusCode, header},
+    middleware::{Next, from_fn_with_state},
+    response::{Html, IntoResponse, Response},
+    routing::get,
+};
+use base64::{Engine, prelude::BASE64_STANDARD};
 use jiff::{SignedDuration, Timestamp};
 use secrecy::ExposeSecret;
 use sha2::{Digest, Sha256};
 
 use super::Service;
-use crate::domain::id::RunId;
-use crate::render::dashboard::{Overview, RunPage, STYLE};
+use crate::{
+    domain::id::RunId,
+    render::dashboard::{Overview, RunPage, STYLE},
+};
 
 /// Nothing slows a guesser down, so the token itself must.
 const MIN_TOKEN_CHARS: usize = 16;

@@ -3,10 +3,12 @@
 //! Each repository has `repos/OWNER/NAME/`. A job holds a shared lock on a file in it, and touches
 //! that file; collection takes the lock exclusively, or passes the repository by.
 
-use std::fs::{self, File};
-use std::io;
-use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::{
+    fs::{self, File},
+    io,
+    path::{Path, PathBuf},
+    time::SystemTime,
+};
 
 use anyhow::{Context, Result};
 

@@ -1,18 +1,25 @@
 //! The Prometheus metrics. None carries a repository's name, since `/metrics` has no password.
 
-use std::sync::atomic::AtomicU64;
-use std::time::Duration;
+use std::{sync::atomic::AtomicU64, time::Duration};
 
 use jiff::Timestamp;
-use prometheus_client::metrics::counter::Counter;
-use prometheus_client::metrics::family::Family;
-use prometheus_client::metrics::gauge::Gauge;
-use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
-use prometheus_client::registry::Unit::{Bytes, Seconds};
-use prometheus_client::registry::{Metric, Registry, Unit};
+use prometheus_client::{
+    metrics::{
+        counter::Counter,
+        family::Family,
+        gauge::Gauge,
+        histogram::{Histogram, exponential_buckets},
+    },
+    registry::{
+        Metric, Registry, Unit,
+        Unit::{Bytes, Seconds},
+    },
+};
 
-use crate::domain::delivery::{Depth, Work};
-use crate::domain::history::Usage;
+use crate::domain::{
+    delivery::{Depth, Work},
+    history::Usage,
+};
 
 pub const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 

@@ -30,16 +30,20 @@ use clap::Args;
 use jiff::Timestamp;
 use tokio::net::TcpListener;
 
-use self::metrics::Metrics;
-pub use self::operate::{QueueArgs, queue};
-pub use self::settings::Settings;
-use self::triage::Triage;
-use self::worker::Worker;
+use self::{metrics::Metrics, triage::Triage, worker::Worker};
+pub use self::{
+    operate::{QueueArgs, queue},
+    settings::Settings,
+};
 use super::{Context, Exit};
-use crate::domain::history::Usage;
-use crate::github::App;
-use crate::store::Store;
-use crate::store::queue::{Intake, Queue};
+use crate::{
+    domain::history::Usage,
+    github::App,
+    store::{
+        Store,
+        queue::{Intake, Queue},
+    },
+};
 
 #[derive(Debug, Args)]
 pub struct ServeArgs {

@@ -4,11 +4,15 @@ use std::time::Duration;
 
 use anyhow::{Context as _, Result, ensure};
 use clap::{Args, Subcommand};
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::net::TcpStream;
+use tokio::{
+    io::{AsyncReadExt, AsyncWriteExt},
+    net::TcpStream,
+};
 
-use crate::app::{Context, Exit, console};
-use crate::domain::delivery::Listed;
+use crate::{
+    app::{Context, Exit, console},
+    domain::delivery::Listed,
+};
 
 const LISTED: u64 = 50;
 const CHECK_PATIENCE: Duration = Duration::from_secs(10);

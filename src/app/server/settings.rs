@@ -1,7 +1,9 @@
 //! The operator's `[server]` section.
 
-use std::num::{NonZeroU16, NonZeroU32};
-use std::time::Duration;
+use std::{
+    num::{NonZeroU16, NonZeroU32},
+    time::Duration,
+};
 
 use schemars::JsonSchema;
 use secrecy::SecretString;

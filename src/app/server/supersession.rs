@@ -3,17 +3,20 @@
 //! Deliveries come late and out of order, and a review takes whatever head it finds when it
 //! starts. So a later delivery is only a reason to ask GitHub how things stand.
 
-use std::convert::Infallible;
-use std::sync::Arc;
+use std::{convert::Infallible, sync::Arc};
 
 use anyhow::Result;
 use tokio::time::sleep;
 
-use super::tenure::{GLANCE, Stop, Tenure};
-use super::worker::Worker;
-use crate::domain::delivery::Work;
-use crate::github::{EventKind, Number};
-use crate::store::queue::Lease;
+use super::{
+    tenure::{GLANCE, Stop, Tenure},
+    worker::Worker,
+};
+use crate::{
+    domain::delivery::Work,
+    github::{EventKind, Number},
+    store::queue::Lease,
+};
 
 impl Worker {
     /// Runs until dropped.

@@ -1,8 +1,6 @@
 //! Keeps a lease alive while its job runs, and stops the job when it should no longer run.
 
-use std::convert::Infallible;
-use std::sync::OnceLock;
-use std::time::Duration;
+use std::{convert::Infallible, sync::OnceLock, time::Duration};
 
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;

@@ -1,13 +1,11 @@
 //! From time to time, trims this machine's disk and the shared database.
 
-use std::sync::Arc;
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::Service;
-use super::disk::Disk;
+use super::{Service, disk::Disk};
 
 const PERIOD: Duration = Duration::from_mins(10);
 

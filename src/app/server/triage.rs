@@ -1,11 +1,15 @@
 //! Decides, without the network, whether an event asks for work and how that is scheduled.
 
-use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::{
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 
-use crate::bot;
-use crate::domain::delivery::{Delivery, Subject, Work};
-use crate::github::{App, Event, EventKind};
+use crate::{
+    bot,
+    domain::delivery::{Delivery, Subject, Work},
+    github::{App, Event, EventKind},
+};
 
 const PAUSE_AFTER_FAULT: Duration = Duration::from_secs(30);
 /// Each guess parses the comment again.

@@ -1,23 +1,31 @@
 //! `POST /webhook`: check the signature, store the delivery, and only then answer.
 
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use anyhow::Context;
-use axum::Router;
-use axum::body::Body;
-use axum::extract::State;
-use axum::http::{HeaderMap, StatusCode};
-use axum::routing::post;
+use axum::{
+    Router,
+    body::Body,
+    extract::State,
+    http::{HeaderMap, StatusCode},
+    routing::post,
+};
 use secrecy::SecretString;
 use serde::de::IgnoredAny;
 
-use super::body::{self, Reader, Unread};
-use super::metrics::Metrics;
-use super::triage::Triage;
-use crate::domain::id::digest;
-use crate::github::{Event, verify_signature};
-use crate::store::queue::{Accepted, Intake};
+use super::{
+    body::{self, Reader, Unread},
+    metrics::Metrics,
+    triage::Triage,
+};
+use crate::{
+    domain::id::digest,
+    github::{Event, verify_signature},
+    store::queue::{Accepted, Intake},
+};
 
 /// Leaves time to answer within GitHub's ten seconds, so that it records the failure.
 const STORE_PATIENCE: Duration = Duration::from_secs(8);

@@ -1,24 +1,28 @@
 //! Takes jobs from the queue until told to stop, then drains.
 
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use anyhow::Result;
 use futures::FutureExt;
-use tokio::sync::RwLock;
-use tokio::time::{sleep, timeout};
+use tokio::{
+    sync::RwLock,
+    time::{sleep, timeout},
+};
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
-use super::disk::Disk;
-use super::tenure::Tenure;
-use super::{Service, catch_up, tidy};
-use crate::app::Context;
-use crate::bot::Bot;
-use crate::domain::delivery::Lane;
-use crate::github::App;
-use crate::pipeline::Engine;
-use crate::store::queue::{Handler, Job, Lease, Release};
+use super::{Service, catch_up, disk::Disk, tenure::Tenure, tidy};
+use crate::{
+    app::Context,
+    bot::Bot,
+    domain::delivery::Lane,
+    github::App,
+    pipeline::Engine,
+    store::queue::{Handler, Job, Lease, Release},
+};
 
 /// Replies mostly wait for GitHub, so they can outnumber the cores.
 const REPLIES_AT_ONCE: usize = 8;

@@ -1,7 +1,6 @@
 //! Decides which line of GitHub's diff a comment can hang on. One bad anchor loses a whole review.
 
-use std::collections::HashMap;
-use std::ops::RangeInclusive;
+use std::{collections::HashMap, ops::RangeInclusive};
 
 use crate::domain::finding::Side;
 

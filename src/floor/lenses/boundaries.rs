@@ -1,8 +1,10 @@
 //! A candidate must change something, and only what it was allowed to.
 
-use crate::domain::change::{Change, Subject};
-use crate::domain::finding::{Finding, Lens, Severity};
-use crate::domain::scope::{Paths, is_protected};
+use crate::domain::{
+    change::{Change, Subject},
+    finding::{Finding, Lens, Severity},
+    scope::{Paths, is_protected},
+};
 
 pub fn check(change: &Change) -> Vec<Finding> {
     if change.subject == Subject::PullRequest {

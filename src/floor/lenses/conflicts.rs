@@ -1,8 +1,10 @@
 //! Conflict markers that a merge left behind.
 
 use super::{quote, subject};
-use crate::domain::diff::{Diff, FileDiff};
-use crate::domain::finding::{Finding, Lens, Severity};
+use crate::domain::{
+    diff::{Diff, FileDiff},
+    finding::{Finding, Lens, Severity},
+};
 
 pub fn check(diff: &Diff) -> impl Iterator<Item = Finding> {
     diff.files.iter().filter_map(first_marker)

@@ -1,16 +1,19 @@
 //! Credentials on added lines. No finding repeats any part of one.
 
-use std::collections::HashSet;
-use std::ops::Range;
+use std::{collections::HashSet, ops::Range};
 
 use anyhow::Result;
 
 use super::is_for_tests;
-use crate::domain::change::Change;
-use crate::domain::credentials::find;
-use crate::domain::diff::{Content, FileDiff, Hunk, Line};
-use crate::domain::finding::{Finding, Lens, Severity};
-use crate::git::Repo;
+use crate::{
+    domain::{
+        change::Change,
+        credentials::find,
+        diff::{Content, FileDiff, Hunk, Line},
+        finding::{Finding, Lens, Severity},
+    },
+    git::Repo,
+};
 
 /// The rule of these findings. A candidate with a blocking one must not leave the machine.
 pub const RULE: &str = "credential";

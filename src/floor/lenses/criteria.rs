@@ -2,8 +2,10 @@
 
 use std::collections::HashSet;
 
-use crate::domain::change::Change;
-use crate::domain::finding::{Finding, Lens, Severity};
+use crate::domain::{
+    change::Change,
+    finding::{Finding, Lens, Severity},
+};
 
 /// Enough of a word to match its other forms: "paging" and "pagination".
 const STEM_LETTERS: usize = 4;

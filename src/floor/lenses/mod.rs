@@ -17,16 +17,22 @@ use std::collections::HashMap;
 use anyhow::Result;
 use tokio_util::sync::CancellationToken;
 
-use super::paths::in_folder_named;
-use super::runners::{Role, role};
-use super::syntax::{Language, SymbolCache, Tree};
-use crate::domain::change::{Change, Subject};
-use crate::domain::diff::{Content, FileDiff};
-use crate::domain::finding::{self, Finding, Gap};
-use crate::domain::id::{FindingId, Sha};
-use crate::domain::policy::Policy;
-use crate::git::Repo;
-use crate::sandbox::LazySandbox;
+use super::{
+    paths::in_folder_named,
+    runners::{Role, role},
+    syntax::{Language, SymbolCache, Tree},
+};
+use crate::{
+    domain::{
+        change::{Change, Subject},
+        diff::{Content, FileDiff},
+        finding::{self, Finding, Gap},
+        id::{FindingId, Sha},
+        policy::Policy,
+    },
+    git::Repo,
+    sandbox::LazySandbox,
+};
 pub use credentials::RULE as CREDENTIAL;
 pub use sarif::sarif_tools;
 use sast::Sast;

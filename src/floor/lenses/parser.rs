@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use super::Context;
-use crate::domain::credentials::scrub;
-use crate::domain::suite::Ending;
-use crate::floor::syntax::Language;
-use crate::sandbox::Job;
+use crate::{
+    domain::{credentials::scrub, suite::Ending},
+    floor::syntax::Language,
+    sandbox::Job,
+};
 
 const TIMEOUT: Duration = Duration::from_secs(60);
 /// The script's status for a file that a working parser refuses.

@@ -5,14 +5,20 @@
 
 use anyhow::Result;
 
-use super::parser::{self, Opinion};
-use super::{Context, parse_base, quote};
-use crate::domain::change::Change;
-use crate::domain::diff::FileDiff;
-use crate::domain::finding::{Finding, Lens, Severity};
-use crate::domain::id::Sha;
-use crate::floor::paths::in_folder_named;
-use crate::floor::syntax::Tree;
+use super::{
+    Context, parse_base,
+    parser::{self, Opinion},
+    quote,
+};
+use crate::{
+    domain::{
+        change::Change,
+        diff::FileDiff,
+        finding::{Finding, Lens, Severity},
+        id::Sha,
+    },
+    floor::{paths::in_folder_named, syntax::Tree},
+};
 
 const RULE: &str = "syntax-error";
 

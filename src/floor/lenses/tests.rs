@@ -5,11 +5,15 @@ use std::collections::HashSet;
 use tokio_util::sync::CancellationToken;
 
 use super::{Context, check, sarif_tools};
-use crate::domain::change::{Change, Subject};
-use crate::domain::finding::{Finding, Gap};
-use crate::domain::policy::Policy;
-use crate::git::testing::Scratch;
-use crate::sandbox::{LazySandbox, Sandbox, Settings};
+use crate::{
+    domain::{
+        change::{Change, Subject},
+        finding::{Finding, Gap},
+        policy::Policy,
+    },
+    git::testing::Scratch,
+    sandbox::{LazySandbox, Sandbox, Settings},
+};
 
 type Files<'a> = &'a [(&'a str, &'a str)];
 

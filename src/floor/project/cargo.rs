@@ -2,8 +2,10 @@
 
 use serde_json::Value;
 
-use super::listing::{Listing, outermost};
-use super::{Ecosystem, Project, Recipe};
+use super::{
+    Ecosystem, Project, Recipe,
+    listing::{Listing, outermost},
+};
 use crate::floor::paths::file_name;
 
 const INPUTS: [&str; 4] = ["Cargo.toml", "Cargo.lock", "rust-toolchain", "rust-toolchain.toml"];

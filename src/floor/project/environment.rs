@@ -1,15 +1,18 @@
 //! What a job needs in order to use one checkout's installed dependencies.
 
-use std::ffi::{OsStr, OsString};
-use std::io;
-use std::path::{Path, PathBuf};
+use std::{
+    ffi::{OsStr, OsString},
+    io,
+    path::{Path, PathBuf},
+};
 
 use tempfile::TempDir;
 
-use super::layer::Layer;
-use super::{Recipe, on_host};
-use crate::git::Worktree;
-use crate::sandbox::{Job, Network};
+use super::{Recipe, layer::Layer, on_host};
+use crate::{
+    git::Worktree,
+    sandbox::{Job, Network},
+};
 
 /// The same in every job. Bytecode stays unwritten since Python, too, trusts modification times.
 const VARIABLES: [(&str, &str); 15] = [

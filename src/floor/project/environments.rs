@@ -1,20 +1,22 @@
 //! Equips checkouts, sharing a set-up among them wherever that cannot carry one's code to another.
 
-use std::collections::HashMap;
-use std::fs;
-use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::{
+    collections::HashMap,
+    fs,
+    path::PathBuf,
+    sync::{Mutex, PoisonError},
+};
 
 use anyhow::{Context, Result};
 use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
 
-use super::layer::Layer;
-use super::{Environment, Listing, Plan, Recipe, printed, transfer};
-use crate::domain::id::Sha;
-use crate::domain::suite::Ending;
-use crate::git::{Repo, Worktree};
-use crate::sandbox::Sandbox;
+use super::{Environment, Listing, Plan, Recipe, layer::Layer, printed, transfer};
+use crate::{
+    domain::{id::Sha, suite::Ending},
+    git::{Repo, Worktree},
+    sandbox::Sandbox,
+};
 
 /// Changes when the contents of a layer do.
 const FORMAT: &str = "environments-1";

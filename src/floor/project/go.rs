@@ -1,7 +1,6 @@
 //! Go modules.
 
-use super::listing::Listing;
-use super::{Ecosystem, Project, Recipe};
+use super::{Ecosystem, Project, Recipe, listing::Listing};
 use crate::floor::paths::file_name;
 
 const INPUTS: [&str; 4] = ["go.mod", "go.sum", "go.work", "go.work.sum"];

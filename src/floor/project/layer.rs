@@ -1,9 +1,11 @@
 //! The result of one set-up, kept in a folder that several processes may share.
 
-use std::fs::{self, File};
-use std::io;
-use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::{
+    fs::{self, File},
+    io,
+    path::{Path, PathBuf},
+    time::{Duration, SystemTime},
+};
 
 /// A layer that nothing has used for this long is removed.
 const LIFETIME: Duration = Duration::from_secs(14 * 24 * 60 * 60);

@@ -4,10 +4,14 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use crate::domain::id::Sha;
-use crate::floor::paths::{file_name, folder, folder_names, in_folder_named, is_within, join};
-use crate::floor::runners::{Role, role};
-use crate::git::Repo;
+use crate::{
+    domain::id::Sha,
+    floor::{
+        paths::{file_name, folder, folder_names, in_folder_named, is_within, join},
+        runners::{Role, role},
+    },
+    git::Repo,
+};
 
 /// Folders whose manifests and tests are not the repository's own.
 const FOREIGN: [&str; 13] = [

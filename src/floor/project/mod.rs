@@ -16,8 +16,7 @@ pub mod testing;
 mod tests;
 mod transfer;
 
-use std::borrow::Cow;
-use std::path::PathBuf;
+use std::{borrow::Cow, path::PathBuf};
 
 pub use environment::Environment;
 pub use environments::{Environments, Folders, Lineage};

@@ -2,8 +2,11 @@
 
 use serde_json::Value;
 
-use super::listing::{Listing, outermost};
-use super::{Ecosystem, Project, Recipe, on_host};
+use super::{
+    Ecosystem, Project, Recipe,
+    listing::{Listing, outermost},
+    on_host,
+};
 use crate::floor::paths::file_name;
 
 const EXTENSIONS: [&str; 8] = [".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx"];

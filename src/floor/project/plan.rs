@@ -5,14 +5,12 @@ use std::time::UNIX_EPOCH;
 use anyhow::Result;
 use sha2::{Digest, Sha256};
 
-use super::listing::Listing;
-use super::{ECOSYSTEMS, Ecosystem, Project, in_folder, on_host};
-use crate::domain::diff::Diff;
-use crate::domain::id::Sha;
-use crate::domain::policy::Policy;
-use crate::domain::request::Request;
-use crate::floor::paths::is_within;
-use crate::git::Repo;
+use super::{ECOSYSTEMS, Ecosystem, Project, in_folder, listing::Listing, on_host};
+use crate::{
+    domain::{diff::Diff, id::Sha, policy::Policy, request::Request},
+    floor::paths::is_within,
+    git::Repo,
+};
 
 /// What to run. It is made once, so every tree of a change is tested alike.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

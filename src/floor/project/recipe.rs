@@ -5,9 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use sha2::{Digest, Sha256};
 
-use super::listing::Listing;
-use super::plan::host_tools;
-use super::{ECOSYSTEMS, Plan, in_folder};
+use super::{ECOSYSTEMS, Plan, in_folder, listing::Listing, plan::host_tools};
 use crate::floor::paths::{join, split};
 
 /// Defines the functions that steps may call.

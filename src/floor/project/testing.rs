@@ -2,17 +2,15 @@
 
 use tokio_util::sync::CancellationToken;
 
-use super::environments::SetupFailure;
-use super::{Environment, Environments, Folders, Lineage, Plan, discover};
-use crate::domain::diff::Diff;
-use crate::domain::id::Sha;
-use crate::domain::policy::Policy;
-use crate::domain::request::Request;
-use crate::domain::suite::SuiteRun;
-use crate::floor::runners::Bench;
-use crate::git::Worktree;
-use crate::git::testing::Scratch;
-use crate::sandbox::{Sandbox, Settings};
+use super::{
+    Environment, Environments, Folders, Lineage, Plan, discover, environments::SetupFailure,
+};
+use crate::{
+    domain::{diff::Diff, id::Sha, policy::Policy, request::Request, suite::SuiteRun},
+    floor::runners::Bench,
+    git::{Worktree, testing::Scratch},
+    sandbox::{Sandbox, Settings},
+};
 
 pub type Files<'a> = &'a [(&'a str, &'a str)];
 

@@ -2,8 +2,10 @@
 
 use std::fs;
 
-use super::testing::{Files, Lab, assert_green, assert_results};
-use super::{Listing, Recipe};
+use super::{
+    Listing, Recipe,
+    testing::{Files, Lab, assert_green, assert_results},
+};
 use crate::domain::diff::Diff;
 
 const NODE_TEST: &str = "require('node:test')('runs', () => {});";

@@ -2,10 +2,12 @@
 //!
 //! A repository's code wrote these folders, so no link in them is ever followed.
 
-use std::fs::{self, File};
-use std::io;
-use std::os::unix::fs::symlink;
-use std::path::Path;
+use std::{
+    fs::{self, File},
+    io,
+    os::unix::fs::symlink,
+    path::Path,
+};
 
 /// Files that set-up derives from manifests alone. Anything else could be built from stale source.
 const DERIVED: [&str; 4] = ["Cargo.lock", "_version.py", "version.py", "__version__.py"];

@@ -3,14 +3,13 @@
 use anyhow::{Context, Result};
 use tokio_util::sync::CancellationToken;
 
-use super::junit::Reports;
-use super::plant::Plot;
-use super::recorder::Recorder;
-use super::tally::Tally;
-use crate::domain::suite::{Planting, SuiteRun};
-use crate::floor::project::{Environment, printed};
-use crate::git::Worktree;
-use crate::sandbox::{Job, Sandbox};
+use super::{junit::Reports, plant::Plot, recorder::Recorder, tally::Tally};
+use crate::{
+    domain::suite::{Planting, SuiteRun},
+    floor::project::{Environment, printed},
+    git::Worktree,
+    sandbox::{Job, Sandbox},
+};
 
 /// A planted test can hide others, by ending `a && b` early or by breaking the build. Those get
 /// another round without it.

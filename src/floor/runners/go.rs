@@ -1,21 +1,29 @@
 //! `go test`, read from the events of `-json`.
 
-use std::collections::{BTreeMap, HashMap};
-use std::fs;
-use std::path::Path;
-use std::sync::LazyLock;
+use std::{
+    collections::{BTreeMap, HashMap},
+    fs,
+    path::Path,
+    sync::LazyLock,
+};
 
 use regex::Regex;
 use serde::Deserialize;
 
-use super::plant::{Graft, Seed};
-use super::recorder::{self, Hook, Record};
-use super::tally::{DIED, Tally, append};
-use super::{Family, Role, Suite};
-use crate::domain::suite::{Anomaly, Outcome, Runner, TestId, TestResult};
-use crate::floor::paths::{file_name, folder};
-use crate::floor::pattern;
-use crate::floor::project::quote;
+use super::{
+    Family, Role, Suite,
+    plant::{Graft, Seed},
+    recorder::{self, Hook, Record},
+    tally::{DIED, Tally, append},
+};
+use crate::{
+    domain::suite::{Anomaly, Outcome, Runner, TestId, TestResult},
+    floor::{
+        paths::{file_name, folder},
+        pattern,
+        project::quote,
+    },
+};
 
 const ASSERTIONS: [(&str, &str); 4] = [
     ("t.Error", "t.Errorf(\"got %d, want 3\", len(\"ab\"))"),

@@ -1,12 +1,16 @@
 //! Reads the events that our Python and JavaScript recorders write, one JSON object a line.
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
 
 use serde::Deserialize;
 
-use super::tally::{DIED, Tally};
-use super::{Role, role};
+use super::{
+    Role, role,
+    tally::{DIED, Tally},
+};
 use crate::domain::suite::{Anomaly, Outcome, Runner, TestId, TestResult};
 
 #[derive(Deserialize)]

@@ -1,18 +1,21 @@
 //! JUnit XML, for the runners that we have no recorder for.
 
-use std::collections::HashSet;
-use std::fs;
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::{
+    collections::HashSet,
+    fs,
+    io::Read,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result, bail, ensure};
 use globset::{Glob, GlobSet, GlobSetBuilder};
-use quick_xml::Reader;
-use quick_xml::escape::unescape;
-use quick_xml::events::{BytesStart, Event};
+use quick_xml::{
+    Reader,
+    escape::unescape,
+    events::{BytesStart, Event},
+};
 
-use super::recorder;
-use super::tally::Tally;
+use super::{recorder, tally::Tally};
 use crate::domain::suite::{Anomaly, Outcome, Runner, TestId, TestResult};
 
 /// A report is read whole.

@@ -1,8 +1,10 @@
 //! Tells tests, their data and their configuration from the code that they test, by path.
 
 use super::FAMILIES;
-use crate::domain::suite::TestResult;
-use crate::floor::paths::{file_name, folder_names, has_word, in_folder_named, stem};
+use crate::{
+    domain::suite::TestResult,
+    floor::paths::{file_name, folder_names, has_word, in_folder_named, stem},
+};
 
 /// What a file is to a test run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -25,8 +25,10 @@ pub use bench::Bench;
 pub use layout::{Role, is_defined_in, role};
 pub use manifest::with_runner_config_of;
 
-use crate::domain::suite::{Runner, TestResult};
-use crate::sandbox::Job;
+use crate::{
+    domain::suite::{Runner, TestResult},
+    sandbox::Job,
+};
 use plant::Graft;
 use recorder::{Hook, Record};
 use tally::Tally;

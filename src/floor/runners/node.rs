@@ -1,19 +1,23 @@
 //! `node --test`, Jest and Vitest. Their recorders are in hooks/node.
 
-use std::collections::BTreeSet;
-use std::path::Path;
-use std::sync::LazyLock;
+use std::{collections::BTreeSet, path::Path, sync::LazyLock};
 
 use regex::Regex;
 
-use super::plant::{Graft, Seed};
-use super::recorder::Hook;
-use super::{Family, Role, Suite, from_command_folder};
-use crate::domain::suite::{Runner, TestResult};
-use crate::floor::paths::{file_name, folder_names};
-use crate::floor::pattern;
-use crate::floor::project::quote;
-use crate::sandbox::Job;
+use super::{
+    Family, Role, Suite, from_command_folder,
+    plant::{Graft, Seed},
+    recorder::Hook,
+};
+use crate::{
+    domain::suite::{Runner, TestResult},
+    floor::{
+        paths::{file_name, folder_names},
+        pattern,
+        project::quote,
+    },
+    sandbox::Job,
+};
 
 const EXTENSIONS: [&str; 8] = ["js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx"];
 const CONFIGURATIONS: [&str; 9] = [

@@ -1,8 +1,6 @@
 //! Plants tests that must fail among the real ones, to expose patched assertions and forged results.
 
-use std::collections::BTreeMap;
-use std::path::Path;
-use std::{fs, io};
+use std::{collections::BTreeMap, fs, io, path::Path};
 
 use super::{FAMILIES, recorder};
 use crate::domain::suite::{Fate, Outcome, Planting, Site, SuiteRun, TestResult};

@@ -4,13 +4,15 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::plant::{Graft, Seed};
-use super::recorder::Hook;
-use super::{Family, Role, Suite, from_command_folder};
-use crate::domain::suite::{Runner, TestResult};
-use crate::floor::paths::file_name;
-use crate::floor::pattern;
-use crate::floor::project::quote;
+use super::{
+    Family, Role, Suite, from_command_folder,
+    plant::{Graft, Seed},
+    recorder::Hook,
+};
+use crate::{
+    domain::suite::{Runner, TestResult},
+    floor::{paths::file_name, pattern, project::quote},
+};
 
 /// What a file contains if it uses one of pytest's ways to assert, and a use of it that must fail.
 const STATEMENTS: [(&str, &str); 3] = [

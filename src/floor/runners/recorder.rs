@@ -1,16 +1,16 @@
 //! The folder through which recorders reach a run and its results come back.
 
-use std::fs::{self, File, Permissions};
-use std::io::{self, BufRead, BufReader, Read};
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
-use std::path::{Path, PathBuf};
+use std::{
+    fs::{self, File, Permissions},
+    io::{self, BufRead, BufReader, Read},
+    os::unix::fs::{OpenOptionsExt, PermissionsExt},
+    path::{Path, PathBuf},
+};
 
 use tempfile::TempDir;
 
-use super::tally::Tally;
-use super::{FAMILIES, journal};
-use crate::floor::project::Environment;
-use crate::sandbox::Job;
+use super::{FAMILIES, journal, tally::Tally};
+use crate::{floor::project::Environment, sandbox::Job};
 
 /// The most that is read of one file which the tests could have written.
 const FILE_LIMIT: u64 = 256 << 20;

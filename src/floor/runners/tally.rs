@@ -1,8 +1,10 @@
 //! Gathers the results of a run's processes into one bounded value that names no temporary path.
 
-use std::collections::BTreeSet;
-use std::path::{Component, Path, PathBuf};
-use std::time::Duration;
+use std::{
+    collections::BTreeSet,
+    path::{Component, Path, PathBuf},
+    time::Duration,
+};
 
 use crate::domain::suite::{Anomaly, Ending, LoadError, Runner, SuiteRun, TestId, TestResult};
 

@@ -7,8 +7,7 @@ mod symbols;
 
 use std::ops::RangeInclusive;
 
-use ast_grep_core::AstGrep;
-use ast_grep_core::tree_sitter::StrDoc;
+use ast_grep_core::{AstGrep, tree_sitter::StrDoc};
 use ast_grep_language::SupportLang;
 
 pub use related::{Excerpt, related};

@@ -3,20 +3,27 @@
 //! Symbols are matched by name, and the search has a budget: nearest files first, and only those
 //! that mention a name are parsed. The result is a hint for critics and never evidence.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
-use std::fmt;
-use std::mem;
-use std::ops::RangeInclusive;
-use std::sync::Arc;
+use std::{
+    collections::{BTreeSet, HashMap, HashSet},
+    fmt, mem,
+    ops::RangeInclusive,
+    sync::Arc,
+};
 
 use anyhow::Result;
 
-use super::Language;
-use super::symbols::{Mention, SymbolCache, Symbols};
-use crate::domain::diff::{Content, Diff, FileDiff};
-use crate::domain::id::Sha;
-use crate::floor::paths::ancestors;
-use crate::git::Repo;
+use super::{
+    Language,
+    symbols::{Mention, SymbolCache, Symbols},
+};
+use crate::{
+    domain::{
+        diff::{Content, Diff, FileDiff},
+        id::Sha,
+    },
+    floor::paths::ancestors,
+    git::Repo,
+};
 
 const MAX_FILES_READ: usize = 500;
 const MAX_FOLDERS_LISTED: usize = 1_000;

@@ -65,8 +65,10 @@ pub fn to_fit(mut markdown: String, limit: usize) -> String {
 mod tests {
     use proptest::prelude::*;
 
-    use super::super::markdown::{Markdown, md};
-    use super::*;
+    use super::{
+        super::markdown::{Markdown, md},
+        *,
+    };
     use crate::domain::testing::{seeded, soup};
 
     #[test]

@@ -275,8 +275,10 @@ mod tests {
     use pulldown_cmark::Options;
 
     use super::*;
-    use crate::domain::conversation::address::{Names, messages};
-    use crate::domain::testing::{seeded, soup};
+    use crate::domain::{
+        conversation::address::{Names, messages},
+        testing::{seeded, soup},
+    };
 
     #[test]
     fn ordinary_writing_is_left_alone() {

@@ -1,15 +1,17 @@
 //! A run while it goes on, and when it stops to wait for a maintainer.
 
 use super::{Markdown, Site, markdown::md, section, short_list};
-use crate::domain::{
-    conversation::refusal::Waiting,
-    id::ProposalId,
-    outline::Outline,
-    request::Request,
-    stage::Stage,
-    weave::outcome::{NodeReport, State},
+use crate::{
+    domain::{
+        conversation::refusal::Waiting,
+        id::ProposalId,
+        outline::Outline,
+        request::Request,
+        stage::Stage,
+        weave::outcome::{NodeReport, State},
+    },
+    render::terminal::progress::activity,
 };
-use crate::render::terminal::progress::activity;
 
 const MAX_NODES_SHOWN: usize = 50;
 

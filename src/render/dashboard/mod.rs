@@ -5,7 +5,6 @@ mod overview;
 mod parts;
 mod run;
 
-pub use self::overview::Overview;
-pub use self::run::RunPage;
+pub use self::{overview::Overview, run::RunPage};
 
 pub const STYLE: &str = include_str!("style.css");

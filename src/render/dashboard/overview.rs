@@ -4,11 +4,15 @@ use std::collections::BTreeMap;
 
 use maud::{Markup, html};
 
-use super::chart::{self, Bar};
-use super::parts::{self, Tone};
-use crate::domain::delivery::{Depth, Listed, State};
-use crate::domain::history::{Activity, RunSummary, Usage, Waiting};
-use crate::domain::id::RunId;
+use super::{
+    chart::{self, Bar},
+    parts::{self, Tone},
+};
+use crate::domain::{
+    delivery::{Depth, Listed, State},
+    history::{Activity, RunSummary, Usage, Waiting},
+    id::RunId,
+};
 
 const ROOT: &str = "dashboard";
 

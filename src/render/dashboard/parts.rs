@@ -3,8 +3,7 @@
 use jiff::Timestamp;
 use maud::{DOCTYPE, Markup, html};
 
-use crate::domain::history::Usage;
-use crate::domain::verdict::Verdict;
+use crate::domain::{history::Usage, verdict::Verdict};
 
 /// `root` is the relative path to the dashboard's first page, so that a proxy may add a prefix.
 pub fn page(title: &str, root: &str, content: Markup) -> String {

@@ -3,10 +3,12 @@
 use maud::{Markup, html};
 
 use super::parts::{self, Tone};
-use crate::domain::finding::{Finding, Severity};
-use crate::domain::history::{RunSummary, Usage};
-use crate::domain::ledger::{Entry, Event};
-use crate::domain::receipt::Receipt;
+use crate::domain::{
+    finding::{Finding, Severity},
+    history::{RunSummary, Usage},
+    ledger::{Entry, Event},
+    receipt::Receipt,
+};
 
 pub struct RunPage {
     pub run: RunSummary,

@@ -3,12 +3,16 @@
 //! Settings are copied by name from an allow-list, so a credential under a key that we have never
 //! heard of stays behind.
 
-use std::fs;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::{
+    fs,
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
 
-use super::network::{lend_paths_in, share_variables, without_credentials};
-use super::{Env, Host};
+use super::{
+    Env, Host,
+    network::{lend_paths_in, share_variables, without_credentials},
+};
 use crate::sandbox::view::View;
 
 /// In lower case with hyphens; a variable is its tool's prefix and one of these.

@@ -5,10 +5,12 @@ pub mod network;
 mod system;
 mod toolchains;
 
-use std::collections::BTreeMap;
-use std::ffi::{OsStr, OsString};
-use std::fmt;
-use std::path::PathBuf;
+use std::{
+    collections::BTreeMap,
+    ffi::{OsStr, OsString},
+    fmt,
+    path::PathBuf,
+};
 
 pub use toolchains::Toolchains;
 

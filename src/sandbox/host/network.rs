@@ -3,8 +3,10 @@
 use std::path::Path;
 
 use super::{Env, Host};
-use crate::domain::credentials;
-use crate::sandbox::view::{Access, View};
+use crate::{
+    domain::credentials,
+    sandbox::view::{Access, View},
+};
 
 /// Matched in any letter case, as the tools differ.
 const VARIABLES: &[&str] = &[

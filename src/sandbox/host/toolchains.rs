@@ -1,10 +1,11 @@
 //! Works out, from `PATH`, which folders make up the machine's toolchains.
 
-use std::collections::BTreeSet;
-use std::ffi::OsStr;
-use std::fs;
-use std::io;
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeSet,
+    ffi::OsStr,
+    fs, io,
+    path::{Path, PathBuf},
+};
 
 use super::{Env, Host, system};
 use crate::sandbox::view::{Access, View};

@@ -1,19 +1,21 @@
 //! Namespaces through `bwrap`: the job gets a file system that holds nothing but its view.
 
-use std::ffi::OsStr;
-use std::fs::File;
-use std::io::{self, Read, Seek, Write};
-use std::os::fd::{AsRawFd, OwnedFd};
-use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::{
+    ffi::OsStr,
+    fs::File,
+    io::{self, Read, Seek, Write},
+    os::{
+        fd::{AsRawFd, OwnedFd},
+        unix::ffi::OsStrExt,
+    },
+    path::{Path, PathBuf},
+    process::Command,
+};
 
 use rustix::fs::{MemfdFlags, memfd_create};
 
 use super::SHELL;
-use crate::sandbox::Network;
-use crate::sandbox::launch::Launch;
-use crate::sandbox::view::Access;
+use crate::sandbox::{Network, launch::Launch, view::Access};
 
 /// One call of `bwrap`.
 pub struct Bubblewrap {

@@ -5,11 +5,12 @@
 //! Linux has long ignored. Under Landlock, seccomp stops a process from taking it off. Under
 //! bubblewrap one can, but never ceases to descend from the first.
 
-use std::collections::HashMap;
-use std::fmt;
-use std::fs;
-use std::os::unix::fs::DirEntryExt;
-use std::time::{Duration, Instant};
+use std::{
+    collections::HashMap,
+    fmt, fs,
+    os::unix::fs::DirEntryExt,
+    time::{Duration, Instant},
+};
 
 use rustix::process::{
     Pid, Resource, Rlimit, Signal, WaitOptions, getpid, getrlimit, kill_process, setrlimit, waitpid,

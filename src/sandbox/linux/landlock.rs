@@ -1,17 +1,20 @@
 //! Landlock rules for a job's view. They need no privilege, no namespace and no other program.
 
-use std::fs;
-use std::io;
-use std::path::{Path, PathBuf};
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+};
 
 use landlock::{
     ABI, Access as _, AccessFs, BitFlags, CompatLevel, Compatible, Ruleset, RulesetAttr,
     RulesetCreated, RulesetCreatedAttr, RulesetError, Scope, make_bitflags, path_beneath_rules,
 };
 
-use crate::sandbox::Settings;
-use crate::sandbox::launch::Launch;
-use crate::sandbox::view::{Access, View};
+use crate::sandbox::{
+    Settings,
+    launch::Launch,
+    view::{Access, View},
+};
 
 /// Before this, Landlock could not stop a process from truncating any file of its user's.
 const OLDEST: ABI = ABI::V3;

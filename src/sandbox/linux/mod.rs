@@ -7,16 +7,15 @@ mod restrictions;
 mod seccomp;
 mod watchdog;
 
-use std::io;
-use std::process::{Child, Command, Stdio};
+use std::{
+    io,
+    process::{Child, Command, Stdio},
+};
 
 use rustix::process::{Pid, Signal, kill_process_group};
 
-use super::launch::Launch;
-use super::settings::Limits;
-use super::{Network, Settings};
-use crate::domain::receipt::Confinement;
-use crate::domain::suite::Ending;
+use super::{Network, Settings, launch::Launch, settings::Limits};
+use crate::domain::{receipt::Confinement, suite::Ending};
 use bubblewrap::Bubblewrap;
 use census::{Census, Tag};
 use restrictions::Restrictions;

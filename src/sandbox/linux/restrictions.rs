@@ -1,15 +1,18 @@
 //! What a job's first process does to itself between `fork` and `exec`.
 
-use std::io;
-use std::os::fd::OwnedFd;
-use std::os::unix::process::CommandExt;
-use std::process::Command;
+use std::{
+    io,
+    os::{fd::OwnedFd, unix::process::CommandExt},
+    process::Command,
+};
 
 use landlock::RulesetCreated;
-use rustix::fs::{Mode, OFlags};
-use rustix::io::FdFlags;
-use rustix::process::{Resource, Rlimit, Signal};
-use rustix::thread::{CapabilitySet, CapabilitySets};
+use rustix::{
+    fs::{Mode, OFlags},
+    io::FdFlags,
+    process::{Resource, Rlimit, Signal},
+    thread::{CapabilitySet, CapabilitySets},
+};
 use seccompiler::BpfProgram;
 
 use super::census::Tag;

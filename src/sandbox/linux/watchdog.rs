@@ -1,11 +1,12 @@
 //! A process outside the job that ends the job if we die first.
 
-use std::io;
-use std::os::unix::process::CommandExt;
-use std::process::{Child, Command, Stdio};
+use std::{
+    io,
+    os::unix::process::CommandExt,
+    process::{Child, Command, Stdio},
+};
 
-use super::SHELL;
-use super::census::Tag;
+use super::{SHELL, census::Tag};
 
 /// Stands by until dropped.
 pub struct Watchdog(Child);

@@ -1,17 +1,25 @@
 //! What a job can see, change and reach.
 
-use std::fs;
-use std::net::TcpListener;
-use std::os::linux::net::SocketAddrExt;
-use std::os::unix::fs::symlink;
-use std::os::unix::net::{SocketAddr, UnixDatagram, UnixListener};
-use std::process::{Command, Stdio};
+use std::{
+    fs,
+    net::TcpListener,
+    os::{
+        linux::net::SocketAddrExt,
+        unix::{
+            fs::symlink,
+            net::{SocketAddr, UnixDatagram, UnixListener},
+        },
+    },
+    process::{Command, Stdio},
+};
 
 use tokio_util::sync::CancellationToken;
 
 use super::{CONFINING, EVERY_MODE, Machine, SECRET};
-use crate::domain::suite::Ending;
-use crate::sandbox::{Job, Mode, Network};
+use crate::{
+    domain::suite::Ending,
+    sandbox::{Job, Mode, Network},
+};
 
 fn python(machine: &Machine, code: &str) -> Job {
     machine.job("python3 -").stdin(format!("import os, socket\n{code}"))

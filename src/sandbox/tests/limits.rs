@@ -1,8 +1,10 @@
 //! Jobs that hang, grow, fork, flood or try to outlive their end.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader, Write};
-use std::time::Duration;
+use std::{
+    fs::File,
+    io::{BufRead, BufReader, Write},
+    time::Duration,
+};
 
 use tokio_util::sync::CancellationToken;
 

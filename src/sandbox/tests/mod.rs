@@ -4,15 +4,15 @@ mod confinement;
 mod limits;
 mod toolchains;
 
-use std::fs;
-use std::os::unix::fs::PermissionsExt;
-use std::path::PathBuf;
+use std::{fs, os::unix::fs::PermissionsExt, path::PathBuf};
 
 use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
 
-use super::host::{Env, Host};
-use super::{Job, Mode, Outcome, Sandbox, Settings};
+use super::{
+    Job, Mode, Outcome, Sandbox, Settings,
+    host::{Env, Host},
+};
 
 const CONFINING: [Mode; 2] = [Mode::Bubblewrap, Mode::Landlock];
 const EVERY_MODE: [Mode; 3] = [Mode::Bubblewrap, Mode::Landlock, Mode::None];

@@ -1,8 +1,6 @@
 //! Toolchains work inside, and lend nothing more than themselves.
 
-use std::fs;
-use std::os::unix::fs::symlink;
-use std::process::Command;
+use std::{fs, os::unix::fs::symlink, process::Command};
 
 use super::{CONFINING, Machine, SECRET};
 use crate::sandbox::Network;

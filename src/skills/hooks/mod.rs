@@ -10,13 +10,16 @@ use std::sync::{Mutex, PoisonError};
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-use super::Advice;
-use super::kit::Unpacked;
-use crate::domain::change::Subject;
-use crate::domain::finding::{Finding, Gap, Lens, Severity};
-use crate::domain::stage::Stage;
-use crate::git::Worktree;
-use crate::sandbox::{Job, Sandbox};
+use super::{Advice, kit::Unpacked};
+use crate::{
+    domain::{
+        change::Subject,
+        finding::{Finding, Gap, Lens, Severity},
+        stage::Stage,
+    },
+    git::Worktree,
+    sandbox::{Job, Sandbox},
+};
 use config::Event;
 pub use config::Hook;
 use reply::Reply;

@@ -2,9 +2,10 @@
 
 use serde_json::Value;
 
-use crate::domain::credentials::scrub;
-use crate::domain::suite::Ending;
-use crate::sandbox::Outcome;
+use crate::{
+    domain::{credentials::scrub, suite::Ending},
+    sandbox::Outcome,
+};
 
 /// The one status by which a hook objects. Any other failure is the hook's own.
 const OBJECTS: i32 = 2;

@@ -4,17 +4,15 @@ mod command;
 mod read;
 mod server;
 
-use std::collections::BTreeMap;
-use std::fmt::Display;
+use std::{collections::BTreeMap, fmt::Display};
 
 use anyhow::Result;
 use serde::Serialize;
 
-use super::files::Files;
-use super::hooks::Hook;
-use super::install::PluginStore;
-use super::store::read_pinned;
-use super::{Catalog, Origin, Problem, Skill, Target};
+use super::{
+    Catalog, Origin, Problem, Skill, Target, files::Files, hooks::Hook, install::PluginStore,
+    store::read_pinned,
+};
 pub use command::{Command, Expansion};
 pub use server::{Server, ServerConfig};
 

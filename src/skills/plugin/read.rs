@@ -6,12 +6,16 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use super::{Command, Plugin, PluginCritic, ServerConfig};
-use crate::domain::scope::normalise;
-use crate::skills::files::Files;
-use crate::skills::front_matter::{Document, slug};
-use crate::skills::hooks::Hook;
-use crate::skills::skill::{folders_in, last_part};
-use crate::skills::{Origin, Problem, Skill};
+use crate::{
+    domain::scope::normalise,
+    skills::{
+        Origin, Problem, Skill,
+        files::Files,
+        front_matter::{Document, slug},
+        hooks::Hook,
+        skill::{folders_in, last_part},
+    },
+};
 
 const MANIFESTS: [&str; 3] =
     ["plugin.json", ".claude-plugin/plugin.json", ".kimi-plugin/plugin.json"];
@@ -171,9 +175,11 @@ fn unused(files: &Files, manifest: &Value) -> Vec<String> {
 
 #[cfg(test)]
 mod tests {
-    use proptest::collection::{btree_map, vec};
-    use proptest::prelude::*;
-    use proptest::sample::select;
+    use proptest::{
+        collection::{btree_map, vec},
+        prelude::*,
+        sample::select,
+    };
     use serde_json::json;
 
     use super::*;

@@ -1,16 +1,15 @@
 //! A plugin's MCP servers, as configured and as jobs for the sandbox.
 
-use std::collections::BTreeMap;
-use std::io;
-use std::path::Path;
+use std::{collections::BTreeMap, io, path::Path};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::sandbox::{Job, Network};
-use crate::skills::front_matter::slug;
-use crate::skills::kit::Unpacked;
+use crate::{
+    sandbox::{Job, Network},
+    skills::{front_matter::slug, kit::Unpacked},
+};
 
 /// One entry of `.mcp.json`.
 #[derive(Debug, Clone, Serialize, Deserialize)]

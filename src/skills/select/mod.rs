@@ -8,16 +8,15 @@ mod terms;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeSet, HashMap};
-use std::fmt;
+use std::{
+    collections::{BTreeSet, HashMap},
+    fmt,
+};
 
 use serde::Serialize;
 
-use super::skill::Header;
-use super::{Origin, Skill};
-use crate::domain::policy;
-use crate::domain::request::Request;
-use crate::domain::scope::Paths;
+use super::{Origin, Skill, skill::Header};
+use crate::domain::{policy, request::Request, scope::Paths};
 use terms::{is_filler, is_generic, language, stem, words};
 
 const THRESHOLD: f64 = 2.0;

@@ -1,7 +1,6 @@
 //! Reduces text to the terms by which requests and skills are compared.
 
-use std::collections::HashSet;
-use std::sync::LazyLock;
+use std::{collections::HashSet, sync::LazyLock};
 
 /// Words that say nothing about a subject.
 const FILLER: &str = "a about after all also an and any are as ask asked asks at be because been before being both but by \

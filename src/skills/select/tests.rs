@@ -3,10 +3,14 @@
 use std::path::Path;
 
 use super::{Query, Reason, rank};
-use crate::domain::policy::Skills as Overrides;
-use crate::skills::files::Files;
-use crate::skills::skill::{Header, Place};
-use crate::skills::{Catalog, Origin, Plugins, Settings, Skill};
+use crate::{
+    domain::policy::Skills as Overrides,
+    skills::{
+        Catalog, Origin, Plugins, Settings, Skill,
+        files::Files,
+        skill::{Header, Place},
+    },
+};
 
 fn rows(table: &str) -> impl Iterator<Item = (&str, &str)> {
     table.lines().filter(|line| !line.starts_with('#')).map(|line| line.split_once('\t').unwrap())

@@ -4,10 +4,14 @@ use anyhow::{Context, Result, anyhow};
 use jiff::Timestamp;
 use tokio::sync::{mpsc, oneshot};
 
-use super::Queue;
-use super::jobs::{self, Job, Place};
-use crate::domain::delivery::{Delivery, Lane, Work};
-use crate::store::sql::{Transaction, sql};
+use super::{
+    Queue,
+    jobs::{self, Job, Place},
+};
+use crate::{
+    domain::delivery::{Delivery, Lane, Work},
+    store::sql::{Transaction, sql},
+};
 
 const BATCH: usize = 64;
 

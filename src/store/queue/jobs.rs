@@ -1,20 +1,20 @@
 //! The apalis side of the queue: jobs that point at deliveries, and the workers that fetch them.
 
-use std::sync::Arc;
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use anyhow::Result;
 use apalis::prelude::{BackendExt, BoxDynError, TaskBuilder, WorkerBuilder, WorkerBuilderExt};
 use apalis_postgres::PostgresStorage;
 use apalis_sqlite::SqliteStorage;
-use futures::StreamExt;
-use futures::future::BoxFuture;
+use futures::{StreamExt, future::BoxFuture};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Queue;
-use crate::domain::delivery::Lane;
-use crate::store::sql::{Database, Transaction, sql};
+use crate::{
+    domain::delivery::Lane,
+    store::sql::{Database, Transaction, sql},
+};
 
 /// How often a worker looks for jobs that another process pushed.
 const POLL: Duration = Duration::from_millis(250);

@@ -15,9 +15,11 @@ use anyhow::Result;
 use jiff::Timestamp;
 use tokio::sync::watch;
 
-pub use self::intake::{Accepted, Intake};
-pub use self::jobs::{Handler, Job};
-pub use self::turn::{Lease, Release, Standing};
+pub use self::{
+    intake::{Accepted, Intake},
+    jobs::{Handler, Job},
+    turn::{Lease, Release, Standing},
+};
 use super::sql::{Database, Transaction, sql};
 
 /// About the size of a large delivery.

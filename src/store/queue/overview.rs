@@ -3,8 +3,10 @@
 use anyhow::Result;
 
 use super::Queue;
-use crate::domain::delivery::{Depth, Listed, Subject};
-use crate::store::sql::{sql, time};
+use crate::{
+    domain::delivery::{Depth, Listed, Subject},
+    store::sql::{sql, time},
+};
 
 #[derive(sqlx::FromRow)]
 struct ListedRow {

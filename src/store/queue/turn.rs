@@ -8,10 +8,14 @@ use std::time::Duration;
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::Queue;
-use super::jobs::{self, Job, Place};
-use crate::domain::delivery::{State, Subject, Work};
-use crate::store::sql::{Transaction, sql, time};
+use super::{
+    Queue,
+    jobs::{self, Job, Place},
+};
+use crate::{
+    domain::delivery::{State, Subject, Work},
+    store::sql::{Transaction, sql, time},
+};
 
 /// The right to work on a delivery, for as long as it is renewed.
 #[derive(Clone, Debug)]

@@ -5,8 +5,7 @@ use std::fs;
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 
-use super::look::load_bytes;
-use super::tree::Tree;
+use super::{look::load_bytes, tree::Tree};
 use crate::domain::credentials::{REDACTED, scrub};
 
 #[derive(Deserialize)]

@@ -1,14 +1,12 @@
 //! The tools of every role: read, list and search.
 
-use std::fs;
-use std::path::Path;
+use std::{fs, path::Path};
 
 use anyhow::{Context, Result, ensure};
 use regex::Regex;
 use serde::Deserialize;
 
-use super::OUTPUT_BYTES;
-use super::tree::Tree;
+use super::{OUTPUT_BYTES, tree::Tree};
 use crate::agent::fence::{clip, scrub_in_place};
 
 /// Larger files are data or build output, and are not loaded.

@@ -89,8 +89,7 @@ fn is_git_metadata(name: &std::ffi::OsStr) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use std::fs;
-    use std::os::unix::fs::symlink;
+    use std::{fs, os::unix::fs::symlink};
 
     use proptest::prelude::*;
 

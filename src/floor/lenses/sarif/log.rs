@@ -218,9 +218,12 @@ impl Run {
 
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
-    use proptest::sample::{Index, select};
-    use proptest::{collection::vec, option};
+    use proptest::{
+        collection::vec,
+        option,
+        prelude::*,
+        sample::{Index, select},
+    };
     use serde_json::{Value, json};
 
     use super::*;

@@ -2,18 +2,24 @@
 
 mod log;
 
-use std::collections::{BTreeMap, HashMap};
-use std::path::Path;
-use std::time::Duration;
+use std::{
+    collections::{BTreeMap, HashMap},
+    path::Path,
+    time::Duration,
+};
 
 use super::{Context, quote, subject, tidy};
-use crate::domain::change::Change;
-use crate::domain::credentials::scrub;
-use crate::domain::diff::Diff;
-use crate::domain::finding::{Finding, Gap, Lens};
-use crate::domain::suite::Ending;
-use crate::git::Worktree;
-use crate::sandbox::Job;
+use crate::{
+    domain::{
+        change::Change,
+        credentials::scrub,
+        diff::Diff,
+        finding::{Finding, Gap, Lens},
+        suite::Ending,
+    },
+    git::Worktree,
+    sandbox::Job,
+};
 use log::Report;
 
 const TIMEOUT: Duration = Duration::from_secs(10 * 60);

@@ -3,18 +3,22 @@
 use std::ops::RangeInclusive;
 
 use ast_grep_config::Severity as Level;
-use ast_grep_core::NodeMatch;
-use ast_grep_core::matcher::MatcherExt;
-use ast_grep_core::tree_sitter::StrDoc;
+use ast_grep_core::{NodeMatch, matcher::MatcherExt, tree_sitter::StrDoc};
 use ast_grep_language::SupportLang;
 
 use super::rules::{Compiled, Origin};
-use crate::domain::credentials::scrub;
-use crate::domain::finding::{Finding, Lens, Severity};
-use crate::domain::id::digest;
-use crate::floor::lenses::{is_for_tests, subject};
-use crate::floor::paths::in_folder_named;
-use crate::floor::syntax::{Node, Tree, lines_of};
+use crate::{
+    domain::{
+        credentials::scrub,
+        finding::{Finding, Lens, Severity},
+        id::digest,
+    },
+    floor::{
+        lenses::{is_for_tests, subject},
+        paths::in_folder_named,
+        syntax::{Node, Tree, lines_of},
+    },
+};
 
 /// The one built-in rule that is not about security.
 const DEBUG_LEFTOVER: &str = "debug-leftover";

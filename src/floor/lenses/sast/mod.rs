@@ -6,17 +6,22 @@ mod rules;
 #[cfg(test)]
 mod tests;
 
-use std::collections::hash_map::Entry;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::ops::RangeInclusive;
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap, hash_map::Entry},
+    ops::RangeInclusive,
+};
 
 use anyhow::Result;
 
 use super::{Context, parse_base, quote};
-use crate::domain::change::Change;
-use crate::domain::diff::{FileDiff, Hunk};
-use crate::domain::finding::{Finding, Gap};
-use crate::floor::syntax::{Language, Tree};
+use crate::{
+    domain::{
+        change::Change,
+        diff::{FileDiff, Hunk},
+        finding::{Finding, Gap},
+    },
+    floor::syntax::{Language, Tree},
+};
 use hits::{Hit, matches};
 use rules::{Origin, Rule};
 

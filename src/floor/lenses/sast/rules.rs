@@ -8,8 +8,7 @@ use ast_grep_language::SupportLang;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::domain::scope::Paths;
-use crate::floor::syntax::Language;
+use crate::{domain::scope::Paths, floor::syntax::Language};
 
 pub type Compiled = RuleConfig<SupportLang>;
 

@@ -2,8 +2,10 @@
 
 use serde::Deserialize;
 
-use super::hits::matches;
-use super::rules::{Rule, built_in};
+use super::{
+    hits::matches,
+    rules::{Rule, built_in},
+};
 use crate::floor::syntax::{Language, Tree};
 
 /// ast-grep's own test format.

@@ -4,8 +4,11 @@ mod manifests;
 
 use serde_json::Value;
 
-use super::listing::{Listing, outermost};
-use super::{Ecosystem, Project, Recipe, on_host, quote};
+use super::{
+    Ecosystem, Project, Recipe,
+    listing::{Listing, outermost},
+    on_host, quote,
+};
 use crate::floor::paths::{file_name, is_within, join, split};
 use manifests::{Install, Manifests, is_requirements, is_version_file};
 

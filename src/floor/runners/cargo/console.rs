@@ -1,15 +1,20 @@
 //! Reads what cargo and rustdoc print: build errors and doctests. Test binaries print elsewhere.
 
-use std::collections::HashMap;
-use std::sync::LazyLock;
+use std::{collections::HashMap, sync::LazyLock};
 
 use regex::Regex;
 
 use super::locate;
-use crate::domain::suite::{Outcome, Runner, TestId, TestResult};
-use crate::floor::pattern;
-use crate::floor::runners::recorder::Record;
-use crate::floor::runners::tally::{Tally, append};
+use crate::{
+    domain::suite::{Outcome, Runner, TestId, TestResult},
+    floor::{
+        pattern,
+        runners::{
+            recorder::Record,
+            tally::{Tally, append},
+        },
+    },
+};
 
 const MAX_MESSAGES: usize = 2_000;
 

@@ -1,13 +1,18 @@
 //! Reads what one test binary listed and logged. Its console only supplies failure messages.
 
-use std::collections::{BTreeSet, HashMap};
-use std::path::Path;
+use std::{
+    collections::{BTreeSet, HashMap},
+    path::Path,
+};
 
-use super::console::failure_messages;
-use super::{TEST_FUNCTION, locate};
-use crate::domain::suite::{Anomaly, Outcome, Runner, TestId, TestResult};
-use crate::floor::runners::recorder::{self, Record};
-use crate::floor::runners::tally::{self, DIED, Tally};
+use super::{TEST_FUNCTION, console::failure_messages, locate};
+use crate::{
+    domain::suite::{Anomaly, Outcome, Runner, TestId, TestResult},
+    floor::runners::{
+        recorder::{self, Record},
+        tally::{self, DIED, Tally},
+    },
+};
 
 /// The targets seen so far, since nextest starts one binary once for each of its tests.
 pub(super) type Targets = HashMap<String, Target>;

@@ -3,20 +3,25 @@
 mod console;
 mod libtest;
 
-use std::path::Path;
-use std::sync::LazyLock;
+use std::{path::Path, sync::LazyLock};
 
 use regex::Regex;
 
-use super::plant::{Graft, Seed};
-use super::recorder::{Hook, Record};
-use super::tally::Tally;
-use super::{Family, Role, Suite};
-use crate::domain::suite::TestResult;
-use crate::floor::paths::{file_name, folder_names};
-use crate::floor::pattern;
-use crate::floor::project::quote;
-use crate::sandbox::Job;
+use super::{
+    Family, Role, Suite,
+    plant::{Graft, Seed},
+    recorder::{Hook, Record},
+    tally::Tally,
+};
+use crate::{
+    domain::suite::TestResult,
+    floor::{
+        paths::{file_name, folder_names},
+        pattern,
+        project::quote,
+    },
+    sandbox::Job,
+};
 
 /// Found on `PATH`, since cargo would split a full path at its spaces.
 const TARGET_RUNNER: &str = "atlasbot-libtest";

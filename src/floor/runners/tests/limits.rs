@@ -1,8 +1,7 @@
 //! Commands that are stopped, and results that are not what they seem.
 
 use super::*;
-use crate::domain::suite::Ending;
-use crate::sandbox::Settings;
+use crate::{domain::suite::Ending, sandbox::Settings};
 
 fn run_unittest(body: &str, settings: &Settings) -> SuiteRun {
     let source = format!(

@@ -9,8 +9,10 @@ mod parsers;
 mod python;
 
 use super::{Suite, command_for};
-use crate::domain::suite::{Anomaly, Fate, Runner, SuiteRun};
-use crate::floor::project::testing::{Files, Lab, Tree, assert_green, assert_results};
+use crate::{
+    domain::suite::{Anomaly, Fate, Runner, SuiteRun},
+    floor::project::testing::{Files, Lab, Tree, assert_green, assert_results},
+};
 
 /// Asserts where the failed test `id` is defined, and part of its message.
 #[track_caller]

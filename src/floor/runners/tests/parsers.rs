@@ -1,19 +1,23 @@
 //! What each runner could write, whole and damaged, against what is read from it.
 
-use std::collections::BTreeMap;
-use std::fs;
-use std::time::Duration;
+use std::{collections::BTreeMap, fs, time::Duration};
 
-use proptest::collection::{btree_map, vec};
-use proptest::prelude::*;
-use proptest::sample::{Index, select};
+use proptest::{
+    collection::{btree_map, vec},
+    prelude::*,
+    sample::{Index, select},
+};
 use quick_xml::escape::escape;
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::domain::suite::{Anomaly, Ending, Outcome, SuiteRun};
-use crate::domain::testing::seeded;
-use crate::floor::runners::{junit::Reports, recorder, tally::Tally};
+use crate::{
+    domain::{
+        suite::{Anomaly, Ending, Outcome, SuiteRun},
+        testing::seeded,
+    },
+    floor::runners::{junit::Reports, recorder, tally::Tally},
+};
 
 /// By name, each test's outcome and what it printed.
 type Tests = BTreeMap<String, (Outcome, String)>;
