@@ -7,6 +7,7 @@ mod corpus;
 mod extensions;
 mod layers;
 mod lenses;
+mod manual;
 mod mcp;
 mod memory;
 mod packaging;
