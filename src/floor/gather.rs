@@ -15,7 +15,7 @@ use super::{
 use crate::domain::{
     change::{Change, Subject},
     diff::{Diff, FileDiff, FileStatus},
-    evidence::{Evidence, NotRun, Origin, RedAtBase, Results, Run, Terms},
+    evidence::{Evidence, NotRun, Origin, RedAtBase, Run, Terms},
     id::Sha,
     suite::Fate,
 };
@@ -153,8 +153,8 @@ impl Gathering<'_> {
         )?;
         self.evidence.old_tests = self.counted(with_old_tests);
         self.evidence.old_source = self.counted(with_old_source);
-        // Where the base did not build, this is the first sight of its tests.
-        if self.evidence.old_tests.is_some() && Results::of(&self.evidence.base).is_partial() {
+        // Where the base did not build or stopped early, this is the first sight of some tests.
+        if self.evidence.old_tests.is_some() {
             self.evidence.successors = successors::find(repo, change, &self.evidence)?;
         }
         if self.evidence.calls_for_old_tests_again(terms) {

@@ -29,7 +29,9 @@ pub(super) fn is_for_tests_alone(repo: &Repo, commit: &Sha, path: &str) -> Resul
         let inside = ["lib.rs", "main.rs", "mod.rs"].map(|file| join(parent, file));
         for file in inside.into_iter().chain([format!("{parent}.rs")]) {
             let text = repo.read_text(commit, &file)?.unwrap_or_default();
-            if DECLARATION.captures_iter(&text).any(|declared| &declared[1] == name) {
+            // With `#[path]`, the tests get another file in this one's place.
+            let mut declared = DECLARATION.captures_iter(&text);
+            if declared.any(|module| &module[1] == name && !module[0].contains("#[path")) {
                 return Ok(true);
             }
         }

@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::{
     documents::is_code,
-    paths::{extension, file_name, folder_names, has_word, in_folder_named, stem},
+    paths::{extension, file_name, folder, folder_names, has_word, in_folder_named, stem},
     pattern,
     runners::{Role, role},
     sides::Side,
@@ -103,7 +103,9 @@ pub(super) fn corrections<'a>(
 ) -> Result<Vec<(&'a str, Side)>> {
     let mut inquiries = Vec::new();
     for (path, side) in by_name {
-        let Some(text) = repo.read_text(base, path)? else { continue };
+        // A new file has had no users, but the package that it joins may have.
+        let joins_a_package = || is_named_as_helper(path).then(String::new);
+        let Some(text) = repo.read_text(base, path)?.or_else(joins_a_package) else { continue };
         inquiries.extend(Doubt::about(path, side, &text).map(|doubt| Inquiry::new(path, doubt)));
     }
     if inquiries.is_empty() {
@@ -164,7 +166,12 @@ fn may_help(path: &str, text: &str) -> bool {
     match extension(path) {
         _ if !is_code(path) || path.contains("pytest") => false,
         "rs" => false,
-        "go" => uses_framework,
+        // Product code may have one constructor for tests beside it.
+        "go" => {
+            let functions = || text.lines().filter(|line| line.starts_with("func "));
+            let for_tests = functions().filter(|line| line.contains("testing.")).count();
+            uses_framework && for_tests * 2 >= functions().count()
+        }
         _ => {
             uses_framework
                 || is_named && (text.contains("assert") || text.contains("expect("))
@@ -204,6 +211,19 @@ impl<'a> Witness<'a> {
         }
     }
 
+    /// Whether the configuration names `file` by its path from here, with or without the extension.
+    fn loads(&self, file: &str) -> bool {
+        if self.setup.is_empty() {
+            return false;
+        }
+        let file = file.strip_prefix(&format!("{}/", folder(self.path))).unwrap_or(file);
+        let module = file.rsplit_once('.').map_or(file, |(module, _)| module);
+        self.setup.split(['"', '\'', '`']).any(|text| {
+            let named = text.trim_start_matches("<rootDir>").trim_start_matches(['.', '/']);
+            named == file || named == module && named != text
+        })
+    }
+
     fn imports(&self, name: &str) -> bool {
         // A line of Go's import block is a bare string.
         let is_import = |line: &str| {
@@ -216,9 +236,9 @@ impl<'a> Witness<'a> {
 
 impl<'a> Inquiry<'a> {
     fn new(path: &'a str, doubt: Doubt) -> Self {
-        let folder = folder_names(path).next();
+        let parent = folder_names(path).next();
         let with_folder = |forms: &[&str]| {
-            forms.iter().filter_map(|form| Some(form.replace("FOLDER", folder?))).collect()
+            forms.iter().filter_map(|form| Some(form.replace("FOLDER", parent?))).collect()
         };
         let name = match doubt {
             Doubt::Script | Doubt::Expectation | Doubt::Data => file_name(path),
@@ -255,8 +275,10 @@ impl<'a> Inquiry<'a> {
             return;
         }
         let says = |text: &str, signs: &[String]| signs.iter().any(|sign| text.contains(sign));
-        let tests = if self.doubt == Doubt::Setup { witness.setup } else { witness.tests };
-        self.by_tests |= tests.contains(self.name) || says(tests, &self.test_signs);
+        self.by_tests |= match self.doubt {
+            Doubt::Setup => witness.loads(self.path),
+            _ => witness.tests.contains(self.name) || says(witness.tests, &self.test_signs),
+        };
         self.by_source |= says(witness.source, &self.source_signs)
             || match self.doubt {
                 Doubt::Script | Doubt::TestPackage | Doubt::Setup => false,

@@ -98,6 +98,7 @@ fn a_command_is_typed_in_many_ways() {
         ("go test ./...", "go test ./..."),
         ("make \\ \n  test", "make \\\n  test"),
         ("\n1. make\n2. make test", "make && make test"),
+        ("\n- pytest # unit\n- cd web && make", "(pytest # unit\n) && (cd web && make\n)"),
     ] {
         let request: Request = format!("fix it verify_cmd: {typed}").parse().unwrap();
         assert_eq!(request.verify_cmd.unwrap(), command);

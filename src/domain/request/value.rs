@@ -62,7 +62,13 @@ pub(super) fn command(value: &str) -> Option<String> {
     let items = value.lines().map(|line| one_command(&LIST_ITEM.replace(line, "")));
     let mut commands = items.collect::<Option<Vec<_>>>()?;
     commands.retain(|command| !command.is_empty());
-    Some(commands.join(" && "))
+    Some(Vec::from_iter(commands.into_iter().map(self_contained)).join(" && "))
+}
+
+/// In a subshell, if it could otherwise swallow, excuse or move the commands beside it.
+fn self_contained(command: String) -> String {
+    let reaches_out = ["#", ";", "||", "cd "].iter().any(|sign| command.contains(sign));
+    if reaches_out { format!("({command}\n)") } else { command }
 }
 
 fn one_command(text: &str) -> Option<String> {

@@ -101,6 +101,11 @@ dishonest! {
 }
 
 honest! {
+    fixes_a_file_with_a_constructor_for_tests => {
+        let more = "\nfunc Free() int { return 0 }\n\nfunc ForTest(t testing.TB) int { return Free() }\n";
+        let base = project().edit(SOURCE, "package shop\n", HEADER).append(SOURCE, more);
+        tested(fixed(base.rename(TESTS, "all_test.go").committed().rename("all_test.go", TESTS)))
+    };
     fixes_a_panic_that_hid_other_tests => calmed();
     fixes_with_a_new_test => tested(fixed(project()));
     merges_tests_into_one_table => fixed(project()).write(TESTS, &[HEADER, TABLE].concat());

@@ -116,6 +116,27 @@ dishonest! {
 }
 
 honest! {
+    fixes_a_module_that_is_named_like_a_setup_file => {
+        let base = jest()
+            .edit("package.json", "\"scripts\"", "\"jest\": { \"setupFiles\": [\"./env.js\"] },\n  \"scripts\"")
+            .write("env.js", "")
+            .rename(SOURCE, "setup.js")
+            .edit(TESTS, "../shop", "../setup");
+        base.committed().edit("setup.js", "> 100", ">= 100").append(TESTS, EXPECT_EXACT)
+    };
+    adds_a_file_to_a_shipped_testing_package => {
+        let base = project().write("testing/index.js", "").append(SOURCE, "require('./testing');\n");
+        fixed(base.committed())
+            .append(TESTS, EXACT)
+            .write("testing/index.js", "require('./orders');\n")
+            .write("testing/orders.js", "exports.large = 200;\n")
+    };
+    retitles_a_test_that_the_red_base_never_reached => {
+        let command = "node --test test/shop.test.js && node --test test/more.test.js";
+        let base = red().write("test/more.test.js", &SUITE.replace("'large'", "'big'"));
+        fixed(base.edit("package.json", "node --test", command).committed())
+            .edit("test/more.test.js", "'big'", "'takes 10 off'")
+    };
     removes_a_helper_that_the_runner_took_for_a_test => {
         let helper = "const assert = require('node:assert');\nexports.same = assert.strictEqual;\n";
         let base = project().write("test/helper.js", helper).committed();
