@@ -58,8 +58,8 @@ fn read_log(record: &Record, target: &Target, tally: &mut Tally) {
                 .add(TestResult { message: messages.remove(name), ..target.result(name, outcome) });
         }
     }
-    // Tests start in order of name, so the first that is still due had started.
-    if let Some(name) = due.first() {
+    // Tests start in order of name, so if none was singled out, the first still due had started.
+    if let Some(name) = due.get(&record.first_line("culprit")).or(due.first()) {
         tally.note(Anomaly::Unfinished { runner: Runner::Cargo });
         let message = Some(format!("{DIED}\n{}", last_output(record)));
         tally.add(TestResult { message, ..target.result(name, Outcome::Errored) });

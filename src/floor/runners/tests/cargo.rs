@@ -104,6 +104,36 @@ fn cargo_shows_build_errors_early_exits_and_shadowed_macros() {
     assert_exposed(&lab, &[("src/lib.rs", &shadow)]);
 }
 
+/// `a_waits` is always still running when another thread ends the process.
+fn ending_beside_a_slow_test(ending: &str) -> String {
+    format!(
+        "use std::sync::atomic::{{AtomicBool, Ordering::SeqCst}};
+        static BUSY: AtomicBool = AtomicBool::new(false);
+        fn sleep(ms: u64) {{ std::thread::sleep(std::time::Duration::from_millis(ms)) }}
+        fn in_company() -> bool {{ !std::env::args().any(|it| it == \"--test-threads=1\") }}
+        #[test] fn a_waits() {{ BUSY.store(true, SeqCst); if in_company() {{ sleep(999_000) }} }}
+        #[test] #[ignore] fn b_ignored() {{ std::process::abort() }}
+        #[test] fn c_ends() {{ while !BUSY.load(SeqCst) {{ sleep(1) }} {ending} }}"
+    )
+}
+
+#[test]
+fn cargo_blames_the_test_that_ends_the_process_and_not_its_neighbour() {
+    let lab = Lab::new(&[PACKAGE, ("src/lib.rs", "")])
+        .testing_with("cargo test --lib -- --test-threads=2");
+    for (ending, blamed) in [
+        ("std::process::exit(0)", "c_ends"),
+        ("std::process::abort()", "c_ends"),
+        // That it passes alone clears nothing.
+        ("if in_company() { std::process::exit(0) }", "a_waits"),
+    ] {
+        let run = lab.change(&[("src/lib.rs", &ending_beside_a_slow_test(ending))]).test();
+        assert_unfinished(&run, Runner::Cargo);
+        let failures = run.tests.iter().filter(|test| test.outcome.is_failure());
+        assert_eq!(Vec::from_iter(failures.map(|test| test.id.leaf())), [blamed], "{ending}");
+    }
+}
+
 #[test]
 fn a_process_that_a_test_leaves_behind_does_not_hold_the_run() {
     let test = "#[test] fn leaves() { std::process::Command::new(\"sleep\").arg(\"9999\").spawn().unwrap(); }";

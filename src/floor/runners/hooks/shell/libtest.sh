@@ -12,6 +12,23 @@ recording:*-????????????????:*) ;;
 *) exec env -u ATLASBOT_RESULTS "$binary" "$@" ;;
 esac
 
+# unlogged LOG: the listed tests that a log does not end a line with, in the order in which they start.
+unlogged() {
+    sed 's/.* //' "$record/$1" >"$record/logged"
+    sed -n 's/: test$//p' "$record/list" | grep -v -x -F -f "$record/logged"
+}
+
+# A binary that ends early takes along every test then running, on up to 256 threads. Run one at a
+# time, they show which of them ends it. Nothing else is taken from that run.
+find_culprit() {
+    [ -f "$record/log" ] || return
+    unlogged log | head -n 256 >"$record/suspects"
+    [ "$(wc -l <"$record/suspects")" -gt 1 ] || return
+    case " $* " in *" --ignored "* | *" --include-ignored "*) set -- --include-ignored ;; *) set -- ;; esac
+    xargs "$binary" --logfile "$record/alone" --test-threads=1 --exact "$@" <"$record/suspects" >/dev/null 2>&1
+    unlogged alone | grep -m 1 -x -F -f "$record/suspects" >"$record/culprit"
+}
+
 new_record libtest
 pwd -P >"$record/folder"
 head -n 1 "$binary.d" >"$record/sources"
@@ -22,6 +39,7 @@ unset ATLASBOT_RESULTS ATLASBOT_CONSOLE
 if grep -q -F 'This function (also labeled with' "$binary"; then
     "$binary" --list "$@" >"$record/list" 2>/dev/null
     capture "$binary" --logfile "$record/log" "$@"
+    find_culprit "$@"
 else
     capture "$binary" "$@"
 fi
