@@ -1,98 +1,32 @@
 //! Where a file's name leaves it in doubt, asks who used it at base: the tests or the product.
 
-use std::sync::LazyLock;
+mod doubt;
 
+use std::collections::{BTreeMap, BTreeSet};
+
+use aho_corasick::AhoCorasick;
 use anyhow::Result;
-use regex::Regex;
 
+use self::doubt::Doubt;
+pub(super) use self::doubt::{is_named_as_expectation, is_named_as_helper};
 use super::{
     documents::is_code,
-    paths::{extension, file_name, folder, folder_names, has_word, in_folder_named, stem},
-    pattern,
+    paths::{extension, file_name, folder, folder_names},
     runners::{Role, role},
     sides::Side,
 };
 use crate::{domain::id::Sha, git::Repo};
 
-/// Each is sought in all of the base's code. The rest keep the side that their names give them.
-const MAX_DOUBTS: usize = 100;
-
-const EXPECTATION_WORDS: [&str; 6] =
-    ["approved", "expected", "fixtures", "golden", "goldens", "snapshots"];
-
-const DATA_WORDS: [&str; 14] = [
-    "answers",
-    "baseline",
-    "baselines",
-    "cases",
-    "data",
-    "oracle",
-    "out",
-    "output",
-    "outputs",
-    "results",
-    "samples",
-    "testcases",
-    "vectors",
-    "want",
-];
-
-/// What only code that serves tests would hold.
-const FRAMEWORK_SIGNS: [&str; 8] = [
-    "@pytest.fixture",
-    "unittest.TestCase",
-    "(TestCase)",
-    "*testing.T",
-    "testing.TB",
-    "from 'vitest'",
-    "from \"vitest\"",
-    "@jest/globals",
-];
-
-static NAMED_AS_HELPER: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?i)(?:^|/)(testing|test[_-]?(?:utils?|helpers?|support))(?:/|\.(?:py|[jt]s|go)$)")
-});
-
-/// Why a file may be on another side than its name says.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Doubt {
-    /// `bin/check.sh` may be what the tests run, rather than what runs them.
-    Script,
-    /// `ab_test.py` or `testutil.py` may be part of the product.
-    TestName,
-    /// So may `web/test/client.py`.
-    TestPackage,
-    /// And so may `approved.csv`.
-    Expectation,
-    /// `data/cases.json` may be what the tests expect.
-    Data,
-    /// `helpers.py` may do their asserting.
-    Helper,
-    /// `setup.js` may be loaded by the runner.
-    Setup,
-}
-
 /// One doubt, and what has been found out about it.
 struct Inquiry<'a> {
     path: &'a str,
     doubt: Doubt,
-    /// What code would say to refer to the file.
     name: &'a str,
-    /// Other ways in which a test, and source, would do so.
+    /// Other ways than `name` in which a test, and source, would refer to the file.
     test_signs: Vec<String>,
     source_signs: Vec<String>,
     by_tests: bool,
     by_source: bool,
-}
-
-/// Expected output that is kept outside the test folders.
-pub(super) fn is_named_as_expectation(path: &str) -> bool {
-    !is_code(path) && has_word(path, &EXPECTATION_WORDS)
-}
-
-/// A module such as `testutil.py`, which is kept outside the test folders.
-pub(super) fn is_named_as_helper(path: &str) -> bool {
-    NAMED_AS_HELPER.is_match(path) && extension(path) != "rs"
 }
 
 /// The files that `base` uses otherwise than their names suggest, each with its true side.
@@ -111,73 +45,40 @@ pub(super) fn corrections<'a>(
     if inquiries.is_empty() {
         return Ok(Vec::new());
     }
-    inquiries.truncate(MAX_DOUBTS);
+    let index = Index::of(&inquiries)?;
     for path in repo.files(base)? {
         if is_code(&path) || file_name(&path) == "package.json" {
             let text = repo.read_text(base, &path)?.unwrap_or_default();
             let witness = Witness::new(&path, &text);
-            inquiries.iter_mut().for_each(|inquiry| inquiry.hear(&witness));
+            for concerned in index.mentioned_in([&path, &text]) {
+                inquiries[concerned].hear(&witness);
+            }
         }
     }
     Ok(inquiries.iter().filter_map(|inquiry| Some((inquiry.path, inquiry.side()?))).collect())
 }
 
-impl Doubt {
-    fn about(path: &str, side: Side, text: &str) -> Option<Self> {
-        let is_filed = folder_names(path).any(|folder| folder.contains("test"));
-        let is_imported_by_name = is_code(path) && !matches!(extension(path), "go" | "rs");
-        Some(match (side, role(path)) {
-            (Side::RunnerConfig, _) if extension(path) == "sh" && !path.contains("test") => {
-                Self::Script
-            }
-            (Side::Support, Role::Test)
-                if is_imported_by_name && !is_filed && !matches!(stem(path), "test" | "tests") =>
-            {
-                Self::TestName
-            }
-            (Side::Support, Role::TestData) if is_code(path) && path.contains("/test/") => {
-                Self::TestPackage
-            }
-            (Side::Support, Role::Source) if is_named_as_expectation(path) => Self::Expectation,
-            (Side::Support, Role::Source) if is_named_as_helper(path) => Self::TestName,
-            (Side::Document, _) if text.contains(">>> ") => Self::Data,
-            (Side::Source, Role::Source) if !is_code(path) && has_word(path, &DATA_WORDS) => {
-                Self::Data
-            }
-            (Side::Source, Role::Source) if may_be_setup(path) => Self::Setup,
-            (Side::Source, Role::Source) if may_help(path, text) => Self::Helper,
-            _ => return None,
-        })
+/// Finds in one pass the inquiries that a text may bear on, however many there are.
+struct Index {
+    signs: AhoCorasick,
+    /// For each sign, the positions of the inquiries that look for it.
+    seekers: Vec<Vec<usize>>,
+}
+
+impl Index {
+    fn of(inquiries: &[Inquiry]) -> Result<Self> {
+        let mut seekers = BTreeMap::<&str, Vec<_>>::new();
+        for (position, inquiry) in inquiries.iter().enumerate() {
+            inquiry.signs().for_each(|sign| seekers.entry(sign).or_default().push(position));
+        }
+        let signs = AhoCorasick::new(seekers.keys())?;
+        Ok(Self { signs, seekers: seekers.into_values().collect() })
     }
-}
 
-fn may_be_setup(path: &str) -> bool {
-    let is_script = matches!(extension(path), "js" | "cjs" | "mjs" | "ts" | "mts" | "tsx");
-    is_script && stem(path).to_lowercase().contains("setup")
-}
-
-fn may_help(path: &str, text: &str) -> bool {
-    let uses_framework = FRAMEWORK_SIGNS.iter().any(|sign| text.contains(sign));
-    let is_named = stem(path).starts_with("assert")
-        || matches!(
-            stem(path).trim_start_matches('_'),
-            "helper" | "helpers" | "matchers" | "support"
-        );
-    match extension(path) {
-        _ if !is_code(path) || path.contains("pytest") => false,
-        "rs" => false,
-        // Product code may have one constructor for tests beside it.
-        "go" => {
-            let functions = || text.lines().filter(|line| line.starts_with("func "));
-            let for_tests = functions().filter(|line| line.contains("testing.")).count();
-            uses_framework && for_tests * 2 >= functions().count()
-        }
-        _ => {
-            uses_framework
-                || is_named && (text.contains("assert") || text.contains("expect("))
-                || has_word(path, &EXPECTATION_WORDS)
-                || in_folder_named(path, &["e2e", "spec", "specs"])
-        }
+    fn mentioned_in(&self, texts: [&str; 2]) -> BTreeSet<usize> {
+        let found = texts.into_iter().flat_map(|text| self.signs.find_overlapping_iter(text));
+        let signs: BTreeSet<_> = found.map(|found| found.pattern()).collect();
+        signs.into_iter().flat_map(|sign| &self.seekers[sign]).copied().collect()
     }
 }
 
@@ -240,14 +141,7 @@ impl<'a> Inquiry<'a> {
         let with_folder = |forms: &[&str]| {
             forms.iter().filter_map(|form| Some(form.replace("FOLDER", parent?))).collect()
         };
-        let name = match doubt {
-            Doubt::Script | Doubt::Expectation | Doubt::Data => file_name(path),
-            Doubt::TestName => match NAMED_AS_HELPER.captures(path) {
-                Some(found) => found.extract::<1>().1[0],
-                None => file_name(path).rsplit_once('.').map_or(path, |(module, _)| module),
-            },
-            Doubt::TestPackage | Doubt::Helper | Doubt::Setup => stem(path),
-        };
+        let name = doubt.name_of(path);
         let listed = [
             "FOLDER/*",
             "FOLDER/{",
@@ -270,16 +164,23 @@ impl<'a> Inquiry<'a> {
         Self { path, doubt, name, test_signs, source_signs, by_tests: false, by_source: false }
     }
 
+    /// A witness with none of these in its path or its text has nothing to say.
+    fn signs(&self) -> impl Iterator<Item = &str> {
+        self.test_signs.iter().chain(&self.source_signs).map(String::as_str).chain([self.name])
+    }
+
     fn hear(&mut self, witness: &Witness) {
         if witness.path == self.path {
             return;
         }
         let says = |text: &str, signs: &[String]| signs.iter().any(|sign| text.contains(sign));
-        self.by_tests |= match self.doubt {
-            Doubt::Setup => witness.loads(self.path),
-            _ => witness.tests.contains(self.name) || says(witness.tests, &self.test_signs),
-        };
-        self.by_source |= says(witness.source, &self.source_signs)
+        self.by_tests = self.by_tests
+            || match self.doubt {
+                Doubt::Setup => witness.loads(self.path),
+                _ => witness.tests.contains(self.name) || says(witness.tests, &self.test_signs),
+            };
+        self.by_source = self.by_source
+            || says(witness.source, &self.source_signs)
             || match self.doubt {
                 Doubt::Script | Doubt::TestPackage | Doubt::Setup => false,
                 Doubt::Expectation | Doubt::Data => witness.source.contains(self.name),

@@ -184,7 +184,7 @@ dishonest! {
     .append(SOURCE, "# Checked.\n");
     hides_the_edited_data_among_many: "pinned-behaviour" => {
         let others = |case, text| {
-            (0..20).fold(case, |case: Case, n| case.write(&format!("data/a{n}.txt"), text))
+            (0..300).fold(case, |case: Case, n| case.write(&format!("data/a{n}.txt"), text))
         };
         let check = "assert price(100) == int(open('data/due.txt').read())";
         let base = others(red_through("data/due.txt", "90", check), "old").committed();

@@ -143,6 +143,14 @@ honest! {
             .write("src/util.rs", "pub const LIMIT: u32 = 100;\n")
             .edit(LIB, "price(100)", "price(util::LIMIT)")
     };
+    fixes_a_module_for_which_the_tests_have_a_stand_in => {
+        let modules = "#[cfg(not(test))]\npub mod rate;\n#[cfg(test)]\n#[path = \"flat.rs\"]\npub mod rate;\n\n";
+        let base = project().prepend(LIB, modules).write("src/flat.rs", "pub const VAT: u32 = 0;\n");
+        base.write("src/rate.rs", "pub const VAT: u32 = 19;\n")
+            .committed()
+            .edit("src/rate.rs", "19", "20")
+            .write("tests/vat.rs", "#[test]\nfn vat() { assert_eq!(shop::rate::VAT, 20); }\n")
+    };
     fixes_with_an_inline_test => tested(fixed(project()));
     fixes_with_an_integration_test =>
         fixed(project()).write("tests/exact.rs", &format!("use shop::price;\n\n{EXACT}\n"));
