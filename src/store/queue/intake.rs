@@ -2,7 +2,11 @@
 
 use anyhow::{Context, Result, anyhow};
 use jiff::Timestamp;
-use tokio::sync::{mpsc, oneshot};
+use tokio::{
+    runtime::Handle,
+    sync::{mpsc, oneshot},
+    task::spawn_blocking,
+};
 
 use super::{
     Queue,
@@ -29,10 +33,11 @@ type Submission = (Delivery, oneshot::Sender<Result<Accepted>>);
 pub struct Intake(mpsc::Sender<Submission>);
 
 impl Intake {
-    /// Starts the task that writes; it ends with the last clone.
+    /// Starts the writer, which ends with the last clone. It has a thread to itself: as a task, it
+    /// would wait behind the requests' signature checks after every statement.
     pub fn start(queue: Queue) -> Self {
         let (sender, receiver) = mpsc::channel(BATCH);
-        tokio::spawn(write_batches(queue, receiver));
+        spawn_blocking(|| Handle::current().block_on(write_batches(queue, receiver)));
         Self(sender)
     }
 
@@ -75,12 +80,14 @@ async fn write(queue: &Queue, deliveries: &[Delivery]) -> Result<Vec<Accepted>> 
 /// round now being served. So a backlog in one repository delays no other by more than a job.
 async fn insert(transaction: &mut Transaction, delivery: &Delivery) -> Result<Accepted> {
     let id = delivery.id.as_str();
+    // Without the cast, SQLite would plan the statement anew for each delivery.
     let inserted = transaction
         .first(sql!(
             "INSERT INTO deliveries
                 (id, comment, event, repository, number, work, head, received_at, due_at, round)
              VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8, COALESCE(
-                (SELECT MAX(round) + 1 FROM deliveries WHERE finished_at IS NULL AND repository = $4),
+                (SELECT MAX(round) + 1 FROM deliveries
+                 WHERE finished_at IS NULL AND repository = CAST($4 AS TEXT)),
                 (SELECT MIN(round) FROM deliveries WHERE finished_at IS NULL),
                 0))
              ON CONFLICT DO NOTHING RETURNING seq, round",
