@@ -13,6 +13,7 @@ mod shop;
 #[path = "../integration/sim/mod.rs"]
 #[expect(dead_code, unused_imports, reason = "the integration tests use the rest")]
 mod sim;
+mod skills;
 mod standard;
 #[path = "../integration/support/mod.rs"]
 #[expect(dead_code, unused_imports, reason = "the integration tests use the rest")]
@@ -26,13 +27,14 @@ use table::Table;
 
 type Benchmark = (&'static str, fn() -> Table);
 
-const USUAL: [Benchmark; 7] = [
+const USUAL: [Benchmark; 8] = [
     ("standard", || standard::table(&[])),
     ("push", standard::push),
     ("waiting", waiting::table),
     ("tenfold", scale::tenfold),
     ("large", scale::large),
     ("extremes", extremes::table),
+    ("skills", skills::table),
     ("webhooks", acknowledgement::table),
 ];
 

@@ -11,13 +11,15 @@ mod tests;
 use std::{
     collections::{BTreeSet, HashMap},
     fmt,
+    sync::LazyLock,
 };
 
+use regex::Regex;
 use serde::Serialize;
 
 use super::{Origin, Skill, skill::Header};
 use crate::domain::{policy, request::Request, scope::Paths};
-use terms::{is_filler, is_generic, language, stem, words};
+use terms::{is_filler, is_generic, language, opening, stem, words};
 
 const THRESHOLD: f64 = 2.0;
 const GENERIC_WEIGHT: f64 = 0.25;
@@ -33,6 +35,11 @@ const BUILT_IN_WEIGHT: f64 = 0.8;
 const MAX_TERMS: usize = 48;
 /// These teach an outside agent to drive atlasbot, and are of no use to its own coder.
 const ABOUT_US: [&str; 3] = ["atlas", "atlas-resume", "atlas-weave"];
+
+/// Where a description turns from what a skill does to when it is wanted.
+static OCCASION: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new("use (?:when|this|for|it)|used when|trigger").expect("a valid pattern")
+});
 
 /// What is to be done, and in which files.
 #[derive(Debug, Default)]
@@ -76,6 +83,8 @@ struct Wanted<'a> {
     /// The telling words as they were written, and the index of each one's stem.
     words: Vec<&'a str>,
     by_stem: HashMap<&'a str, usize>,
+    /// Those of `words`. They rule out most of a library's words before any is stemmed.
+    openings: Vec<u32>,
     languages: BTreeSet<&'static str>,
     paths: &'a [String],
 }
@@ -160,6 +169,7 @@ impl<'a> Wanted<'a> {
         let languages = named.chain(extensions).filter_map(language).collect();
         Self {
             sequence: words(text).map(stem).collect(),
+            openings: telling.iter().copied().map(opening).collect(),
             words: telling,
             by_stem,
             languages,
@@ -170,9 +180,8 @@ impl<'a> Wanted<'a> {
     /// For each of our words, the strongest field in which the skill has it.
     fn found_in(&self, header: &Header) -> Vec<Option<Field>> {
         let description = header.description.to_lowercase();
-        let occasion = ["use when", "use this", "use for", "use it", "used when", "trigger"];
-        let occasion = occasion.iter().filter_map(|opening| description.find(opening)).min();
-        let (what, when) = description.split_at(occasion.unwrap_or(description.len()));
+        let occasion = OCCASION.find(&description).map_or(description.len(), |at| at.start());
+        let (what, when) = description.split_at(occasion);
         let triggers = header.triggers.join(" ").to_lowercase();
 
         let mut found = vec![None; self.words.len()];
@@ -183,7 +192,8 @@ impl<'a> Wanted<'a> {
             (&header.name, Field::Name),
         ];
         for (text, field) in fields {
-            for &index in words(text).filter_map(|word| self.by_stem.get(stem(word))) {
+            let likely = words(text).filter(|word| self.openings.contains(&opening(word)));
+            for &index in likely.filter_map(|word| self.by_stem.get(stem(word))) {
                 found[index] = Some(field);
             }
         }

@@ -62,6 +62,11 @@ pub fn stem(word: &str) -> &str {
     }
 }
 
+/// The first bytes of a word, which its stem always keeps.
+pub fn opening(word: &str) -> u32 {
+    word.bytes().take(SHORTEST_STEM).fold(0, |packed, byte| packed << 8 | u32::from(byte))
+}
+
 /// The language that a word or a file's extension names.
 pub fn language(word: &str) -> Option<&'static str> {
     Some(match word {
@@ -77,4 +82,20 @@ pub fn language(word: &str) -> Option<&'static str> {
         "csharp" | "cs" => "csharp",
         _ => return None,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::domain::testing::seeded())]
+
+        #[test]
+        fn a_stem_opens_as_its_word_does(word in "[aeégnpst]{0,5}(ations|ing|ed|es|y|s)?") {
+            prop_assert_eq!(opening(stem(&word)), opening(&word));
+        }
+    }
 }
