@@ -10,6 +10,9 @@ use crate::{
     skills::{Choice, Library, Query},
 };
 
+/// More new skills than this would fill the terminal.
+const MAX_NAMED: usize = 20;
+
 impl Extensions<'_> {
     pub fn skills(&self, command: SkillsCommand) -> Result<Exit> {
         match command {
@@ -42,11 +45,12 @@ impl Extensions<'_> {
             bail!("no skill there could be installed");
         }
         let names = Vec::from_iter(added.names);
-        console::say(&format!(
-            "Installed {}: {}",
-            counted(names.len(), "skill"),
+        let shown = if names.len() > MAX_NAMED {
+            "`atlasbot skills list` names them".to_owned()
+        } else {
             names.join(", ")
-        ))?;
+        };
+        console::say(&format!("Installed {}: {shown}", counted(names.len(), "skill")))?;
         Ok(Exit::Success)
     }
 
