@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 
-use super::{Budget, Fence, fence::one_line};
+use super::{Budget, Fence, fence::tame};
 use crate::{
     domain::{role::Tier, spend::Spend},
     floor::project::Environment,
@@ -92,7 +92,7 @@ pub(super) struct Tally {
 impl<'a> Dispatch<'a> {
     /// A role that cannot look at the files must not pass for one that did.
     pub(super) fn files(&self) -> Result<&'a Worktree, Fault> {
-        self.worktree.get().map_err(|error| Fault::Unavailable(one_line(&error.to_string())))
+        self.worktree.get().map_err(|error| Fault::Unavailable(tame(&error.to_string())))
     }
 
     /// Refuses a call of about `tokens` if the run is cancelled or cannot afford it.

@@ -12,7 +12,7 @@ pub use self::findings::{RawFinding, findings};
 use self::json::{Fields, Piece, pieces};
 use super::{
     Fault,
-    fence::{clip, one_line},
+    fence::{clip, tame},
 };
 use crate::domain::{credentials::scrub, weave::plan::Node};
 
@@ -152,7 +152,7 @@ fn tidy(prose: &str) -> String {
 }
 
 fn lacks(what: &str, text: &str) -> Fault {
-    match one_line(text) {
+    match tame(text) {
         start if start.is_empty() => Fault::unusable("it is empty"),
         start => Fault::unusable(format!("it holds no JSON {what}: {}", clip(&start, 100))),
     }

@@ -14,7 +14,7 @@ pub use self::{mask::Mask, preset::Preset};
 use super::{
     Dispatch, Fault, Settings,
     dispatch::{Session, Tally},
-    fence::{hide, one_line},
+    fence::{hide, tame},
     packet::Packet,
     prompt,
     settings::Protocol,
@@ -118,7 +118,7 @@ impl Task<'_> {
         let outcome = service.stop().map_err(cannot_start)?;
 
         self.dispatch.charge(Spend { dollars: turn.dollars, ..Spend::default() }, tally);
-        tally.tools.extend(turn.tools.iter().map(|call| one_line(&self.agent.without_keys(call))));
+        tally.tools.extend(turn.tools.iter().map(|call| tame(&self.agent.without_keys(call))));
         match turn.end {
             acp::End::Finished => Ok(turn.message),
             acp::End::Unfinished(why) => Err(Fault::unusable(format!("it was cut off ({why})"))),
@@ -157,7 +157,7 @@ impl Task<'_> {
         }
         let last_words = outcome.stderr.trim_end().lines().next_back();
         let last_words = last_words.map(|words| format!(": {words}")).unwrap_or_default();
-        let reason = one_line(&self.agent.without_keys(&format!("the agent {what}{last_words}")));
+        let reason = tame(&self.agent.without_keys(&format!("the agent {what}{last_words}")));
         match outcome.ending {
             // The shell's codes for a program that it cannot find or run.
             Ending::Exited(126 | 127) => Fault::Unavailable(format!(

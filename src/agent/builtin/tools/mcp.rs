@@ -16,7 +16,7 @@ use super::schema;
 use crate::{
     agent::{
         Dispatch,
-        fence::{clip, one_line},
+        fence::{clip, tame},
         pipes,
     },
     sandbox::{Sandbox, Service},
@@ -56,7 +56,7 @@ impl Servers {
     pub fn start(&mut self, sandbox: &Sandbox, dispatch: &Dispatch) {
         for server in dispatch.kit.servers() {
             if let Err(error) = self.connect(server, sandbox, dispatch) {
-                let error = one_line(&format!("{error:#}"));
+                let error = tame(&format!("{error:#}"));
                 tracing::warn!("going on without the MCP server {}: {error}", server.name);
             }
         }

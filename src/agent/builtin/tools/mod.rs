@@ -17,7 +17,7 @@ use tokio::runtime::Handle;
 
 use self::{mcp::Servers, tree::Tree};
 use crate::{
-    agent::{Dispatch, Fault, Settings, dispatch::Tally, fence::one_line},
+    agent::{Dispatch, Fault, Settings, dispatch::Tally, fence::tame},
     domain::{id::digest, role::Role},
     git::Worktree,
     skills::Site,
@@ -140,7 +140,7 @@ impl<'a> Toolbox<'a> {
         tally: &mut Tally,
     ) -> Result<String, Fault> {
         let subject = ["command", "pattern", "path"].iter().find_map(|key| arguments[key].as_str());
-        let call = one_line(&format!("{name} {}", subject.unwrap_or_default()));
+        let call = tame(&format!("{name} {}", subject.unwrap_or_default()));
         match self.execute_with_hooks(self.dispatch.files()?, name, arguments) {
             Ok(output) => {
                 tally.tools.push(call);
@@ -148,8 +148,7 @@ impl<'a> Toolbox<'a> {
             }
             Err(error) => {
                 let error = format!("{error:#}");
-                let line =
-                    one_line(&format!("{call}: {}", error.lines().next().unwrap_or_default()));
+                let line = tame(&format!("{call}: {}", error.lines().next().unwrap_or_default()));
                 tally.tools.push(line.clone());
                 self.count_failure(&digest(&[&arguments.to_string(), &error]), &line)?;
                 Ok(format!("Error: {error}"))
