@@ -84,11 +84,12 @@ impl Job<'_> {
         if let Some(proposal) = self.waiting()? {
             self.withdraw(&proposal)?;
         }
-        Paused::remove_all(&self.records()?, &self.target())?;
+        let records = self.records()?;
+        Paused::remove_all(&records, &self.target())?;
         if !self.revisions()?.is_empty() {
             self.end_revision()?;
         }
-        if let Err(error) = sweep(&self.records()?) {
+        if let Err(error) = sweep(&records) {
             tracing::warn!("cannot delete expired proposals: {error:#}");
         }
         Ok(Handled::default())

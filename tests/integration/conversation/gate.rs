@@ -82,7 +82,7 @@ fn reject_revise_a_newer_proposal_and_closing_each_withdraw_it() {
     assert_eq!((pr.head(), scene.stored_refs().len()), (head, 0));
 }
 
-fn age_the_proposal(scene: &Scene) {
+pub fn age_the_record(scene: &Scene) {
     let [name] = &scene.stored_refs()[..] else { panic!("{:?}", scene.stored_refs()) };
     let file = ".atlasbot-record.json";
     let mut record: Value = serde_json::from_str(&scene.repo.read(name, file).unwrap()).unwrap();
@@ -98,7 +98,7 @@ fn closing_any_pull_request_deletes_expired_proposals_and_no_others() {
     let other = scene.repo.pull("writer", "other", &[("other.js", "1;\n")]);
     scene.propose(&scene.pull());
     scene.run(&other.close());
-    age_the_proposal(&scene);
+    age_the_record(&scene);
     scene.run(&other.close());
     assert_eq!(scene.stored_refs(), [""; 0]);
 }
@@ -108,7 +108,7 @@ fn a_proposal_expires() {
     let scene = Scene::new();
     let pr = scene.pull();
     let (id, head) = (scene.propose(&pr), pr.head());
-    age_the_proposal(&scene);
+    age_the_record(&scene);
     assert_says(&approve(&scene, &pr, &id), "expired after 14 days");
     assert_eq!((pr.head(), scene.stored_refs().len()), (head, 0));
 }

@@ -127,6 +127,18 @@ fn a_plan_can_be_revised_or_rejected_and_goes_when_the_pull_request_closes() {
 }
 
 #[test]
+fn a_plan_that_has_expired_cannot_be_approved_and_goes_too() {
+    let scene = with_plan_gate();
+    let pr = scene.pull();
+    let plan = proposal_in(&scene.say(&pr, "writer", "@atlasbot document the pager"));
+    super::gate::age_the_record(&scene);
+    scene.say(&pr, "writer", &format!("@atlasbot approve {plan}"));
+    assert_eq!((scene.stored_refs().len(), scene.model.asks_of("coder").len()), (1, 0));
+    scene.run(&pr.close());
+    assert_eq!(scene.stored_refs(), [""; 0]);
+}
+
+#[test]
 fn resume_starts_again_from_a_plan_that_was_approved_in_a_job_that_failed() {
     let scene = with_plan_gate();
     let pr = scene.pull();

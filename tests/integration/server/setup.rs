@@ -136,3 +136,13 @@ fn doctor_goes_on_after_a_failure_and_gives_the_fix_for_each() {
         assert!(line(&ran, "tests").contains(fix), "{ran}");
     }
 }
+
+#[test]
+fn doctor_quotes_a_failing_command_without_our_secrets() {
+    let settings = "[verify]\ncommand = \"cat notes.txt; exit 3\"\n";
+    let project = Project::new(&[(SETTINGS, settings), ("notes.txt", "left: plain-old-words\n")]);
+    let mut doctor = project.command(&["doctor"]);
+    let ran = Ran::of(doctor.env("ATLASBOT_GITHUB__WEBHOOK_SECRET", "plain-old-words")).exits(1);
+    assert!(line(&ran, "tests").contains("left: [redacted]"), "{ran}");
+    assert!(!ran.to_string().contains("plain-old-words"), "{ran}");
+}
