@@ -11,6 +11,8 @@ COPY references references
 # Cargo.toml names test targets, and cargo wants them to exist.
 COPY tests tests
 RUN cargo build --locked --release --bin atlasbot
+COPY .github/notices.sh .github/
+RUN bash .github/notices.sh >notices.txt
 
 FROM ${RUNTIME_IMAGE}
 # No bubblewrap: Docker's default profile denies it namespaces, and the built-in Landlock sandbox needs none.
@@ -20,6 +22,7 @@ RUN apt-get update \
     && useradd --uid 10001 --user-group --create-home atlasbot \
     && install --directory --owner atlasbot --group atlasbot --mode 0700 /var/lib/atlasbot
 COPY --from=build /build/target/release/atlasbot /usr/local/bin/atlasbot
+COPY --from=build /build/notices.txt /usr/share/doc/atlasbot/
 
 USER 10001:10001
 WORKDIR /home/atlasbot

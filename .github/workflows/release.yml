@@ -61,6 +61,7 @@ jobs:
           cargo +stable build --locked --release --target "$TARGET"
           cp "target/$TARGET/release/atlasbot" "atlasbot-$TARGET"
           sha256sum "atlasbot-$TARGET" >"atlasbot-$TARGET.sha256"
+          bash .github/notices.sh --target "$TARGET" >"atlasbot-$TARGET.notices.txt"
       - name: Check that it is static and that it works
         run: |
           file "atlasbot-$TARGET" | grep static
@@ -68,7 +69,7 @@ jobs:
       - name: Upload
         env:
           GH_TOKEN: ${{ github.token }}
-        run: gh release upload "$GITHUB_REF_NAME" --clobber "atlasbot-$TARGET" "atlasbot-$TARGET.sha256"
+        run: gh release upload "$GITHUB_REF_NAME" --clobber "atlasbot-$TARGET"{,.sha256,.notices.txt}
 
   image:
     name: Image for ${{ matrix.arch }}

@@ -59,3 +59,15 @@ fn release(github: &GitHub, binary: &str) {
         &[(&name, binary), (&format!("{name}.sha256"), &checksum)],
     );
 }
+
+#[test]
+fn the_notices_hold_the_licences_of_what_is_built_in_and_of_no_test_library() {
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/.github/notices.sh");
+    let printed = std::process::Command::new("bash").arg(script).output().unwrap();
+    assert!(printed.status.success(), "{}", String::from_utf8_lossy(&printed.stderr));
+    let notices = String::from_utf8_lossy(&printed.stdout);
+    for part in [&shipped("LICENSE"), "LINKING EXCEPTION", "openssl/LICENSE.txt", "= tokio v"] {
+        assert!(notices.contains(part), "no {part}");
+    }
+    assert!(!notices.contains("= proptest v"));
+}
