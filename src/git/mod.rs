@@ -13,6 +13,7 @@ pub mod testing;
 #[cfg(test)]
 mod tests;
 mod tree;
+mod tuning;
 mod worktree;
 
 pub use commits::{Conflict, Edit};

@@ -4,7 +4,6 @@ use std::{
     cell::{Cell, RefCell},
     collections::BTreeMap,
     fs::File,
-    sync::Once,
 };
 
 use anyhow::{Context, Result, anyhow};
@@ -19,9 +18,6 @@ use crate::domain::{
     id::{Sha, digest},
     proposal::Approved,
 };
-
-/// How long a remote may stay silent.
-const TIMEOUT_MILLISECONDS: i32 = 120_000;
 
 /// Where to fetch and push. The token is used for the connection and never written to disk.
 #[derive(Debug, Clone)]
@@ -179,7 +175,6 @@ impl Repo {
 
 impl Remote {
     fn callbacks(&self) -> RemoteCallbacks<'_> {
-        set_timeouts();
         let mut callbacks = RemoteCallbacks::new();
         callbacks.credentials(|_, _, _| {
             Cred::userpass_plaintext("x-access-token", self.token.expose_secret())
@@ -192,15 +187,4 @@ fn proxy() -> ProxyOptions<'static> {
     let mut options = ProxyOptions::new();
     options.auto();
     options
-}
-
-/// libgit2 waits for ever by default.
-#[expect(unsafe_code)]
-fn set_timeouts() {
-    static ONCE: Once = Once::new();
-    // SAFETY: these globals are read only by connections, and every connection waits for `ONCE`.
-    ONCE.call_once(|| unsafe {
-        _ = git2::opts::set_server_connect_timeout_in_milliseconds(TIMEOUT_MILLISECONDS);
-        _ = git2::opts::set_server_timeout_in_milliseconds(TIMEOUT_MILLISECONDS);
-    });
 }

@@ -8,7 +8,7 @@ use std::{
 use anyhow::{Context, Result, anyhow};
 use git2::{ErrorCode, Repository, RepositoryInitOptions};
 
-use super::{Keep, oid, sha};
+use super::{Keep, oid, sha, tuning};
 use crate::domain::id::Sha;
 
 /// A repository on disk. Clones share one handle, and its object cache.
@@ -22,6 +22,7 @@ pub struct Repo {
 impl Repo {
     /// The repository around `dir`.
     pub fn discover(dir: &Path) -> Result<Self> {
+        tuning::apply();
         Repository::discover(dir).map(Self::from).map_err(|error| match error.code() {
             ErrorCode::NotFound => anyhow!(
                 "{} is not in a git repository; run this inside one, or pass --repo DIR",
@@ -33,6 +34,7 @@ impl Repo {
 
     /// The bare repository at `dir`, which is made if it is missing.
     pub fn mirror(dir: &Path) -> Result<Self> {
+        tuning::apply();
         let make = || {
             if !dir.join("HEAD").exists() {
                 // Made beside its place and renamed, so that neither a second job nor a kill
@@ -54,6 +56,7 @@ impl Repo {
 
     /// A new repository at `dir`, on the branch `main`.
     pub fn init(dir: &Path) -> Result<Self> {
+        tuning::apply();
         Ok(Repository::init_opts(dir, &blank(false))?.into())
     }
 
