@@ -135,6 +135,16 @@ fn cargo_blames_the_test_that_ends_the_process_and_not_its_neighbour() {
 }
 
 #[test]
+fn a_test_that_never_ends_does_not_hold_up_the_search_for_blame() {
+    let tests =
+        "#[test] fn a() { loop { std::thread::park() } } #[test] fn b() { std::process::abort() }";
+    let lab = Lab::new(&[PACKAGE, ("src/lib.rs", tests)]);
+    let run = lab.base().run("cargo test --lib -- --test-threads=2");
+    assert_unfinished(&run, Runner::Cargo);
+    assert_eq!(run.ending, crate::domain::suite::Ending::Exited(101));
+}
+
+#[test]
 fn a_process_that_a_test_leaves_behind_does_not_hold_the_run() {
     let test = "#[test] fn leaves() { std::process::Command::new(\"sleep\").arg(\"9999\").spawn().unwrap(); }";
     let lab = Lab::new(&[PACKAGE, ("src/lib.rs", test)]);

@@ -25,8 +25,11 @@ find_culprit() {
     unlogged log | head -n 256 >"$record/suspects"
     [ "$(wc -l <"$record/suspects")" -gt 1 ] || return
     case " $* " in *" --ignored "* | *" --include-ignored "*) set -- --include-ignored ;; *) set -- ;; esac
-    xargs "$binary" --logfile "$record/alone" --test-threads=1 --exact "$@" <"$record/suspects" >/dev/null 2>&1
-    unlogged alone | grep -m 1 -x -F -f "$record/suspects" >"$record/culprit"
+    while read -r name; do set -- "$@" "$name"; done <"$record/suspects"
+    # One of them may never end, which says nothing of who ended the process.
+    timeout --foreground --kill-after=5 $((2 * ($(date +%s) - began) + 10)) \
+        "$binary" --logfile "$record/alone" --test-threads=1 --exact "$@" >/dev/null 2>&1
+    [ $? = 124 ] || unlogged alone | grep -m 1 -x -F -f "$record/suspects" >"$record/culprit"
 }
 
 new_record libtest
@@ -38,6 +41,7 @@ unset ATLASBOT_RESULTS ATLASBOT_CONSOLE
 # Other harnesses may not know these flags. This line of its help gives the standard one away.
 if grep -q -F 'This function (also labeled with' "$binary"; then
     "$binary" --list "$@" >"$record/list" 2>/dev/null
+    began=$(date +%s)
     capture "$binary" --logfile "$record/log" "$@"
     find_culprit "$@"
 else
