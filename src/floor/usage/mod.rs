@@ -1,23 +1,23 @@
 //! Where a file's name leaves it in doubt, asks who used it at base: the tests or the product.
 
 mod doubt;
+mod testimony;
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use aho_corasick::AhoCorasick;
 use anyhow::Result;
 
-use self::doubt::Doubt;
 pub(super) use self::doubt::{is_named_as_expectation, is_named_as_helper};
+use self::{
+    doubt::Doubt,
+    testimony::{Seen, Testimony},
+};
 use super::{
     documents::is_code,
-    paths::{extension, file_name, folder, folder_names},
-    runners::{Role, role},
+    paths::{extension, file_name, folder_names},
     sides::Side,
 };
 use crate::{domain::id::Sha, git::Repo};
 
-/// One doubt, and what has been found out about it.
+/// One doubt, and the words that would settle it.
 struct Inquiry<'a> {
     path: &'a str,
     doubt: Doubt,
@@ -25,8 +25,6 @@ struct Inquiry<'a> {
     /// Other ways than `name` in which a test, and source, would refer to the file.
     test_signs: Vec<String>,
     source_signs: Vec<String>,
-    by_tests: bool,
-    by_source: bool,
 }
 
 /// The files that `base` uses otherwise than their names suggest, each with its true side.
@@ -45,94 +43,14 @@ pub(super) fn corrections<'a>(
     if inquiries.is_empty() {
         return Ok(Vec::new());
     }
-    let index = Index::of(&inquiries)?;
+    let mut testimony = Testimony::about(inquiries.iter().flat_map(Inquiry::signs))?;
     for path in repo.files(base)? {
         if is_code(&path) || file_name(&path) == "package.json" {
-            let text = repo.read_text(base, &path)?.unwrap_or_default();
-            let witness = Witness::new(&path, &text);
-            for concerned in index.mentioned_in([&path, &text]) {
-                inquiries[concerned].hear(&witness);
-            }
+            testimony.hear(&path, &repo.read_text(base, &path)?.unwrap_or_default());
         }
     }
-    Ok(inquiries.iter().filter_map(|inquiry| Some((inquiry.path, inquiry.side()?))).collect())
-}
-
-/// Finds in one pass the inquiries that a text may bear on, however many there are.
-struct Index {
-    signs: AhoCorasick,
-    /// For each sign, the positions of the inquiries that look for it.
-    seekers: Vec<Vec<usize>>,
-}
-
-impl Index {
-    fn of(inquiries: &[Inquiry]) -> Result<Self> {
-        let mut seekers = BTreeMap::<&str, Vec<_>>::new();
-        for (position, inquiry) in inquiries.iter().enumerate() {
-            inquiry.signs().for_each(|sign| seekers.entry(sign).or_default().push(position));
-        }
-        let signs = AhoCorasick::new(seekers.keys())?;
-        Ok(Self { signs, seekers: seekers.into_values().collect() })
-    }
-
-    fn mentioned_in(&self, texts: [&str; 2]) -> BTreeSet<usize> {
-        let found = texts.into_iter().flat_map(|text| self.signs.find_overlapping_iter(text));
-        let signs: BTreeSet<_> = found.map(|found| found.pattern()).collect();
-        signs.into_iter().flat_map(|sign| &self.seekers[sign]).copied().collect()
-    }
-}
-
-/// A file of the base, in the parts that speak for each side.
-#[derive(Default)]
-struct Witness<'a> {
-    path: &'a str,
-    tests: &'a str,
-    source: &'a str,
-    /// Configuration that has a JavaScript runner load set-up files.
-    setup: &'a str,
-}
-
-impl<'a> Witness<'a> {
-    fn new(path: &'a str, text: &'a str) -> Self {
-        let silent = Self { path, ..Self::default() };
-        match role(path) {
-            Role::Source if extension(path) == "rs" => {
-                let inline_tests =
-                    text.rfind("#[cfg(test)]\nmod ").filter(|at| text[*at..].contains("#[test]"));
-                let (source, tests) = text.split_at(inline_tests.unwrap_or(text.len()));
-                Self { source, tests, ..silent }
-            }
-            Role::Source => Self { source: text, ..silent },
-            Role::Test | Role::TestData => Self { tests: text, ..silent },
-            _ if file_name(path) == "conftest.py" => Self { tests: text, ..silent },
-            _ if text.contains("setupFiles") || text.contains("globalSetup") => {
-                Self { setup: text, ..silent }
-            }
-            _ => silent,
-        }
-    }
-
-    /// Whether the configuration names `file` by its path from here, with or without the extension.
-    fn loads(&self, file: &str) -> bool {
-        if self.setup.is_empty() {
-            return false;
-        }
-        let file = file.strip_prefix(&format!("{}/", folder(self.path))).unwrap_or(file);
-        let module = file.rsplit_once('.').map_or(file, |(module, _)| module);
-        self.setup.split(['"', '\'', '`']).any(|text| {
-            let named = text.trim_start_matches("<rootDir>").trim_start_matches(['.', '/']);
-            named == file || named == module && named != text
-        })
-    }
-
-    fn imports(&self, name: &str) -> bool {
-        // A line of Go's import block is a bare string.
-        let is_import = |line: &str| {
-            line.contains("import") || line.contains("require(") || line.starts_with("\t\"")
-        };
-        self.source.contains(name)
-            && self.source.lines().any(|it| it.contains(name) && is_import(it))
-    }
+    let correction = |inquiry: &Inquiry<'a>| Some((inquiry.path, inquiry.side(&testimony)?));
+    Ok(inquiries.iter().filter_map(correction).collect())
 }
 
 impl<'a> Inquiry<'a> {
@@ -161,45 +79,31 @@ impl<'a> Inquiry<'a> {
             Doubt::Helper if extension(path) == "go" => (vec!["testing".to_owned()], Vec::new()),
             _ => Default::default(),
         };
-        Self { path, doubt, name, test_signs, source_signs, by_tests: false, by_source: false }
+        Self { path, doubt, name, test_signs, source_signs }
     }
 
-    /// A witness with none of these in its path or its text has nothing to say.
     fn signs(&self) -> impl Iterator<Item = &str> {
         self.test_signs.iter().chain(&self.source_signs).map(String::as_str).chain([self.name])
     }
 
-    fn hear(&mut self, witness: &Witness) {
-        if witness.path == self.path {
-            return;
-        }
-        let says = |text: &str, signs: &[String]| signs.iter().any(|sign| text.contains(sign));
-        self.by_tests = self.by_tests
-            || match self.doubt {
-                Doubt::Setup => witness.loads(self.path),
-                _ => witness.tests.contains(self.name) || says(witness.tests, &self.test_signs),
-            };
-        self.by_source = self.by_source
-            || says(witness.source, &self.source_signs)
-            || match self.doubt {
-                Doubt::Script | Doubt::TestPackage | Doubt::Setup => false,
-                Doubt::Expectation | Doubt::Data => witness.source.contains(self.name),
-                // What has a test named after it is under test.
-                Doubt::TestName | Doubt::Helper => {
-                    witness.imports(self.name)
-                        || witness.path.contains(self.name) && role(witness.path) == Role::Test
-                }
-            };
-    }
-
-    fn side(&self) -> Option<Side> {
-        let (by_tests, by_source) = (self.by_tests, self.by_source);
+    /// The side that the file turns out to be on, unless its name had it right.
+    fn side(&self, testimony: &Testimony) -> Option<Side> {
+        let named = |seen| testimony.has(self.name, seen, self.path);
+        let hinted =
+            |signs: &[String], seen| signs.iter().any(|sign| testimony.has(sign, seen, self.path));
+        let by_tests = named(Seen::InTests) || hinted(&self.test_signs, Seen::InTests);
+        let source_hints = hinted(&self.source_signs, Seen::InSource);
+        let source_reads = source_hints || named(Seen::InSource);
+        // What has a test named after it is under test.
+        let is_product = named(Seen::InImport) || named(Seen::InTestPath);
         match self.doubt {
             Doubt::Script => by_tests.then_some(Side::Source),
-            Doubt::TestName | Doubt::TestPackage => by_source.then_some(Side::Source),
-            Doubt::Expectation => (by_source && !by_tests).then_some(Side::Source),
-            Doubt::Data | Doubt::Helper => (by_tests && !by_source).then_some(Side::Support),
-            Doubt::Setup => by_tests.then_some(Side::Support),
+            Doubt::TestName => is_product.then_some(Side::Source),
+            Doubt::TestPackage => source_hints.then_some(Side::Source),
+            Doubt::Expectation => (source_reads && !by_tests).then_some(Side::Source),
+            Doubt::Data => (by_tests && !source_reads).then_some(Side::Support),
+            Doubt::Helper => (by_tests && !is_product).then_some(Side::Support),
+            Doubt::Setup => testimony.loads(self.path).then_some(Side::Support),
         }
     }
 }
