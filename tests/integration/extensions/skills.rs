@@ -195,3 +195,15 @@ fn the_repository_overrides_the_choice_and_hides_namesakes() {
     let choices = Ran::of(select.env("ATLASBOT_EXTENSIONS__SKILLS", operators)).exits(0).json();
     assert_eq!(names(&choices), ["injection", "ledger"]);
 }
+
+#[test]
+fn a_large_collection_is_counted_and_not_listed() {
+    let project = Project::new(&[("README.md", "Shop\n")]);
+    for number in 0..21 {
+        let file = format!("many/s{number}/SKILL.md");
+        let text = skill(&format!("s{number}"), "Lay out beds.", "Dig.");
+        crate::support::write_files(&project.beside(""), &[(&file, &text)]);
+    }
+    let added = project.run(&["skills", "add", &project.beside("many").to_string_lossy()]).exits(0);
+    assert_eq!(added.stdout, "Installed 21 skills: `atlasbot skills list` names them\n");
+}

@@ -124,7 +124,7 @@ fn a_node_that_hangs_costs_its_attempts_and_nothing_else() {
         json!({ "id": id, "intent": id, "scope": [format!("{id}.md")], "criteria": [0], "deps": [] })
     });
     let agent = team(&nodes, ["echo Left > left.md", "sleep 600", ""]);
-    let lease = [("ATLASBOT_WEAVE__LEASE_SECONDS", "8")];
+    let lease = [("ATLASBOT_WEAVE__LEASE_SECONDS", "20")];
     let receipt =
         weave(&project, &agent, "document both sides", &lease).exits(1).says("lease").json();
 

@@ -1,6 +1,7 @@
 //! A seeded storm of events, duplicates, reordering, kills and GitHub failures.
 //!
 //! `SOAK=full` makes it 1,000 events over 50 pull requests, and `SOAK_SEED` varies it.
+//! `SOAK=unkilled` is as long, and lets every process live so that a leak would show.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -19,7 +20,9 @@ on_both_databases!(nothing_is_lost_doubled_or_pushed_without_approval);
 struct Size {
     events: usize,
     pulls: usize,
-    events_per_kill: usize,
+    /// Events between two readings of memory, after each of which a process may be killed.
+    stretch: usize,
+    kills: bool,
 }
 
 /// A pull request, and what people have done to it.
@@ -144,8 +147,9 @@ impl Story {
 
 fn nothing_is_lost_doubled_or_pushed_without_approval(database: Database) {
     let size = match std::env::var("SOAK").as_deref() {
-        Ok("full") => Size { events: 1000, pulls: 50, events_per_kill: 50 },
-        _ => Size { events: 40, pulls: 4, events_per_kill: 15 },
+        Ok("full") => Size { events: 1000, pulls: 50, stretch: 50, kills: true },
+        Ok("unkilled") => Size { events: 1000, pulls: 50, stretch: 50, kills: false },
+        _ => Size { events: 40, pulls: 4, stretch: 15, kills: true },
     };
     let seed = std::env::var("SOAK_SEED").map_or(1, |seed| seed.parse().unwrap());
     let mut rng = Rng::with_seed(seed);
@@ -175,9 +179,11 @@ fn nothing_is_lost_doubled_or_pushed_without_approval(database: Database) {
                 outbox.push(event);
             }
         }
-        if count % size.events_per_kill == 0 {
+        if count % size.stretch == 0 {
             println!("event {count}: {:?} KiB resident", fleet.resident_kib());
-            println!("killed process {} of the fleet", fleet.kill_one(&mut rng));
+            if size.kills {
+                println!("killed process {} of the fleet", fleet.kill_one(&mut rng));
+            }
         }
         // People who never waited would have no proposal to approve.
         until("the workers catch up", || deployment.unfinished() <= 2 * size.pulls);
