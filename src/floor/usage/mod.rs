@@ -8,7 +8,7 @@ use anyhow::Result;
 pub(super) use self::doubt::{is_named_as_expectation, is_named_as_helper};
 use self::{
     doubt::Doubt,
-    testimony::{Seen, Testimony},
+    testimony::{Place, Testimony},
 };
 use super::{
     documents::is_code,
@@ -88,14 +88,15 @@ impl<'a> Inquiry<'a> {
 
     /// The side that the file turns out to be on, unless its name had it right.
     fn side(&self, testimony: &Testimony) -> Option<Side> {
-        let named = |seen| testimony.has(self.name, seen, self.path);
-        let hinted =
-            |signs: &[String], seen| signs.iter().any(|sign| testimony.has(sign, seen, self.path));
-        let by_tests = named(Seen::InTests) || hinted(&self.test_signs, Seen::InTests);
-        let source_hints = hinted(&self.source_signs, Seen::InSource);
-        let source_reads = source_hints || named(Seen::InSource);
+        let named = |place| testimony.has(self.name, place, self.path);
+        let hinted = |signs: &[String], place| {
+            signs.iter().any(|sign| testimony.has(sign, place, self.path))
+        };
+        let by_tests = named(Place::Tests) || hinted(&self.test_signs, Place::Tests);
+        let source_hints = hinted(&self.source_signs, Place::Source);
+        let source_reads = source_hints || named(Place::Source);
         // What has a test named after it is under test.
-        let is_product = named(Seen::InImport) || named(Seen::InTestPath);
+        let is_product = named(Place::Import) || named(Place::TestPath);
         match self.doubt {
             Doubt::Script => by_tests.then_some(Side::Source),
             Doubt::TestName => is_product.then_some(Side::Source),

@@ -12,19 +12,19 @@ use crate::floor::{
 
 /// Where a sign was seen.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Seen {
-    InTests,
-    InSource,
-    /// On a line of source that imports something.
-    InImport,
-    InTestPath,
+pub(super) enum Place {
+    Tests,
+    Source,
+    /// A line of source that imports something.
+    Import,
+    TestPath,
 }
 
 pub(super) struct Testimony<'a> {
     signs: Vec<&'a str>,
     finder: AhoCorasick,
     /// Two witnesses are enough, since only a file's word about itself is left out.
-    witnesses: HashMap<(&'a str, Seen), Vec<String>>,
+    witnesses: HashMap<(&'a str, Place), Vec<String>>,
     /// The path and text of each configuration that has a JavaScript runner load set-up files.
     setups: Vec<(String, String)>,
 }
@@ -52,19 +52,19 @@ impl<'a> Testimony<'a> {
             }
             _ => return,
         };
-        self.note(path, tests, Seen::InTests);
-        self.note(path, source, Seen::InSource);
+        self.note(path, tests, Place::Tests);
+        self.note(path, source, Place::Source);
         for line in source.lines().filter(|line| is_import(line)) {
-            self.note(path, line, Seen::InImport);
+            self.note(path, line, Place::Import);
         }
         if role == Role::Test {
-            self.note(path, path, Seen::InTestPath);
+            self.note(path, path, Place::TestPath);
         }
     }
 
-    fn note(&mut self, witness: &str, text: &str, seen: Seen) {
+    fn note(&mut self, witness: &str, text: &str, place: Place) {
         for found in self.finder.find_overlapping_iter(text) {
-            let witnesses = self.witnesses.entry((self.signs[found.pattern()], seen)).or_default();
+            let witnesses = self.witnesses.entry((self.signs[found.pattern()], place)).or_default();
             if witnesses.len() < 2 && witnesses.iter().all(|known| known != witness) {
                 witnesses.push(witness.to_owned());
             }
@@ -72,8 +72,8 @@ impl<'a> Testimony<'a> {
     }
 
     /// Whether a file other than `subject` has `sign` there.
-    pub fn has(&self, sign: &str, seen: Seen, subject: &str) -> bool {
-        self.witnesses.get(&(sign, seen)).into_iter().flatten().any(|witness| witness != subject)
+    pub fn has(&self, sign: &str, place: Place, subject: &str) -> bool {
+        self.witnesses.get(&(sign, place)).into_iter().flatten().any(|witness| witness != subject)
     }
 
     /// Whether a configuration names `file` by its path from there, with or without the extension.
