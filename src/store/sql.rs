@@ -4,19 +4,40 @@
 //! Times are milliseconds since the epoch.
 
 use jiff::Timestamp;
-use sqlx::{FromRow, PgPool, Postgres, Sqlite, SqlitePool, postgres::PgRow, sqlite::SqliteRow};
+use sqlx::{
+    AssertSqlSafe, FromRow, PgPool, Postgres, SqlSafeStr, SqlStr, Sqlite, SqlitePool,
+    postgres::PgRow, sqlite::SqliteRow,
+};
 
 /// A statement and its parameters: `sql!("SELECT … WHERE id = $1", id)`.
 macro_rules! sql {
     ($text:expr $(, $parameter:expr)* $(,)?) => {
-        $crate::store::sql::Statement { text: $text, parameters: vec![$($parameter.into()),*] }
+        $crate::store::sql::Statement {
+            text: sqlx::SqlSafeStr::into_sql_str($text),
+            parameters: vec![$($parameter.into()),*],
+        }
     };
 }
 pub(super) use sql;
 
 pub(super) struct Statement {
-    pub text: &'static str,
+    pub text: SqlStr,
     pub parameters: Vec<Parameter>,
+}
+
+impl Statement {
+    /// `text` with a tuple for each row in place of `$ROWS`. There must be at least one.
+    pub fn of_rows<const N: usize>(
+        text: &'static str,
+        rows: impl IntoIterator<Item = [Parameter; N]>,
+    ) -> Self {
+        let parameters = Vec::from_iter(rows.into_iter().flatten());
+        let names = Vec::from_iter((1..=parameters.len()).map(|number| format!("${number}")));
+        let tuples = Vec::from_iter(names.chunks(N).map(|names| format!("({})", names.join(", "))));
+        // Nothing but the parameters' names enters the text.
+        let text = AssertSqlSafe(text.replace("$ROWS", &tuples.join(", "))).into_sql_str();
+        Self { text, parameters }
+    }
 }
 
 /// PostgreSQL wants even a null to have a type.
@@ -156,14 +177,15 @@ impl Transaction {
         })
     }
 
+    pub async fn all<T: Row>(&mut self, statement: Statement) -> sqlx::Result<Vec<T>> {
+        match self {
+            Self::Sqlite(open) => bound!(sqlx::query_as, statement).fetch_all(&mut **open).await,
+            Self::Postgres(open) => bound!(sqlx::query_as, statement).fetch_all(&mut **open).await,
+        }
+    }
+
     pub async fn first<T: Row>(&mut self, statement: Statement) -> sqlx::Result<Option<T>> {
-        let rows: Vec<T> = match self {
-            Self::Sqlite(open) => bound!(sqlx::query_as, statement).fetch_all(&mut **open).await?,
-            Self::Postgres(open) => {
-                bound!(sqlx::query_as, statement).fetch_all(&mut **open).await?
-            }
-        };
-        Ok(rows.into_iter().next())
+        Ok(self.all(statement).await?.into_iter().next())
     }
 
     /// Waits for every other transaction that asked for `key`, and holds them off until this ends.

@@ -1,12 +1,10 @@
 //! Stores deliveries durably, sharing one commit among those that arrive together.
 
-use anyhow::{Context, Result, anyhow};
+use std::collections::HashMap;
+
+use anyhow::{Context, Result, anyhow, ensure};
 use jiff::Timestamp;
-use tokio::{
-    runtime::Handle,
-    sync::{mpsc, oneshot},
-    task::spawn_blocking,
-};
+use tokio::sync::{mpsc, oneshot};
 
 use super::{
     Queue,
@@ -14,10 +12,11 @@ use super::{
 };
 use crate::{
     domain::delivery::{Delivery, Lane, Work},
-    store::sql::{Transaction, sql},
+    store::sql::{Statement, Transaction, sql},
 };
 
-const BATCH: usize = 64;
+/// Each size of batch has its own statements, which the connection keeps prepared.
+const BATCH: usize = 16;
 
 /// What became of a delivery. Either way it is on disk.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,11 +32,10 @@ type Submission = (Delivery, oneshot::Sender<Result<Accepted>>);
 pub struct Intake(mpsc::Sender<Submission>);
 
 impl Intake {
-    /// Starts the writer, which ends with the last clone. It has a thread to itself: as a task, it
-    /// would wait behind the requests' signature checks after every statement.
+    /// Starts the task that writes; it ends with the last clone.
     pub fn start(queue: Queue) -> Self {
         let (sender, receiver) = mpsc::channel(BATCH);
-        spawn_blocking(|| Handle::current().block_on(write_batches(queue, receiver)));
+        tokio::spawn(write_batches(queue, receiver));
         Self(sender)
     }
 
@@ -66,59 +64,87 @@ async fn write_batches(queue: Queue, mut submissions: mpsc::Receiver<Submission>
     }
 }
 
+/// Waiting for each statement's answer costs more than running it, so the batch shares statements.
 async fn write(queue: &Queue, deliveries: &[Delivery]) -> Result<Vec<Accepted>> {
     let mut transaction = queue.database.begin().await?;
-    let mut accepted = Vec::with_capacity(deliveries.len());
-    for delivery in deliveries {
-        accepted.push(insert(&mut transaction, delivery).await?);
+    let entries = enter(&mut transaction, deliveries).await?;
+    let (mut accepted, mut payloads) = (Vec::new(), Vec::new());
+    for (delivery, entry) in deliveries.iter().zip(entries) {
+        let is_new = match entry {
+            Some(Entry { seq, round }) => {
+                payloads.push([seq.into(), delivery.body.as_str().into()]);
+                schedule(&mut transaction, delivery, round).await?;
+                true
+            }
+            None => revive(&mut transaction, &delivery.id).await?,
+        };
+        accepted.push(if is_new { Accepted::New } else { Accepted::Duplicate });
+    }
+    if !payloads.is_empty() {
+        let text = "INSERT INTO payloads (seq, body) VALUES $ROWS";
+        transaction.execute(Statement::of_rows(text, payloads)).await?;
     }
     queue.commit(transaction).await?;
     Ok(accepted)
 }
 
+/// A new row of `deliveries`.
+struct Entry {
+    seq: i64,
+    round: i64,
+}
+
+/// The row that each delivery gets, unless it repeats a stored one or one before it in the batch.
+///
 /// A repository's unfinished deliveries take one round each, and a repository with none joins the
 /// round now being served. So a backlog in one repository delays no other by more than a job.
-async fn insert(transaction: &mut Transaction, delivery: &Delivery) -> Result<Accepted> {
-    let id = delivery.id.as_str();
-    // Without the cast, SQLite would plan the statement anew for each delivery.
-    let inserted = transaction
-        .first(sql!(
-            "INSERT INTO deliveries
-                (id, comment, event, repository, number, work, head, received_at, due_at, round)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8, COALESCE(
-                (SELECT MAX(round) + 1 FROM deliveries
-                 WHERE finished_at IS NULL AND repository = CAST($4 AS TEXT)),
-                (SELECT MIN(round) FROM deliveries WHERE finished_at IS NULL),
-                0))
-             ON CONFLICT DO NOTHING RETURNING seq, round",
-            id,
-            delivery.comment.as_deref(),
-            delivery.event.as_str(),
-            delivery.subject.repository.as_str(),
-            delivery.subject.number,
-            delivery.work.as_str(),
-            delivery.head.as_deref(),
-            Timestamp::now(),
-        ))
-        .await?;
-    let Some((seq, round)): Option<(i64, i64)> = inserted else {
-        let revived = revive(transaction, id).await?;
-        return Ok(if revived { Accepted::New } else { Accepted::Duplicate });
-    };
-    transaction
-        .execute(sql!(
-            "INSERT INTO payloads (seq, body) VALUES ($1, $2)",
-            seq,
-            delivery.body.as_str()
-        ))
-        .await?;
+async fn enter(
+    transaction: &mut Transaction,
+    deliveries: &[Delivery],
+) -> Result<Vec<Option<Entry>>> {
+    const ENTER: &str = "
+        WITH arrived (id, comment, event, repository, number, work, head, at, ahead)
+            AS (VALUES $ROWS)
+        INSERT INTO deliveries
+            (id, comment, event, repository, number, work, head, received_at, due_at, round)
+        SELECT id, comment, event, repository, number, work, head, at, at, ahead + COALESCE(
+            (SELECT MAX(round) + 1 FROM deliveries
+             WHERE finished_at IS NULL AND repository = arrived.repository),
+            (SELECT MIN(round) FROM deliveries WHERE finished_at IS NULL),
+            0)
+        FROM arrived WHERE true
+        ON CONFLICT DO NOTHING RETURNING id, comment, seq, round";
+    let rows = deliveries.iter().enumerate().map(|(index, delivery)| {
+        let repository = &delivery.subject.repository;
+        let ahead = deliveries[..index].iter().filter(|it| it.subject.repository == *repository);
+        [
+            delivery.id.as_str().into(),
+            delivery.comment.as_deref().into(),
+            delivery.event.as_str().into(),
+            repository.as_str().into(),
+            delivery.subject.number.into(),
+            delivery.work.as_str().into(),
+            delivery.head.as_deref().into(),
+            Timestamp::now().into(),
+            (ahead.count() as u64).into(),
+        ]
+    });
+    let entered = transaction.all(Statement::of_rows(ENTER, rows)).await?.into_iter();
+    let mut entered: HashMap<(String, Option<String>), Entry> =
+        entered.map(|(id, comment, seq, round)| ((id, comment), Entry { seq, round })).collect();
+    let take =
+        |delivery: &Delivery| entered.remove(&(delivery.id.clone(), delivery.comment.clone()));
+    let entries = deliveries.iter().map(take).collect();
+    ensure!(entered.is_empty(), "the database changed the name of a delivery");
+    Ok(entries)
+}
 
-    let place = |lane| Place { lane, round, due: None };
+async fn schedule(transaction: &mut Transaction, delivery: &Delivery, round: i64) -> Result<()> {
+    let (id, place) = (&delivery.id, |lane| Place { lane, round, due: None });
     if delivery.comment.is_some() && delivery.work != Work::Immediate {
-        jobs::push(transaction, &Job::Acknowledge(id.to_owned()), place(Lane::Replies)).await?;
+        jobs::push(transaction, &Job::Acknowledge(id.clone()), place(Lane::Replies)).await?;
     }
-    jobs::push(transaction, &Job::Work(id.to_owned()), place(delivery.work.lane())).await?;
-    Ok(Accepted::New)
+    jobs::push(transaction, &Job::Work(id.clone()), place(delivery.work.lane())).await
 }
 
 /// Gives a failed delivery a new set of attempts. Returns whether `id` names one.
@@ -136,4 +162,61 @@ pub(super) async fn revive(transaction: &mut Transaction, id: &str) -> Result<bo
     let place = Place { lane: work.parse::<Work>()?.lane(), round: 0, due: None };
     jobs::push(transaction, &Job::Work(id.to_owned()), place).await?;
     Ok(true)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::{Accepted::*, *};
+    use crate::{domain::delivery::Subject, store::connect};
+
+    fn delivery(id: &str, repository: &str, comment: Option<&str>) -> Delivery {
+        Delivery {
+            id: id.to_owned(),
+            event: "issue_comment".to_owned(),
+            body: format!("{id} in {repository}"),
+            subject: Subject { repository: repository.to_owned(), number: 1 },
+            work: Work::Immediate,
+            head: None,
+            comment: comment.map(str::to_owned),
+        }
+    }
+
+    #[tokio::test]
+    async fn a_batch_keeps_its_order_and_the_first_of_each_repeat() {
+        let folder = tempfile::tempdir().unwrap();
+        let database = connect::open(folder.path(), None).await.unwrap();
+        let queue = Queue::open(database, Duration::from_secs(10)).await.unwrap();
+        let stored = [delivery("a", "busy", Some("1"))];
+        assert_eq!(write(&queue, &stored).await.unwrap(), [New]);
+        assert_eq!(write(&queue, &stored).await.unwrap(), [Duplicate]);
+
+        let batch = [
+            delivery("z", "busy", None),
+            delivery("y", "quiet", Some("2")),
+            delivery("x", "busy", None),
+            delivery("z", "again", None),
+            delivery("w", "replayed", Some("1")),
+            delivery("w", "other", Some("3")),
+            delivery("v", "replayed", Some("2")),
+        ];
+        let accepted = write(&queue, &batch).await.unwrap();
+        assert_eq!(accepted, [New, New, New, Duplicate, Duplicate, New, Duplicate]);
+
+        let rows = sql!(
+            "SELECT body || ', round ' || round FROM deliveries JOIN payloads USING (seq) ORDER BY seq"
+        );
+        let rows: Vec<(String,)> = queue.database.all(rows).await.unwrap();
+        assert_eq!(
+            Vec::from_iter(rows.into_iter().map(|(row,)| row)),
+            [
+                "a in busy, round 0",
+                "z in busy, round 1",
+                "y in quiet, round 0",
+                "x in busy, round 2",
+                "w in other, round 0",
+            ]
+        );
+    }
 }

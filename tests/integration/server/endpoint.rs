@@ -18,6 +18,7 @@ const MIB: usize = 1024 * 1024;
 
 on_both_databases!(
     a_delivery_is_stored_once_however_it_is_repeated,
+    deliveries_that_arrive_together_keep_their_own_payloads,
     every_recorded_payload_is_accepted
 );
 
@@ -69,6 +70,28 @@ fn a_delivery_is_stored_once_however_it_is_repeated(database: Database) {
 
     drop(servers);
     assert_eq!(deployment.sql("SELECT body FROM payloads"), [body]);
+}
+
+fn deliveries_that_arrive_together_keep_their_own_payloads(database: Database) {
+    let deployment = Deployment::new(database);
+    let server = deployment.serve(&["--no-workers"]);
+    let opened = pull(&deployment.repo("acme/shop"), "typo").opened();
+    let send = |number: usize| {
+        let (id, mut payload) = (format!("burst-{}.", number / 2), opened.payload.clone());
+        payload["sent_as"] = id.as_str().into();
+        signed(&server, opened.name, &id, payload.to_string().as_bytes())
+    };
+
+    let new = std::thread::scope(|scope| {
+        let senders = Vec::from_iter((0..60).map(|number| scope.spawn(move || send(number))));
+        senders.into_iter().map(|sender| sender.join().unwrap()).filter(|it| *it == 202).count()
+    });
+    let own =
+        "SELECT id FROM deliveries JOIN payloads USING (seq) WHERE body LIKE '%' || id || '%'";
+    assert_eq!((new, deployment.sql(own).len()), (30, 30));
+    let overtaken =
+        "SELECT a.id FROM deliveries a JOIN deliveries b ON a.seq < b.seq AND a.round >= b.round";
+    assert_eq!(deployment.sql(overtaken), [""; 0]);
 }
 
 fn every_recorded_payload_is_accepted(database: Database) {
