@@ -110,10 +110,10 @@ fn ending_beside_a_slow_test(ending: &str) -> String {
         "use std::sync::atomic::{{AtomicBool, Ordering::SeqCst}};
         static BUSY: AtomicBool = AtomicBool::new(false);
         fn sleep(ms: u64) {{ std::thread::sleep(std::time::Duration::from_millis(ms)) }}
-        fn in_company() -> bool {{ !std::env::args().any(|it| it == \"--test-threads=1\") }}
+        fn in_company() -> bool {{ std::env::args().any(|it| it == \"--test-threads=2\") }}
         #[test] fn a_waits() {{ BUSY.store(true, SeqCst); if in_company() {{ sleep(999_000) }} }}
         #[test] #[ignore] fn b_ignored() {{ std::process::abort() }}
-        #[test] fn c_ends() {{ while !BUSY.load(SeqCst) {{ sleep(1) }} {ending} }}"
+        #[test] fn c_ends() {{ while in_company() && !BUSY.load(SeqCst) {{ sleep(1) }} {ending} }}"
     )
 }
 
@@ -142,6 +142,7 @@ fn a_test_that_never_ends_does_not_hold_up_the_search_for_blame() {
     let run = lab.base().run("cargo test --lib -- --test-threads=2");
     assert_unfinished(&run, Runner::Cargo);
     assert_eq!(run.ending, crate::domain::suite::Ending::Exited(101));
+    assert_results(&run, &["Errored src/lib.rs::b"]);
 }
 
 #[test]

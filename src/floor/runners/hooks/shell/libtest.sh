@@ -12,24 +12,24 @@ recording:*-????????????????:*) ;;
 *) exec env -u ATLASBOT_RESULTS "$binary" "$@" ;;
 esac
 
-# unlogged LOG: the listed tests that a log does not end a line with, in the order in which they start.
-unlogged() {
-    sed 's/.* //' "$record/$1" >"$record/logged"
-    sed -n 's/: test$//p' "$record/list" | grep -v -x -F -f "$record/logged"
-}
-
-# A binary that ends early takes along every test then running, on up to 256 threads. Run one at a
-# time, they show which of them ends it. Nothing else is taken from that run.
+# A binary that ends early takes along every test then running, on up to 256 threads. Each is run
+# alone until one ends the process again. Nothing else is taken from these runs.
 find_culprit() {
     [ -f "$record/log" ] || return
-    unlogged log | head -n 256 >"$record/suspects"
+    sed 's/.* //' "$record/log" >"$record/logged"
+    sed -n 's/: test$//p' "$record/list" | grep -v -x -F -f "$record/logged" | head -n 256 >"$record/suspects"
     [ "$(wc -l <"$record/suspects")" -gt 1 ] || return
     case " $* " in *" --ignored "* | *" --include-ignored "*) set -- --include-ignored ;; *) set -- ;; esac
-    while read -r name; do set -- "$@" "$name"; done <"$record/suspects"
-    # One of them may never end, which says nothing of who ended the process.
-    timeout --foreground --kill-after=5 $((2 * ($(date +%s) - began) + 10)) \
-        "$binary" --logfile "$record/alone" --test-threads=1 --exact "$@" >/dev/null 2>&1
-    [ $? = 124 ] || unlogged alone | grep -m 1 -x -F -f "$record/suspects" >"$record/culprit"
+    # The culprit needed no longer than the whole run. Another test may never end.
+    patience=$(($(date +%s) - began + 10))
+    while read -r name; do
+        timeout --foreground --kill-after=5 "$patience" \
+            "$binary" --logfile "$record/alone" --exact "$@" "$name" </dev/null >/dev/null 2>&1
+        if [ $? != 124 ] && [ ! -s "$record/alone" ]; then
+            echo "$name" >"$record/culprit"
+            return
+        fi
+    done <"$record/suspects"
 }
 
 new_record libtest
