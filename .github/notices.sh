@@ -6,6 +6,7 @@ cd "$(dirname "$0")/.."
 shopt -s failglob
 
 cat LICENSE
+printf '\n\n======== The Rust standard library (MIT OR Apache-2.0) https://github.com/rust-lang/rust\n'
 cargo tree --locked --edges normal,build --prefix none --no-dedupe --format '{p}|{l}|{r}' "$@" |
     tail -n +2 | sort -u | while IFS='|' read -r crate licence repository; do
     read -r name version _ <<<"$crate"

@@ -62,6 +62,7 @@ jobs:
           cp "target/$TARGET/release/atlasbot" "atlasbot-$TARGET"
           sha256sum "atlasbot-$TARGET" >"atlasbot-$TARGET.sha256"
           bash .github/notices.sh --target "$TARGET" >"atlasbot-$TARGET.notices.txt"
+          cat /usr/share/doc/musl/copyright >>"atlasbot-$TARGET.notices.txt"
       - name: Check that it is static and that it works
         run: |
           file "atlasbot-$TARGET" | grep static

@@ -98,6 +98,7 @@ struct Entry {
 ///
 /// A repository's unfinished deliveries take one round each, and a repository with none joins the
 /// round now being served. So a backlog in one repository delays no other by more than a job.
+/// A repeat uses up a round too, but only for those behind it in its batch.
 async fn enter(
     transaction: &mut Transaction,
     deliveries: &[Delivery],
