@@ -124,7 +124,12 @@ impl Bare {
         if start.is_none() || !work.git(&["status", "--porcelain"]).is_empty() {
             work.commit("Change some files");
         }
-        work.git(&["push", "--quiet", "--force", "origin", &format!("HEAD:{target}")]);
+        // Even a forced push is refused if the bot's lands in the middle of it.
+        let push = ["push", "--quiet", "--force", "origin", &format!("HEAD:{target}")];
+        let lands = || git().current_dir(&work.dir).args(push).output().unwrap().status.success();
+        if !(0..3).any(|_| lands()) {
+            work.git(&push);
+        }
         work.git(&["rev-parse", "HEAD"])
     }
 }
