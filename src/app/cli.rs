@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     agent::ModelSettings,
-    domain::id::{InvalidId, MemoryId, ProposalId, RunId, Sha},
+    domain::id::{FindingId, InvalidId, MemoryId, ProposalId, RunId, Sha},
 };
 
 fn epilogue() -> String {
@@ -87,6 +87,8 @@ pub enum Command {
     /// Split a large request over several coders, verify the whole, and leave it waiting for approval
     #[command(after_help = REQUEST_FIELDS)]
     Weave(AtlasArgs),
+    /// Fix what the last review found, add missing tests or resolve conflicts, and wait for approval
+    Fix(FixArgs),
     /// Find a recipe that runs the tests, prove it, and leave the settings waiting for approval
     Setup(Output),
     /// Fast-forward the current branch to a proposal, or let a plan go ahead
@@ -182,6 +184,37 @@ pub struct AtlasArgs {
     pub request: Vec<String>,
     #[command(flatten)]
     pub output: Output,
+}
+
+#[derive(Debug, Args)]
+pub struct FixArgs {
+    /// A finding's id, `coverage` or `conflicts` [default: the last review's blocking findings]
+    #[arg(value_name = "FINDING|coverage|conflicts")]
+    pub subject: Option<FixSubject>,
+    /// The branch that this one would merge into [default: as for `review`]
+    #[arg(long, value_name = "REV")]
+    pub base: Option<String>,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum FixSubject {
+    Finding(FindingId),
+    Coverage,
+    Conflicts,
+}
+
+impl FromStr for FixSubject {
+    type Err = InvalidId;
+
+    fn from_str(text: &str) -> Result<Self, InvalidId> {
+        match text {
+            "coverage" => Ok(Self::Coverage),
+            "conflicts" => Ok(Self::Conflicts),
+            id => id.parse().map(Self::Finding),
+        }
+    }
 }
 
 #[derive(Debug, Args)]

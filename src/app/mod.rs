@@ -110,6 +110,7 @@ fn dispatch(command: Command, context: &AppContext) -> Result<Exit> {
         Command::Replay(args) => local()?.replay_history(&args),
         Command::Atlas(args) => local()?.implement(RunKind::Atlas, &args),
         Command::Weave(args) => local()?.implement(RunKind::Weave, &args),
+        Command::Fix(args) => local()?.fix(&args),
         Command::Setup(output) => local()?.set_up(output.format),
         Command::Resume(args) => local()?.resume(&args),
         Command::Approve(args) => local()?.approve(&args),

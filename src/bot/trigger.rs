@@ -63,6 +63,7 @@ pub fn classify(event: &Event, names: &Names) -> Option<Work> {
             | Command::Clarify(_)
             | Command::Resume
             | Command::Fix(_)
+            | Command::Repair(_)
             | Command::Revise(_)
             | Command::Explain { .. }
             | Command::Plugin(_)

@@ -52,7 +52,7 @@ impl Local<'_> {
         self.present(end, args.output.format)
     }
 
-    fn carry_out(&self, order: &AtlasOrder) -> Result<RunEnd> {
+    pub(super) fn carry_out(&self, order: &AtlasOrder) -> Result<RunEnd> {
         self.mention_left_out(&self.head()?)?;
         gate::start(&mut LocalBranch::of(self)?, order).map_err(as_error)
     }

@@ -2,6 +2,10 @@
 
 mod decisions;
 mod findings;
+mod fix_ci;
+mod fix_comments;
+mod fix_conflicts;
+mod fix_coverage;
 mod memory;
 mod questions;
 mod requests;
@@ -17,7 +21,7 @@ use super::{
     trigger::CommandComment,
 };
 use crate::{
-    domain::conversation::{command::Command, refusal::Refusal},
+    domain::conversation::{command::Command, refusal::Refusal, repair::Repair},
     gate::Flow,
     github,
     pipeline::Coders,
@@ -49,7 +53,9 @@ fn dispatch(context: &EventContext, comment: &CommandComment) -> Flow<Handled> {
         Ok(Handled::default())
     };
     match &comment.command {
-        Command::Review { .. } | Command::Dismiss { .. } if comment.issue.is_some() => {
+        Command::Review { .. } | Command::Dismiss { .. } | Command::Repair(_)
+            if comment.issue.is_some() =>
+        {
             Err(Refusal::NotAPullRequest.into())
         }
         Command::NearMiss("approve") => Err(decisions::what_to_approve(&without_code()?)?.into()),
@@ -72,6 +78,10 @@ fn dispatch(context: &EventContext, comment: &CommandComment) -> Flow<Handled> {
         Command::Weave(request) => implement(job()?, request, Coders::Several),
         Command::Setup => requests::set_up(job()?),
         Command::Fix(finding) => requests::fix(job()?, finding.as_ref()),
+        Command::Repair(Repair::Ci) => fix_ci::run(job()?),
+        Command::Repair(Repair::Comments) => fix_comments::run(job()?),
+        Command::Repair(Repair::Conflicts) => fix_conflicts::run(job()?),
+        Command::Repair(Repair::Coverage) => fix_coverage::run(job()?),
         Command::Clarify(command) => requests::clarify(job()?, command),
         Command::Resume => requests::resume(job()?, comment),
         Command::Plugin(call) => {

@@ -107,7 +107,7 @@ fn cut_off_run(job: &Job, markers: &[ProgressMarker]) -> Flow<Option<RunId>> {
     Ok(unfinished.into_iter().next().map(|unfinished| unfinished.run))
 }
 
-fn start(job: Job, order: AtlasOrder) -> Flow<Handled> {
+pub(super) fn start(job: Job, order: AtlasOrder) -> Flow<Handled> {
     let commenter = job.context.task.comment().map(|comment| comment.author.to_string());
     let asker =
         order.asker.clone().or(commenter).or_else(|| job.context.attempt.workflow_actor.clone());

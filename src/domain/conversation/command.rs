@@ -5,6 +5,7 @@ use super::{
     chatter, consent,
     free_text::{self, Intent, only_points},
     manual::{self, Entry},
+    repair::Repair,
     words::{self, QUESTION_MARKS, first_line, is_listed, leading_id, skip_listed, split_first},
 };
 use crate::domain::{
@@ -25,6 +26,8 @@ pub enum Command {
     /// Holds the answer to our question about which command runs the tests.
     Clarify(String),
     Fix(Option<FindingId>),
+    /// `fix` with one of the things that keep a pull request from being merged.
+    Repair(Repair),
     Approve {
         id: ProposalId,
         unverified: bool,
@@ -154,6 +157,9 @@ impl Command {
             "atlas" => Self::Atlas(rest.to_owned()),
             "weave" => Self::Weave(rest.to_owned()),
             // What follows a blank line is no object, but perhaps a signature.
+            "fix" if let Some(repair) = Repair::asked_by(first_paragraph(text)) => {
+                Self::Repair(repair)
+            }
             "fix" => match leading_id(split_first(first_paragraph(text)).1) {
                 (finding, after) if only_points(after) => Self::Fix(finding),
                 _ => Self::Atlas(format!("fix {rest}")),
@@ -203,7 +209,7 @@ impl Command {
             Self::Weave(_) => "weave",
             Self::Setup => "setup",
             Self::Clarify(_) => "verify_cmd",
-            Self::Fix(_) => "fix",
+            Self::Fix(_) | Self::Repair(_) => "fix",
             Self::Approve { .. } => "approve",
             Self::Revise(_) => "revise",
             Self::Reject(_) => "reject",

@@ -15,6 +15,7 @@ pub mod marker;
 pub mod placement;
 mod quoted;
 pub mod refusal;
+pub mod repair;
 pub mod review_state;
 mod signature;
 #[cfg(test)]

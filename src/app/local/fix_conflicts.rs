@@ -1,0 +1,12 @@
+//! `fix conflicts`.
+
+use anyhow::Result;
+
+use super::Local;
+use crate::gate::RunEnd;
+
+impl Local<'_> {
+    pub(super) fn fix_conflicts(&self, _base: Option<&str>) -> Result<RunEnd> {
+        todo!()
+    }
+}
