@@ -1,13 +1,14 @@
 //! What one model task runs with, and what it returns.
 
-use std::time::Duration;
+use std::{sync::OnceLock, time::Duration};
 
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 
-use super::{Budget, Fault, Fence, fence::safe_line};
+use super::{Budget, Checks, Fault, Fence, fence::safe_line};
 use crate::{
     domain::{role::Tier, spend::Spend},
+    floor::BothSides,
     git::{LazyWorktree, Worktree},
     project::Environment,
     sandbox::{Sandbox, SandboxJob},
@@ -22,6 +23,10 @@ pub struct TaskContext<'a> {
     pub sandbox: Option<&'a Sandbox>,
     /// The project's dependencies, for the coder's commands.
     pub environment: Option<&'a Environment>,
+    /// Where `run_both` runs. Without it, no role has that tool.
+    pub both_sides: Option<&'a BothSides<'a>>,
+    /// Where the tests' results will be, for a critic that begins before they are there.
+    pub late_checks: Option<&'a OnceLock<Checks>>,
     /// The budget that all the tasks of the run share.
     pub budget: &'a Budget,
     /// All the tasks of a run share one fence, so that their packets begin alike and can be cached.

@@ -63,6 +63,27 @@ pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
     format!("{kept} [{} more bytes]", cut.len()).into()
 }
 
+/// Removes the credentials from a command's output, and its middle if it has over `limit` bytes. A
+/// compiler's first error is near the start, and a test runner's summary is at the end.
+pub fn both_ends(output: &str, limit: usize) -> String {
+    // Scrubbing sees this far past a cut, so that it knows a credential which the cut would split.
+    const MARGIN: usize = 32_000;
+    let ends = |text: &str, first: usize, last: usize| {
+        let head = text.floor_char_boundary(first);
+        (head, text.ceil_char_boundary(text.len().saturating_sub(last)).max(head))
+    };
+    let (first, last) = (limit / 4, limit - limit / 4);
+    let (head, tail) = ends(output, first + MARGIN, last + MARGIN);
+    let (text, unseen) = (scrub(&[&output[..head], &output[tail..]].concat()), tail - head);
+    match ends(&text, first, last) {
+        (head, tail) if head == tail && unseen == 0 => text,
+        (head, tail) => {
+            let left_out = tail - head + unseen;
+            format!("{}\n[{left_out} bytes left out]\n{}", &text[..head], &text[tail..])
+        }
+    }
+}
+
 /// Blanks credentials and keeps every line in its place. This must come before lines are numbered
 /// or cut, after which a private key can no longer be recognised.
 pub fn scrub_in_place(text: &str) -> String {
@@ -115,6 +136,18 @@ mod tests {
         let token = format!("ghp_{}", "aB3dE5gH7jK9".repeat(3));
         let fenced = Fence::random().wrap(&token, &token, 20);
         assert!(!fenced.as_str().contains("aB3dE5"), "{fenced:?}");
+    }
+
+    #[test]
+    fn long_output_keeps_its_ends_and_no_part_of_a_credential() {
+        assert_eq!(both_ends("short", 40), "short");
+        let token = format!("ghp_{}", "aB3dE5gH7jK9".repeat(3));
+        let kept = both_ends(&format!("first {token} {} {token} last", "é".repeat(99_000)), 80);
+        assert!(
+            kept.starts_with("first [redacted]") && kept.ends_with("[redacted] last"),
+            "{kept}"
+        );
+        assert!(kept.len() < 120 && kept.contains("[1979"), "{kept}");
     }
 
     #[test]

@@ -1,13 +1,14 @@
 //! The input of each role. A role sees only what its input type has a field for.
 
 use super::{
-    Digest, listing,
+    Checks, Digest, listing,
     packet::{Note, Packet, PacketBuilder},
     prompt,
 };
 use crate::domain::{
     diff::FileDiff,
-    finding::{Dismissal, Finding, Lens},
+    finding::{Dismissal, Finding},
+    overview::Overview,
     request::Request,
     role::Critic,
 };
@@ -17,7 +18,7 @@ use crate::domain::{
 pub struct Intent<'a> {
     /// For a review, this is made from the title by [`Request::describing`].
     pub request: &'a Request,
-    /// A pull request's description and the issues that it closes.
+    /// A pull request's description, the issues that it closes, and its commit messages.
     pub background: &'a [Note],
     /// The findings that the request is about, as in `fix`.
     pub targets: &'a [Finding],
@@ -60,10 +61,10 @@ pub struct CriticInput<'a> {
     pub other_paths: &'a [&'a str],
     /// Definitions and callers of the symbols that changed.
     pub related: &'a str,
-    /// Which test commands ran, and with what result.
-    pub tests: Option<&'a str>,
-    /// The floor's findings.
-    pub floor: &'a [Finding],
+    /// What the checks have shown so far.
+    pub checks: &'a Checks,
+    /// What has been said about the change so far, if the correctness critic is to describe it.
+    pub overview: Option<&'a Overview>,
     /// The findings of earlier reviews that are still open.
     pub open: &'a [Finding],
     pub dismissed: &'a [Dismissal],
@@ -162,14 +163,13 @@ impl CriticInput<'_> {
         prompt::lens(critic).into_iter().for_each(|part| builder.say(part));
         builder
             .notes("# Your lens: look for what it describes, and answer as above", lens.as_slice());
-        if critic.answers_for(Lens::DoesItRun) {
-            builder.section("# The tests that ran", self.tests.unwrap_or_default());
+        if let Some(overview) = self.overview.filter(|_| critic == Critic::Correctness) {
+            ask_for_overview(overview, &mut builder);
         }
-        let is_own = |finding: &Finding| critic.answers_for(finding.lens);
-        let own = |all: &[Finding]| lines(all.iter().filter(|f| is_own(f)).map(listing::headline));
-        builder.section("# Reported by the program's checks; do not repeat", &own(self.floor));
-        builder.section("# Reported before and still open; do not repeat", &own(self.open));
-        let dismissed = self.dismissed.iter().filter(|dismissal| is_own(&dismissal.finding));
+        write_checks(self.checks, critic, &mut builder);
+        let open = headlines(self.open, critic);
+        builder.section("# Reported before and still open; do not repeat", &open);
+        let dismissed = self.dismissed.iter().filter(|it| critic.answers_for(it.finding.lens));
         let dismissed = lines(dismissed.map(|Dismissal { finding, reason, .. }| {
             format!("{} (reason: {reason})", listing::headline(finding))
         }));
@@ -204,6 +204,29 @@ impl Question<'_> {
         }
         builder.finish()
     }
+}
+
+pub(super) fn write_checks(checks: &Checks, critic: Critic, builder: &mut PacketBuilder) {
+    builder.section("# The tests that ran", &checks.tests);
+    let unrun = lines(checks.unrun.iter().filter_map(listing::stretch));
+    builder.section("# Changed lines that no test runs, where a fault would go unseen", &unrun);
+    let findings = headlines(&checks.findings, critic);
+    builder.section("# Reported by the program's checks; do not repeat", &findings);
+}
+
+fn ask_for_overview(Overview { summary, parts }: &Overview, builder: &mut PacketBuilder) {
+    builder.say(prompt::SUMMARY);
+    builder.section("# The summary so far", summary);
+    let parts = parts.iter().map(|part| match part.summary.as_str() {
+        "" => part.name.clone(),
+        summary => format!("{} (so far: {summary})", part.name),
+    });
+    builder.section(prompt::PARTS, &lines(parts));
+}
+
+/// A line for each finding under one of `critic`'s lenses.
+fn headlines(findings: &[Finding], critic: Critic) -> String {
+    lines(findings.iter().filter(|it| critic.answers_for(it.lens)).map(listing::headline))
 }
 
 fn in_detail(findings: &[Finding]) -> Vec<Note> {

@@ -5,6 +5,7 @@ use std::fmt::{self, Display};
 use super::fence::scrub_in_place;
 use crate::domain::{
     diff::{Content, FileDiff, FileStatus},
+    evidence::hold::Unrun,
     finding::Finding,
 };
 
@@ -21,6 +22,13 @@ pub fn diff(files: &[&FileDiff]) -> String {
 pub fn headline(finding: &Finding) -> String {
     let place = finding.location().map(|place| format!(" {place}")).unwrap_or_default();
     format!("{}{place}: {}", finding.severity, finding.title)
+}
+
+/// Names some lines that no test runs, and their function.
+pub fn stretch(Unrun { path, function, lines, .. }: &Unrun) -> Option<String> {
+    let (first, last) = (lines.first()?, lines.last()?);
+    let end = if first == last { String::new() } else { format!("-{last}") };
+    Some(format!("{path}:{first}{end} {function}"))
 }
 
 /// Everything that is known about a finding, the longest parts last.

@@ -7,15 +7,18 @@ mod answer;
 mod backends;
 mod budget;
 mod builtin;
+mod checks;
 mod context;
 mod fault;
 mod fence;
 mod input;
+mod late_checks;
 mod listing;
 mod outside;
 mod packet;
 mod pipes;
 mod prompt;
+mod run_both;
 mod settings;
 
 use std::collections::BTreeSet;
@@ -24,8 +27,9 @@ use anyhow::Result;
 use tokio::runtime::Handle;
 
 pub use self::{
-    answer::{CoderAnswer, Digest, RawFinding, VerifierAnswer},
+    answer::{CoderAnswer, CriticAnswer, Digest, RawFinding, VerifierAnswer},
     budget::Budget,
+    checks::Checks,
     context::{TaskContext, TaskResult},
     fault::Fault,
     fence::Fence,
@@ -39,6 +43,7 @@ use self::{
     backends::{Backend, Backends, NoBackends},
     context::TaskUsage,
     packet::{Packet, PacketBuilder},
+    run_both::RunLimits,
 };
 use crate::domain::{
     role::{Critic, Role},
@@ -68,6 +73,7 @@ pub struct Agents {
     backends: Backends,
     name: String,
     context_tokens: u64,
+    run_limits: RunLimits,
     on_forks: OnForks,
 }
 
@@ -87,7 +93,7 @@ impl Agents {
     ) -> Result<Availability> {
         model.validate()?;
         let mut agents = match Backends::new(model, settings, &runtime)? {
-            Ok(backends) => Self::of(backends, model),
+            Ok(backends) => Self::of(backends, model, settings),
             Err(NoBackends::Off) => return Ok(Availability::Off),
             Err(NoBackends::NoKey(reason)) => return Ok(Availability::NoKey(reason)),
         };
@@ -95,16 +101,17 @@ impl Agents {
             let stand_in = agents
                 .backends
                 .built_in_alone()
-                .map(|backends| Box::new(Self::of(backends, model)));
+                .map(|backends| Box::new(Self::of(backends, model, settings)));
             agents.on_forks = stand_in.map_or(OnForks::Off, OnForks::StandIn);
         }
         Ok(Availability::Ready(agents))
     }
 
-    fn of(backends: Backends, model: &ModelSettings) -> Self {
+    fn of(backends: Backends, model: &ModelSettings, settings: &Settings) -> Self {
         let names: BTreeSet<_> = backends.all().map(|backend| backend.name()).collect();
         let name = Vec::from_iter(names).join(", ");
-        Self { backends, name, context_tokens: model.context_tokens, on_forks: OnForks::Same }
+        let (context_tokens, run_limits) = (model.context_tokens, RunLimits::of(settings));
+        Self { backends, name, context_tokens, run_limits, on_forks: OnForks::Same }
     }
 
     /// The names of the model and of the outside agents.
@@ -125,6 +132,11 @@ impl Agents {
     /// Whether some role cannot run at all without [`TaskContext::sandbox`].
     pub fn needs_sandbox(&self) -> bool {
         self.backends.all().any(|backend| backend.is_outside())
+    }
+
+    /// Whether the operator's limits leave room for `run_both`.
+    pub fn may_run_both_sides(&self) -> bool {
+        self.run_limits.allow_a_call()
     }
 
     /// The most that the [`listed_bytes`] of one batch of files may add up to. It leaves the
@@ -165,9 +177,9 @@ impl Agents {
         context: &TaskContext,
         critic: Critic,
         input: &CriticInput,
-    ) -> TaskResult<Vec<RawFinding>> {
+    ) -> TaskResult<CriticAnswer> {
         let packet = input.packet(critic, None, self.builder(context, Role::Critic(critic)));
-        self.run_task(context, packet, answer::findings)
+        self.run_task(context, packet, answer::critique)
     }
 
     /// Runs a plugin's critic, whose `instructions` replace a lens of the rubric.
@@ -177,10 +189,10 @@ impl Agents {
         name: &str,
         instructions: &str,
         input: &CriticInput,
-    ) -> TaskResult<Vec<RawFinding>> {
+    ) -> TaskResult<CriticAnswer> {
         let builder = self.builder(context, Role::Critic(Critic::Plugin));
         let packet = input.packet(Critic::Plugin, Some(Note::new(name, instructions)), builder);
-        self.run_task(context, packet, answer::findings)
+        self.run_task(context, packet, answer::critique)
     }
 
     pub fn verify(

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Fence, TaskContext, fence::Fenced, prompt};
+use super::{TaskContext, fence::Fenced, prompt};
 use crate::domain::role::Role;
 
 /// A task's prompt. The parts that many tasks share come first, since providers cache prefixes.
@@ -38,8 +38,7 @@ impl Note {
 /// Builds a packet. It accepts only text that is either static or fenced.
 pub struct PacketBuilder<'a> {
     role: Role,
-    fence: &'a Fence,
-    language: Option<&'a str>,
+    context: TaskContext<'a>,
     /// The most bytes in one section, unless it is added with [`Self::whole`].
     section_bytes: usize,
     text: String,
@@ -48,14 +47,7 @@ pub struct PacketBuilder<'a> {
 
 impl<'a> PacketBuilder<'a> {
     pub fn new(role: Role, context: &TaskContext<'a>, section_bytes: usize) -> Self {
-        Self {
-            role,
-            fence: context.fence,
-            language: context.language,
-            section_bytes,
-            text: String::new(),
-            shared_bytes: 0,
-        }
+        Self { role, context: *context, section_bytes, text: String::new(), shared_bytes: 0 }
     }
 
     pub fn say(&mut self, words: &'static str) {
@@ -81,7 +73,7 @@ impl<'a> PacketBuilder<'a> {
         self.say(heading);
         let limit = fair_share(notes.iter().map(|note| note.text.len()), self.section_bytes);
         for note in notes {
-            self.push(self.fence.wrap(&note.label, &note.text, limit));
+            self.push(self.context.fence.wrap(&note.label, &note.text, limit));
         }
     }
 
@@ -89,22 +81,40 @@ impl<'a> PacketBuilder<'a> {
     pub fn name_role(&mut self) {
         self.section(
             "# Write your prose in this language; keys, severities and code stay as they are",
-            self.language.unwrap_or_default(),
+            self.context.language.unwrap_or_default(),
         );
         self.shared_bytes = self.text.len();
         self.text.extend(["\n# Your role: ", self.role.name(), "\n"]);
     }
 
+    /// Says how the role may learn more, and ends the packet.
     pub fn finish(mut self) -> Packet {
+        if let Some(sides) = self.context.both_sides {
+            self.say(prompt::running(self.role));
+            if self.role.runs_both_sides() {
+                self.section(
+                    "# How the project's tests are run",
+                    &sides.test_commands().join("\n"),
+                );
+            }
+        }
+        if self.context.late_checks.is_some() {
+            self.say(prompt::TESTS_RUNNING);
+        }
         let own = self.text.split_off(self.shared_bytes);
-        let system = prompt::system(self.role, self.fence);
+        let system = prompt::system(self.role, self.context.fence);
         Packet { role: self.role, system, shared: self.text, own }
+    }
+
+    /// The sections alone, for adding to a conversation.
+    pub fn into_text(self) -> String {
+        self.text
     }
 
     fn cut_section(&mut self, heading: &'static str, text: &str, limit: usize) {
         if !text.trim().is_empty() {
             self.say(heading);
-            self.push(self.fence.wrap("data", text, limit));
+            self.push(self.context.fence.wrap("data", text, limit));
         }
     }
 

@@ -13,6 +13,19 @@ const RUBRIC: &str = include_str!("../../references/rubric.md");
 
 pub const HAND_OFF: &str = role_file!("handoff");
 
+pub const SUMMARY: &str = role_file!("summary");
+
+pub const PARTS: &str = "# Also add \"parts\": an object with one short sentence under the name of \
+    each of these parts that you read";
+
+pub const TESTS_RUNNING: &str = "The tests are still running. Their results, with the changed lines \
+    that no test runs, come with a later tool result. `test_results` waits for them: call it last, \
+    and only if a finding depends on them.";
+
+pub const TOOLS_ARE_PROGRAMS: &str = "The tools that are named above are programs on your PATH, in";
+
+pub const RUNNING_OUTSIDE: &str = role_file!("outside");
+
 pub const CONCLUDE: &str = "Your budget for this task is used up. Call no more tools, and give \
     your final answer now, from what you have established.";
 
@@ -32,6 +45,15 @@ pub fn system(role: Role, fence: &Fence) -> String {
         Role::Critic(_) => &format!("{}\n{}", role_file!("critic"), rubric("Severity")),
     };
     format!("{common}\n{own}")
+}
+
+/// What `role` is told where code can be run.
+pub fn running(role: Role) -> &'static str {
+    match role {
+        Role::Verifier => role_file!("verifier-running"),
+        _ if role.runs_both_sides() => role_file!("critic-running"),
+        _ => "`run_both` is for other reviewers.",
+    }
 }
 
 /// A critic's own part of the rubric.

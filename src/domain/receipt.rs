@@ -11,6 +11,7 @@ use super::{
     evidence::Evidence,
     finding::{Closed, Dismissal, Finding, Gap, Severity},
     id::{RunId, Sha},
+    overview::Overview,
     policy::Policy,
     request::Request,
     spend::Spend,
@@ -64,6 +65,8 @@ pub struct Receipt {
     pub assumptions: Vec<String>,
     /// The coder's own account of its change. Not evidence.
     pub summary: Option<String>,
+    /// What a reviewed change does, in a critic's words. Not evidence.
+    pub overview: Option<Overview>,
     /// The one of `gaps` that says why the coder stopped short. It outlasts a replay.
     pub unfinished: Option<Gap>,
     pub stats: Stats,

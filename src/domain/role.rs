@@ -49,6 +49,14 @@ pub enum Tier {
 }
 
 impl Role {
+    /// Whether the role judges behaviour, and so may run code at base and at head.
+    pub fn runs_both_sides(self) -> bool {
+        match self {
+            Self::Critic(critic) => critic.lens() != Lens::CodeQuality,
+            role => role == Self::Verifier,
+        }
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Scout => "scout",

@@ -77,6 +77,7 @@ pub fn receipt(kind: RunKind) -> Receipt {
         targets: Vec::new(),
         assumptions: Vec::new(),
         summary: None,
+        overview: None,
         unfinished: None,
         stats: Default::default(),
         triage: Default::default(),

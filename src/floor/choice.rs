@@ -56,6 +56,15 @@ impl RecipeChoices {
         }
     }
 
+    /// The recipe that was chosen and `true`, or else the one that is tried first. Nothing is run.
+    pub fn so_far(&self, runner: &SuiteRunner, candidates: &Candidates) -> Result<(Recipe, bool)> {
+        if let Some(chosen) = self.recall(&key(runner, candidates)) {
+            return Ok((candidates.recipe(&chosen.choice), true));
+        }
+        let stored = cache_entry(runner, candidates)?.read::<RecipeChoice>();
+        Ok((stored.map_or_else(|| candidates.first(), |it| candidates.recipe(&it.choice)), false))
+    }
+
     /// Tries the candidates in turn. The first usually works, so `beside` runs at the same time.
     pub fn choose<T>(
         &self,

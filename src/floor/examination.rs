@@ -24,20 +24,32 @@ pub struct Examination {
     pub evidence: Evidence,
 }
 
+/// What the lenses that run none of the change's code make of it.
+pub struct Lensed {
+    pub findings: Vec<Finding>,
+    gaps: Vec<Gap>,
+}
+
 impl Floor {
     /// Runs every check that the change calls for.
     pub fn examine(&self, change: &Change, red_at_base: RedAtBase) -> Result<Examination> {
-        self.examine_after(None, change, red_at_base)
+        self.examine_after(self.apply_lenses(change)?, None, change, red_at_base)
     }
 
-    /// The same, less the mutants that an earlier review of the pull request has tried.
+    /// Runs the quick checks alone.
+    pub fn apply_lenses(&self, change: &Change) -> Result<Lensed> {
+        let (findings, gaps) = lenses::check(&self.lens_context(), change)?;
+        Ok(Lensed { findings, gaps })
+    }
+
+    /// Runs the rest, less the mutants that an earlier review of the pull request has tried.
     pub fn examine_after(
         &self,
+        Lensed { mut findings, mut gaps }: Lensed,
         last_review: Option<LastReview>,
         change: &Change,
         red_at_base: RedAtBase,
     ) -> Result<Examination> {
-        let (mut findings, mut gaps) = lenses::check(&self.lens_context(), change)?;
         let gathered = OutOfTime::catch(self.gather(change, red_at_base, last_review))?;
         let Gathered { evidence, recipe, assumptions } = match gathered {
             Ok(gathered) => gathered,

@@ -1,5 +1,6 @@
 //! The floor: the experiments on a change, and the other checks that need no model.
 
+mod both_sides;
 mod cache;
 mod changed_files;
 mod choice;
@@ -33,7 +34,13 @@ use std::{sync::OnceLock, time::Duration};
 
 use anyhow::Result;
 
-pub use self::{choice::Chosen, examination::Examination, hold::LastReview, inputs::Inputs};
+pub use self::{
+    both_sides::{BothSides, SideCommand, SideOutput},
+    choice::Chosen,
+    examination::{Examination, Lensed},
+    hold::LastReview,
+    inputs::Inputs,
+};
 use self::{
     choice::RecipeChoices, out_of_time::OutOfTime, related::Excerpt, suite_runner::SuiteRunner,
 };

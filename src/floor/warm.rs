@@ -57,6 +57,8 @@ impl WarmCheckouts {
 /// Everything that was in some folders at one moment.
 pub(super) struct Snapshot {
     roots: Vec<PathBuf>,
+    /// The folders whose contents may change.
+    spared: Vec<PathBuf>,
     entries: HashMap<PathBuf, Entry>,
 }
 
@@ -98,7 +100,18 @@ impl Snapshot {
         Self::take(&[environment.root()]).ok()
     }
 
+    /// The same for all but what compilers write, since they tell for themselves what is stale.
+    pub fn sparing_builds(ReadyCheckout { environment, .. }: &ReadyCheckout) -> Option<Self> {
+        let outputs = environment.outputs();
+        outputs.iter().try_for_each(fs::create_dir_all).ok()?;
+        Self::take_sparing(&[environment.root(), environment.scratch()], outputs).ok()
+    }
+
     fn take(roots: &[&Path]) -> io::Result<Self> {
+        Self::take_sparing(roots, Vec::new())
+    }
+
+    fn take_sparing(roots: &[&Path], spared: Vec<PathBuf>) -> io::Result<Self> {
         let mut entries = HashMap::new();
         for root in roots {
             walk(root, |path, file| {
@@ -106,10 +119,10 @@ impl Snapshot {
                 let is_test = file.is_file() && role(&name) == Role::Test;
                 let content = is_test.then(|| hash(path)).transpose()?;
                 entries.insert(path.to_owned(), Entry { stamp: Stamp::of(file), content });
-                Ok(true)
+                Ok(!spared.iter().any(|folder| folder == path))
             })?;
         }
-        Ok(Self { roots: roots.iter().map(PathBuf::from).collect(), entries })
+        Ok(Self { roots: roots.iter().map(PathBuf::from).collect(), spared, entries })
     }
 
     /// Removes all that was added since. Returns whether the rest is as it was.
@@ -126,7 +139,7 @@ impl Snapshot {
                     || stamp.shape() == entry.stamp.shape()
                         && entry.content.is_some_and(|old| hash(path).is_ok_and(|new| new == old));
                 intact += usize::from(is_intact);
-                Ok(is_intact)
+                Ok(is_intact && !self.spared.iter().any(|folder| folder == path))
             })?;
         }
         Ok(intact == self.entries.len())

@@ -18,6 +18,7 @@ use crate::{
         role::{Role, Tier},
         triage::Triage,
     },
+    floor::BothSides,
     git::LazyWorktree,
 };
 
@@ -35,6 +36,8 @@ pub struct Dispatcher<'a> {
     pub agents: &'a Agents,
     /// A question is not triaged, and gets the standard tier.
     pub triage: Option<&'a Triage>,
+    /// Where the reviewers of a change may run code.
+    pub both_sides: Option<&'a BothSides<'a>>,
 }
 
 /// The agents that may see this run's code.
@@ -123,6 +126,8 @@ impl<'a> Dispatcher<'a> {
             worktree,
             sandbox: runs_commands.then(|| shared.sandbox.get()).flatten(),
             environment: None,
+            both_sides: self.both_sides,
+            late_checks: None,
             budget: &shared.budget,
             fence: &shared.fence,
             extensions: &shared.extensions,

@@ -62,6 +62,7 @@ pub fn finish(run: &Run, inputs: RunInputs, result: AssessedWork) -> Result<Rece
         unfinished: work.unfinished,
         nodes: work.nodes,
 
+        overview: assessment.overview,
         findings: assessment.findings,
         gaps: assessment.gaps,
         refuted: assessment.refuted,

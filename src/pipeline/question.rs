@@ -47,7 +47,7 @@ pub fn answer(run: &Run, question: &Question) -> Result<Result<String, String>> 
         thread: question.thread,
         text: question.text,
     };
-    let dispatcher = Dispatcher { run, agents, triage: None };
+    let dispatcher = Dispatcher { run, agents, triage: None, both_sides: None };
     let worktree = dispatcher.checkout(question.head)?;
     let answer = dispatcher
         .ask(Role::Explainer, "answer", &worktree, |context| agents.explain(context, &input))?;

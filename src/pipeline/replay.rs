@@ -55,7 +55,8 @@ pub fn rerun(run: &Run, receipt: &Receipt) -> Result<Examination> {
         recipe::try_out(run, inputs, receipt.candidate.as_ref())?
     } else {
         let diff = run.repo().diff(&receipt.base, receipt.examined())?;
-        checks::floor(run, &inputs.change(receipt.examined(), &diff), None)?
+        let change = inputs.change(receipt.examined(), &diff);
+        checks::floor(run, &change, run.floor.apply_lenses(&change)?, None)?
     };
     finding::sort(&mut examination.findings);
     Ok(examination)

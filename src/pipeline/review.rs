@@ -13,14 +13,19 @@ use crate::{
     domain::{
         finding::{Dismissal, Finding},
         id::Sha,
+        overview::Overview,
         receipt::{Receipt, RunKind},
         request::Request,
         role::Critic,
         stage::Stage,
+        text::shortened,
         triage::Triage,
     },
     git::Repo,
 };
+
+/// The most commit messages that critics get, and the most characters of each.
+const MESSAGES: (usize, usize) = (20, 2_000);
 
 pub struct ReviewParams {
     /// The merge base.
@@ -41,6 +46,7 @@ pub struct Earlier {
     pub open: Vec<Finding>,
     /// Whether the critics may leave out what they read then.
     pub was_read: bool,
+    pub overview: Option<Overview>,
 }
 
 impl ReviewParams {
@@ -68,13 +74,28 @@ pub fn review(run: &Run, params: &ReviewParams) -> Result<Receipt> {
     let since = earlier.as_ref().map(|earlier| since(run.repo(), earlier, base, head));
     let since = since.transpose()?.flatten();
     let open = earlier.as_ref().map_or(&[][..], |earlier| &earlier.open);
-    let history = History { background, open, dismissed, since: since.as_ref(), gaps: &[] };
+    let overview = earlier.as_ref().and_then(|earlier| earlier.overview.as_ref());
+    let background =
+        &[&background[..], commit_messages(run.repo(), base, head)?.as_slice()].concat();
+    let history =
+        History { background, open, dismissed, since: since.as_ref(), overview, gaps: &[] };
     let inputs =
         RunInputs { kind: RunKind::Review, base, head, request, targets: &[], triage, asker: None };
     run.enter(Stage::Verified)?;
     let change = inputs.change(head, &diff);
     let assessment = assess::change(run, &change, history, triage, &Critic::PANEL)?;
     finish(run, inputs, AssessedWork { work: Work::default(), assessment })
+}
+
+/// The messages of the change's last commits, oldest first.
+fn commit_messages(repo: &Repo, base: &Sha, head: &Sha) -> Result<Option<Note>> {
+    let commits = repo.commits_between(base, head)?;
+    let last = &commits[commits.len().saturating_sub(MESSAGES.0)..];
+    let entry = |(id, message): &(Sha, String)| {
+        format!("commit {}\n{}\n", id.short(), shortened(message.trim(), MESSAGES.1))
+    };
+    let text = Vec::from_iter(last.iter().map(entry)).join("\n");
+    Ok((!last.is_empty()).then(|| Note::new("the commit messages", text)))
 }
 
 /// A maintainer may have dismissed a finding since the receipt was stored.
@@ -222,7 +243,13 @@ mod tests {
         let base = scratch.commit(&[("target.txt", "2\n")]);
         let head = scratch.commit(&[("read.txt", "1\n"), ("new.txt", "1\n")]);
 
-        let earlier = Earlier { base: old_base, head: old_head, open: Vec::new(), was_read: true };
+        let earlier = Earlier {
+            base: old_base,
+            head: old_head,
+            open: Vec::new(),
+            was_read: true,
+            overview: None,
+        };
         let since = since(&scratch.repo, &earlier, &base, &head).unwrap().unwrap();
         assert_eq!(Vec::from_iter(since.diff.paths()), ["new.txt", "target.txt"]);
         assert_eq!(Vec::from_iter(since.unread.unwrap().paths()), ["new.txt"]);

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::engine::Engine;
-use crate::domain::{finding::Finding, receipt::Receipt};
+use crate::domain::{finding::Finding, overview::Overview, receipt::Receipt};
 
 /// Scrubs every string in `value`.
 pub fn json(engine: &Engine, value: Value) -> Value {
@@ -21,10 +21,14 @@ pub fn json(engine: &Engine, value: Value) -> Value {
 pub fn receipt(engine: &Engine, mut receipt: Receipt) -> Receipt {
     let closed = receipt.refuted.iter_mut().chain(&mut receipt.fixed);
     let findings = receipt.findings.iter_mut().chain(closed.map(|closed| &mut closed.finding));
+    let overview = receipt.overview.iter_mut().flat_map(|Overview { summary, parts }| {
+        parts.iter_mut().flat_map(|part| [&mut part.name, &mut part.summary]).chain([summary])
+    });
     let texts = findings
         .flat_map(texts_of)
         .chain(receipt.gaps.iter_mut().chain(&mut receipt.unfinished).map(|gap| &mut gap.0))
         .chain(&mut receipt.summary)
+        .chain(overview)
         .chain(&mut receipt.request.criteria)
         .chain(&mut receipt.request.remarks)
         .chain([&mut receipt.request.text]);

@@ -191,6 +191,12 @@ impl Environment {
         self.private.path()
     }
 
+    /// The folders outside the checkout in which compilers keep what they have built.
+    pub fn outputs(&self) -> Vec<PathBuf> {
+        let outputs = layouts().flat_map(|layout| layout.outputs);
+        outputs.map(|(_, folder)| self.build().join(folder)).collect()
+    }
+
     pub fn has_program(&self, name: &str) -> bool {
         self.path().iter().any(|folder| folder.join(name).is_file()) || on_host(name).is_some()
     }

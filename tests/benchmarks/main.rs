@@ -27,10 +27,11 @@ use table::Table;
 
 type Benchmark = (&'static str, fn() -> Table);
 
-const USUAL: [Benchmark; 8] = [
+const USUAL: [Benchmark; 9] = [
     ("standard", || standard::table(&[])),
     ("push", standard::push),
     ("waiting", waiting::table),
+    ("weave", waiting::weave_table),
     ("tenfold", scale::tenfold),
     ("large", scale::large),
     ("extremes", extremes::table),

@@ -19,12 +19,12 @@ const NODES: [&str; 3] = ["alpha", "beta", "gamma"];
 pub fn table() -> Table {
     let mut table = Table::new(&["With slow tests and models", "Wall time"]);
     let wall = review();
-    table.judge(
-        "A review: a 5 s suite, then 5 s critics",
-        &[seconds(wall)],
-        "10.5 s",
-        wall <= 10.5,
-    );
+    table.judge("A review: a 5 s suite and 5 s critics", &[seconds(wall)], "6.5 s", wall <= 6.5);
+    table
+}
+
+pub fn weave_table() -> Table {
+    let mut table = Table::new(&["With a slow model", "Wall time"]);
     let [alone, together] = [1, 3].map(weave);
     table.show("A weave of three nodes at 2 s a call, one at a time", &[seconds(alone)]);
     table.judge(

@@ -1,5 +1,6 @@
 //! Parses each role's final message. Any formatting is accepted, but the meaning must be clear.
 
+mod critic;
 mod findings;
 mod json;
 mod text;
@@ -9,7 +10,10 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub use self::findings::{RawFinding, findings};
+pub use self::{
+    critic::{CriticAnswer, critique},
+    findings::RawFinding,
+};
 use self::{
     json::{Fields, Piece, list_in, pieces, scalar},
     text::{lacks, tidy},

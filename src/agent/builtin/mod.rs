@@ -16,6 +16,7 @@ use self::{
 use super::{
     BYTES_PER_TOKEN, Fault, ModelSettings, Settings, TaskContext,
     context::{Session, TaskUsage},
+    late_checks::LateChecks,
     packet::Packet,
     prompt,
 };
@@ -156,6 +157,10 @@ impl Conversation<'_> {
             let result = self.context.fence.wrap(&call.name, &result, room);
             results.push((call, result.as_str().to_owned()));
         }
+        // A turn of its own would make some providers drop the model's reasoning.
+        if let Some((_, last)) = results.last_mut() {
+            last.extend(self.toolbox.late_checks.as_mut().and_then(LateChecks::news));
+        }
         self.transcript.turns.push(Turn::Calls { message, results });
         Ok(())
     }
@@ -196,6 +201,8 @@ impl Conversation<'_> {
         let note = self.context.fence.wrap("hand-off", &note, HAND_OFF_BYTES);
         let addition = format!("\n# Your own note on the work so far\n{}", note.as_str());
         self.transcript.turns = vec![Turn::opening(&self.packet, &addition)];
+        // The fresh context has not had the tests' results.
+        self.toolbox.late_checks = LateChecks::new(self.context, self.packet.role);
         Ok(())
     }
 }

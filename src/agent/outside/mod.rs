@@ -3,6 +3,7 @@
 mod acp;
 mod mask;
 mod preset;
+mod relay;
 mod report;
 
 use std::{env, io, path::PathBuf, time::Duration};
@@ -11,6 +12,7 @@ use anyhow::{Result, bail};
 use secrecy::{ExposeSecret, SecretString};
 use tokio::runtime::Handle;
 
+use self::relay::{Access, Relay};
 pub use self::{mask::Mask, preset::Preset, report::Output};
 use super::{
     Fault, Settings, TaskContext,
@@ -18,6 +20,7 @@ use super::{
     fence::{hide, safe_line},
     packet::Packet,
     prompt,
+    run_both::RunLimits,
     settings::Protocol,
 };
 use crate::{
@@ -40,6 +43,7 @@ pub struct Outside {
     launch: Launch,
     readable: Vec<PathBuf>,
     timeout: Duration,
+    run_limits: RunLimits,
     runtime: Handle,
 }
 
@@ -54,7 +58,7 @@ impl Outside {
         let mut readable = files_named_in(&launch.command);
         readable.extend_from_slice(&settings.readable);
         let timeout = Duration::from_secs(settings.timeout_seconds);
-        Ok(Self { launch, readable, timeout, runtime })
+        Ok(Self { launch, readable, timeout, run_limits: RunLimits::of(settings), runtime })
     }
 
     pub fn name(&self) -> &str {
@@ -84,11 +88,20 @@ impl Session for Task<'_> {
             Fault::Unavailable("an outside agent needs a sandbox, and there is none".to_owned())
         })?;
         self.context.admit(0)?;
-        let prompt =
-            format!("{}\n{}\n{}", self.packet, prompt::MASKED, objection.unwrap_or_default());
-        let text = match self.agent.launch.protocol {
-            Protocol::Stdio => self.over_stdio(sandbox, prompt, usage),
-            Protocol::Acp => self.over_acp(sandbox, prompt, usage),
+        let relay = Relay::open(self.context, self.packet.role, self.agent.run_limits);
+        let relay = relay.map_err(cannot_start)?;
+        let tools = relay.as_ref().map(Relay::access);
+        let note = tools.as_ref().map_or("", |tools| &tools.note);
+        let objection = objection.unwrap_or_default();
+        let prompt = format!("{}\n{note}{}\n{objection}", self.packet, prompt::MASKED);
+        let job = self.job(tools.as_ref())?;
+        let converse = || match self.agent.launch.protocol {
+            Protocol::Stdio => self.over_stdio(sandbox, job, prompt, usage),
+            Protocol::Acp => self.over_acp(sandbox, job, prompt, usage),
+        };
+        let text = match relay {
+            Some(mut relay) => relay.serve(converse),
+            None => converse(),
         }?;
         Ok(self.agent.without_keys(&text))
     }
@@ -98,10 +111,11 @@ impl Task<'_> {
     fn over_stdio(
         &self,
         sandbox: &Sandbox,
+        job: SandboxJob,
         prompt: String,
         usage: &mut TaskUsage,
     ) -> Result<String, Fault> {
-        let outcome = sandbox.run(self.job()?.stdin(prompt), self.context.cancel);
+        let outcome = sandbox.run(job.stdin(prompt), self.context.cancel);
         let mut outcome = outcome.map_err(cannot_start)?;
         let report = self.agent.launch.output.read(&outcome.stdout);
         self.charge(report.as_ref().map(|report| report.spend).unwrap_or_default(), usage);
@@ -121,11 +135,11 @@ impl Task<'_> {
     fn over_acp(
         &self,
         sandbox: &Sandbox,
+        job: SandboxJob,
         prompt: String,
         usage: &mut TaskUsage,
     ) -> Result<String, Fault> {
-        let (service, pipes) =
-            sandbox.spawn(self.job()?, self.context.cancel).map_err(cannot_start)?;
+        let (service, pipes) = sandbox.spawn(job, self.context.cancel).map_err(cannot_start)?;
         let turn =
             self.agent.runtime.block_on(acp::turn(pipes, self.context.files()?.path(), prompt));
         self.charge(turn.spend, usage);
@@ -153,13 +167,20 @@ impl Task<'_> {
         self.context.charge(Spend { calls: 1, unknown_calls, ..reported }, usage);
     }
 
-    fn job(&self) -> Result<SandboxJob, Fault> {
+    fn job(&self, tools: Option<&Access>) -> Result<SandboxJob, Fault> {
         let Self { agent, context, packet } = self;
         let mut job = match packet.role {
             Role::Coder => context.writing_job(&agent.launch.command, agent.timeout),
             _ => context.reading_job(&agent.launch.command, agent.timeout),
         }?;
         job = agent.readable.iter().fold(job, SandboxJob::readable);
+        job = tools.into_iter().fold(job, |job, tools| tools.grant(job));
+        if let Some(sides) = context.both_sides.filter(|_| packet.role.runs_both_sides()) {
+            let base = sides.base_files().map_err(|it| cannot_start(io::Error::other(it)))?;
+            job = base.git_paths().into_iter().fold(job, SandboxJob::readable);
+            job = job.readable(base.path()).env("ATLASBOT_BASE", base.path());
+            job = job.env("ATLASBOT_HEAD", context.files()?.path());
+        }
         for (name, value) in &agent.launch.variables {
             job = job.env(name, value.expose_secret());
         }

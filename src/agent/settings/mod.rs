@@ -40,8 +40,13 @@ pub struct Settings {
     pub reader_steps: u32,
     /// How many tokens the built-in agent may spend on one task before it has to conclude.
     pub task_tokens: u64,
-    /// How long one command of the built-in coder's shell may take.
+    /// How long one command of the built-in coder's shell, or of `run_both`, may take.
     pub shell_timeout_seconds: u64,
+    /// How many commands a critic or the verifier may run with `run_both` in one task. 0 turns the
+    /// tool off.
+    pub run_both_calls: usize,
+    /// How long those commands may take together. One may take a quarter of it.
+    pub run_both_seconds: u64,
 }
 
 impl Default for Settings {
@@ -56,9 +61,11 @@ impl Default for Settings {
             forks: false,
             timeout_seconds: 1200,
             coder_steps: 60,
-            reader_steps: 16,
+            reader_steps: 30,
             task_tokens: 2_000_000,
             shell_timeout_seconds: 600,
+            run_both_calls: 12,
+            run_both_seconds: 360,
         }
     }
 }

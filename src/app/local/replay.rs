@@ -19,7 +19,7 @@ use crate::{
         text::counted,
         verdict::Status,
     },
-    pipeline::{self, Engine, Note, ReviewParams, Run},
+    pipeline::{self, Engine, ReviewParams, Run},
     render::terminal::replay,
 };
 
@@ -98,10 +98,7 @@ impl Local<'_> {
     /// Reviews `commit` as if it were a pull request, with the settings of `head`.
     fn review_commit(&self, engine: &Engine, head: &Sha, commit: &Commit) -> Result<Receipt> {
         let request = Request::describing(commit.subject());
-        let mut order = ReviewParams::new(commit.parent.clone(), commit.id.clone(), request);
-        if !commit.body().is_empty() {
-            order.background.push(Note::new("the commit's message", commit.body()));
-        }
+        let order = ReviewParams::new(commit.parent.clone(), commit.id.clone(), request);
         pipeline::review(&Run::begin(engine, self.start(head))?, &order)
     }
 }

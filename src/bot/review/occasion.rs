@@ -59,6 +59,7 @@ impl Occasion {
             head: last.head.clone(),
             open: open.cloned().collect(),
             was_read: last.read && last.target == target && !is_again && !is_full,
+            overview: last.overview.clone(),
         }
     }
 }

@@ -7,6 +7,7 @@ use crate::domain::{
     credentials::scrub,
     finding::{Closed, Dismissal, Finding},
     id::{FindingId, Sha},
+    overview::Overview,
     receipt::Receipt,
     verdict::Verdict,
 };
@@ -37,6 +38,9 @@ pub struct ReviewState {
     pub closed: Vec<FindingId>,
     /// The `review` commands that have already been carried out.
     pub served: Vec<TriggerId>,
+    /// What the change does, for critics that will read only later work.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub overview: Option<Overview>,
 }
 
 /// Facts about a review that its receipt does not record.
@@ -80,6 +84,7 @@ impl ReviewState {
             dismissed: receipt.dismissed.iter().map(trimmed_dismissal).collect(),
             closed: newest(closed, REMEMBERED_CLOSED),
             served: newest(served.cloned().collect(), REMEMBERED_CAUSES),
+            overview: receipt.overview.clone(),
         }
         .shrunk()
     }

@@ -3,22 +3,63 @@
 use anyhow::Result;
 use serde_json::json;
 
+use super::history::{History, split_dismissed};
 use crate::{
+    agent::Checks,
     domain::{
         change::Change,
         evidence::{RedAtBase, Terms},
-        finding::{Finding, Gap},
+        finding::{Closed, Dismissal, Finding, Gap},
         policy::{self, Policy},
     },
-    floor::{Examination, LastReview},
+    floor::{Examination, LastReview, Lensed},
     pipeline::run::{Run, Trust},
+    render,
     skills::HookWorkspace,
 };
 
-pub fn floor(run: &Run, change: &Change, last_review: Option<LastReview>) -> Result<Examination> {
+/// What the floor and the hooks make of a change.
+pub struct Checked {
+    /// Its findings are those that stand, and its gaps are all that are known so far.
+    pub floor: Examination,
+    /// The earlier findings that no check reports any more.
+    pub cleared: Vec<Closed>,
+    pub dismissed: Vec<Dismissal>,
+}
+
+/// Runs all the checks that follow the lenses.
+pub fn all(run: &Run, change: &Change, history: History, lensed: Lensed) -> Result<Checked> {
+    let floor = floor(run, change, lensed, history.last_review(change))?;
+    let (hook_findings, hook_gaps) = hooks(run, change)?;
+    let findings = [floor.findings, hook_findings].concat();
+    let gaps = [history.gaps, &floor.gaps[..], &hook_gaps[..]].concat();
+    let cleared = history.cleared_checks(&findings, &gaps);
+    let (findings, dismissed) = split_dismissed(findings, history.dismissed);
+    Ok(Checked { floor: Examination { findings, gaps, ..floor }, cleared, dismissed })
+}
+
+impl Checked {
+    pub fn for_critics(&self, change: &Change, policy: &Policy) -> Checks {
+        let Examination { evidence, findings, .. } = &self.floor;
+        let rows =
+            render::evidence::rows_of(evidence, terms(change, policy), findings, &self.dismissed);
+        Checks {
+            tests: rows.iter().map(|row| format!("{}: {}\n", row.label, row.result)).collect(),
+            unrun: evidence.hold.iter().flat_map(|hold| &hold.unrun).cloned().collect(),
+            findings: findings.clone(),
+        }
+    }
+}
+
+pub fn floor(
+    run: &Run,
+    change: &Change,
+    lensed: Lensed,
+    last_review: Option<LastReview>,
+) -> Result<Examination> {
     // A test that fails where a weave node starts may be another node's to fix.
     let red_at_base = if run.node.is_some() { RedAtBase::Deferred } else { RedAtBase::Counts };
-    let examination = run.floor.examine_after(last_review, change, red_at_base);
+    let examination = run.floor.examine_after(lensed, last_review, change, red_at_base);
     run.check_cancelled()?;
     let mut examination = examination?;
     let exists =
@@ -33,7 +74,7 @@ pub fn floor(run: &Run, change: &Change, last_review: Option<LastReview>) -> Res
 }
 
 /// Runs the plugins' hooks on the change. They can add findings and gaps, but remove none.
-pub fn hooks(run: &Run, change: &Change) -> Result<(Vec<Finding>, Vec<Gap>)> {
+fn hooks(run: &Run, change: &Change) -> Result<(Vec<Finding>, Vec<Gap>)> {
     let hooks = run.shared.extensions.hooks();
     if !hooks.examines(change.subject) || change.diff.is_empty() {
         return Ok(Default::default());

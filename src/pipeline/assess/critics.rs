@@ -1,24 +1,29 @@
 //! Has the critics read a change in parallel, one batch of files at a time.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::OnceLock,
+};
 
 use anyhow::Result;
+use tokio_util::sync::CancellationToken;
 
 use super::{
-    checks,
     history::History,
     reading_list::{ReadingList, reading_list},
 };
 use crate::{
-    agent::{Agents, CriticInput, Fault, RawFinding, TaskContext, TaskResult, listed_bytes},
+    agent::{
+        Agents, Checks, CriticAnswer, CriticInput, Fault, RawFinding, TaskContext, TaskResult,
+        listed_bytes,
+    },
     domain::{
         change::{Change, Subject},
         critique::reading::{self, Batch, Exclusions},
         diff::Diff,
-        evidence::Evidence,
         finding::{Dismissal, Finding, Gap},
         id::{Sha, digest},
-        policy::Policy,
+        overview::Overview,
         receipt::Skipped,
         role::{Critic, Role},
         scope::Paths,
@@ -31,22 +36,20 @@ use crate::{
         instructions,
         run::Run,
     },
-    render,
     skills::PluginCritic,
 };
 
 /// The most bytes of related definitions and callers that one packet holds.
 const RELATED_BYTES: usize = 6_000;
 
-type Answer = Result<Vec<RawFinding>, Fault>;
+type Answer = Result<CriticAnswer, Fault>;
 
 /// What the critics are told about a change.
 pub struct Briefing<'a> {
     pub change: &'a Change<'a>,
     pub history: History<'a>,
-    pub evidence: &'a Evidence,
-    /// The findings of the floor and the hooks.
-    pub findings: &'a [Finding],
+    /// The results of the floor and the hooks, once they have ended.
+    pub checks: &'a OnceLock<Checks>,
     /// The critics' own earlier findings that are still open.
     pub open: &'a [Finding],
     pub dismissed: &'a [Dismissal],
@@ -62,13 +65,30 @@ pub struct Critique {
     pub skipped: Vec<Skipped>,
     pub unread: Vec<String>,
     pub since: Option<Sha>,
+    pub overview: Option<Overview>,
+}
+
+/// What the critics of one batch work with.
+#[derive(Clone, Copy)]
+struct Place<'a> {
+    worktree: &'a LazyWorktree,
+    /// Where the checks' results will be, if the packet lacks them.
+    late_checks: Option<&'a OnceLock<Checks>>,
+    stop: &'a CancellationToken,
 }
 
 /// For each reason, the critics that failed to read some paths, and those paths.
 #[derive(Default)]
 struct Unread(BTreeMap<String, (BTreeSet<Critic>, BTreeSet<String>)>);
 
-pub fn critique(dispatcher: Dispatcher, panel: &[Critic], briefing: &Briefing) -> Result<Critique> {
+/// `early` is what the checks showed before the tests began. `stop` ends the critics' tasks.
+pub fn critique(
+    dispatcher: Dispatcher,
+    panel: &[Critic],
+    briefing: &Briefing,
+    early: &Checks,
+    stop: &CancellationToken,
+) -> Result<Critique> {
     let (Dispatcher { run, agents, .. }, change) = (dispatcher, briefing.change);
     let ReadingList { files, skipped, since } =
         reading_list(run.repo(), &exclusions(run, briefing)?, change, briefing.history.since)?;
@@ -78,7 +98,10 @@ pub fn critique(dispatcher: Dispatcher, panel: &[Critic], briefing: &Briefing) -
     unread.add(panel, &unreadable, "too large, or not text");
 
     let worktree = dispatcher.checkout(change.head)?;
-    let tests = briefing.test_results(&run.policy);
+    // Each batch's critic is given the overview so far, and extends it to what it reads.
+    let earlier = briefing.history.overview.filter(|_| since.is_some());
+    let mut overview =
+        (change.subject == Subject::PullRequest).then(|| Overview::begin(change.diff, earlier));
     let (mut reports, mut lasting_fault) = (Vec::new(), None::<Fault>);
     for (number, batch) in (1..).zip(&batches) {
         let paths: Vec<&str> = batch.iter().map(|file| file.path.as_str()).collect();
@@ -91,21 +114,29 @@ pub fn critique(dispatcher: Dispatcher, panel: &[Critic], briefing: &Briefing) -
             all => format!("the critics are reading batch {number} of {all}"),
         });
         let in_batch = BTreeSet::from_iter(paths.iter().copied());
+        let checks = briefing.checks.get();
         let input = CriticInput {
             intent: briefing.history.intent(change),
             instructions: &instructions::for_paths(run, &paths)?,
             files: &Vec::from_iter(batch.iter().map(AsRef::as_ref)),
             other_paths: &Vec::from_iter(change.diff.paths().filter(|it| !in_batch.contains(it))),
             related: &related(&run.floor, change.head, batch)?,
-            tests: Some(&tests),
-            floor: briefing.findings,
+            checks: checks.unwrap_or(early),
+            overview: overview.as_ref(),
             open: briefing.open,
             dismissed: briefing.dismissed,
         };
         let about = batch_name(change, since.as_ref(), number, &paths);
-        for (critic, answer) in ask_all(dispatcher, panel, &input, &about, &worktree)? {
+        let late_checks = checks.is_none().then_some(briefing.checks);
+        let place = Place { worktree: &worktree, late_checks, stop };
+        for (critic, answer) in ask_all(dispatcher, panel, &input, &about, place)? {
             match answer {
-                Ok(found) => reports.extend(found.into_iter().map(|raw| (critic, raw))),
+                Ok(CriticAnswer { findings, account }) => {
+                    reports.extend(findings.into_iter().map(|raw| (critic, raw)));
+                    if let (Critic::Correctness, Some(overview)) = (critic, &mut overview) {
+                        overview.revise(&account);
+                    }
+                }
                 Err(fault) => {
                     unread.add(&[critic], &paths, &fault.to_string());
                     lasting_fault = lasting_fault.or(fault.is_lasting().then_some(fault));
@@ -114,7 +145,8 @@ pub fn critique(dispatcher: Dispatcher, panel: &[Critic], briefing: &Briefing) -
         }
     }
     let (gaps, unread) = (unread.gaps(), unread.paths());
-    Ok(Critique { reports, gaps, left_out: None, skipped, unread, since })
+    let overview = overview.and_then(Overview::finish);
+    Ok(Critique { reports, gaps, left_out: None, skipped, unread, since, overview })
 }
 
 fn exclusions(run: &Run, briefing: &Briefing) -> Result<Exclusions> {
@@ -148,15 +180,18 @@ fn ask_all(
     panel: &[Critic],
     input: &CriticInput,
     about: &str,
-    worktree: &LazyWorktree,
+    Place { worktree, late_checks, stop }: Place,
 ) -> Result<Vec<(Critic, Answer)>> {
     let Dispatcher { run, agents, .. } = dispatcher;
     let ours = panel.iter().map(|&critic| (critic, None));
     let plugins = run.shared.extensions.critics().map(|plugin| (Critic::Plugin, Some(plugin)));
     let answers = in_parallel(ours.chain(plugins), |(critic, plugin)| {
-        let task = |context: &TaskContext| match plugin {
-            Some(plugin) => ask_plugin_critic(plugin, agents, context, input),
-            None => agents.criticise(context, critic, input),
+        let task = |context: &TaskContext| {
+            let context = &TaskContext { late_checks, cancel: stop, ..*context };
+            match plugin {
+                Some(plugin) => ask_plugin_critic(plugin, agents, context, input),
+                None => agents.criticise(context, critic, input),
+            }
         };
         let about = plugin.map_or(about.to_owned(), |it| format!("{about} by {}", it.name));
         Ok((critic, dispatcher.ask(Role::Critic(critic), &about, worktree, task)?))
@@ -171,21 +206,13 @@ fn ask_plugin_critic(
     agents: &Agents,
     context: &TaskContext,
     input: &CriticInput,
-) -> TaskResult<Vec<RawFinding>> {
+) -> TaskResult<CriticAnswer> {
     let mut answered = agents.criticise_as(context, &plugin.name, &plugin.instructions, input);
-    for finding in answered.result.iter_mut().flatten() {
+    for finding in answered.result.iter_mut().flat_map(|answer| &mut answer.findings) {
         finding.reproducer = None;
         finding.body += &format!("\n\nFrom the plugin critic `{}`.", plugin.name);
     }
     answered
-}
-
-impl Briefing<'_> {
-    fn test_results(&self, policy: &Policy) -> String {
-        let terms = checks::terms(self.change, policy);
-        let rows = render::evidence::rows_of(self.evidence, terms, self.findings, self.dismissed);
-        rows.iter().map(|row| format!("{}: {}\n", row.label, row.result)).collect()
-    }
 }
 
 impl Critique {

@@ -7,6 +7,7 @@ use crate::{
         diff::Diff,
         finding::{Closed, Dismissal, Finding, Gap, Source},
         id::Sha,
+        overview::Overview,
     },
     floor::LastReview,
 };
@@ -20,6 +21,8 @@ pub struct History<'a> {
     /// Evidence that is already known to be missing.
     pub gaps: &'a [Gap],
     pub since: Option<&'a Since>,
+    /// What the last review said that the change does.
+    pub overview: Option<&'a Overview>,
 }
 
 /// What has changed since the commit to which the open findings' lines refer.

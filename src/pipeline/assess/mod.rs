@@ -1,4 +1,4 @@
-//! The VERIFIED stage, which examines one commit: the floor, then the critics, then proof of what
+//! The VERIFIED stage, which examines one commit: the floor beside the critics, then proof of what
 //! the critics claim.
 
 mod assessment;
@@ -7,10 +7,13 @@ pub mod checks;
 mod claims;
 mod critics;
 mod history;
+mod overlap;
 mod proof;
 mod reading_list;
 pub mod recipe;
 mod surplus;
+
+use std::sync::OnceLock;
 
 use anyhow::Result;
 
@@ -19,6 +22,7 @@ pub use self::{
     history::{History, Since, proven, split_dismissed},
 };
 use self::{
+    checks::Checked,
     claims::Claim,
     critics::{Briefing, Critique},
 };
@@ -28,7 +32,12 @@ use super::{
     run::Run,
 };
 use crate::domain::{
-    change::Change, finding::Finding, id::Sha, ledger::Event, progress::Progress, role::Critic,
+    change::Change,
+    finding::{Finding, Source},
+    id::Sha,
+    ledger::Event,
+    progress::Progress,
+    role::Critic,
     triage::Triage,
 };
 
@@ -59,30 +68,35 @@ pub fn change(
     triage: &Triage,
     panel: &[Critic],
 ) -> Result<Assessment> {
-    let floor = checks::floor(run, change, history.last_review(change))?;
-    let (hook_findings, hook_gaps) = checks::hooks(run, change)?;
-    let findings = [floor.findings, hook_findings].concat();
-    let gaps = [history.gaps, &floor.gaps[..], &hook_gaps[..]].concat();
-    let cleared = history.cleared_checks(&findings, &gaps);
-    let (findings, dismissed) = split_dismissed(findings, history.dismissed);
-
+    let lensed = run.floor.apply_lenses(change)?;
     let (earlier_claims, dismissed_claims) = claims::carry_over(run.repo(), change, history)?;
-    let dismissed = [dismissed, dismissed_claims].concat();
+    let dismissed_checks = history.dismissed.iter().filter(|it| it.finding.source == Source::Floor);
     let briefing = Briefing {
         change,
         history,
-        evidence: &floor.evidence,
-        findings: &findings,
+        checks: &OnceLock::new(),
         open: &Vec::from_iter(earlier_claims.iter().filter_map(Claim::still_open).cloned()),
-        dismissed: &dismissed,
+        dismissed: &Vec::from_iter(dismissed_checks.chain(&dismissed_claims).cloned()),
     };
-    let (dispatcher, critique) = match agents_for(run) {
+    let wait_for_floor = || _ = briefing.checks.wait();
+    let sides;
+    let (dispatcher, (checked, critique)) = match agents_for(run) {
         Ok(agents) => {
-            let dispatcher = Dispatcher { run, agents, triage: Some(triage) };
-            (Some(dispatcher), critics::critique(dispatcher, panel, &briefing)?)
+            sides = run.floor.both_sides(change, &wait_for_floor)?;
+            let has_suite = sides.as_ref().is_some_and(|it| !it.test_commands().is_empty());
+            let both_sides = sides.as_ref().filter(|_| agents.may_run_both_sides());
+            let dispatcher = Dispatcher { run, agents, triage: Some(triage), both_sides };
+            let results =
+                overlap::check_and_critique(dispatcher, panel, &briefing, lensed, has_suite)?;
+            (Some(dispatcher), results)
         }
-        Err(no_model) => (None, Critique::without_model(no_model)),
+        Err(no_model) => {
+            (None, (checks::all(run, change, history, lensed)?, Critique::without_model(no_model)))
+        }
     };
+    let Checked { floor, cleared, dismissed } = checked;
+    let (findings, gaps) = (floor.findings, floor.gaps);
+    let dismissed = [dismissed, dismissed_claims].concat();
 
     let critique = surplus::set_aside(critique);
     let (reported, dropped) = claims::locate_all(run.repo(), change, critique.reports)?;
@@ -100,6 +114,7 @@ pub fn change(
         skipped: critique.skipped,
         unread: critique.unread,
         since: critique.since,
+        overview: critique.overview,
         assumptions: floor.assumptions,
         stats: change.diff.stats(),
         evidence: floor.evidence,

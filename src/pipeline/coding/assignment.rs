@@ -35,7 +35,7 @@ impl<'a> Assignment<'a> {
     }
 
     pub fn dispatcher(self, run: &'a Run) -> Dispatcher<'a> {
-        Dispatcher { run, agents: self.agents, triage: Some(self.triage) }
+        Dispatcher { run, agents: self.agents, triage: Some(self.triage), both_sides: None }
     }
 }
 

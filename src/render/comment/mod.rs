@@ -7,6 +7,7 @@ pub mod finding;
 pub mod issue;
 mod markdown;
 pub mod memory;
+mod overview;
 pub mod progress;
 pub mod proposal;
 mod record;

@@ -2,8 +2,8 @@
 //! it.
 
 use super::{
-    Links, Markdown, counted, expectations, finding::Findings, markdown::md, record, section,
-    short_list,
+    Links, Markdown, counted, expectations, finding::Findings, markdown::md, overview, record,
+    section, short_list,
 };
 use crate::domain::{
     conversation::{marker::Pushed, review_state::ReviewState},
@@ -63,6 +63,7 @@ impl<'a> Summary<'a> {
         let evidence =
             Markdown::blocks([record::checks(receipt), record::provenance(links, receipt)]);
         Markdown::blocks([
+            receipt.overview.as_ref().map(overview::text).unwrap_or_default(),
             Markdown::join([headline, record::left_out(receipt), self.next_step()], " "),
             self.pushed.map(unverified_note).unwrap_or_default(),
             Markdown::blocks(

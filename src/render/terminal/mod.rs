@@ -3,6 +3,7 @@
 pub mod eval;
 mod expectations;
 mod finding;
+mod overview;
 pub mod plan;
 pub mod progress;
 pub mod proposal;

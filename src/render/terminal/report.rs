@@ -1,7 +1,7 @@
 //! A receipt as a person reads it: the verdict, the findings and gaps, then the evidence.
 
 use super::{
-    expectations, finding, plan,
+    expectations, finding, overview, plan,
     style::{Style, Tone},
     table::table,
 };
@@ -20,7 +20,9 @@ const MARGIN: &str = "  ";
 const NAMED_FILES: usize = 5;
 
 pub fn report(style: Style, receipt: &Receipt) -> String {
-    let mut sections = vec![format!("{}\n", verdict(style, receipt))];
+    let mut sections =
+        Vec::from_iter(receipt.overview.iter().map(|it| overview::section(style, it)));
+    sections.push(format!("{}\n", verdict(style, receipt)));
     sections.extend(receipt.findings.iter().map(|found| finding::in_full(style, found)));
     if !receipt.gaps.is_empty() {
         let gaps = receipt.gaps.iter().map(|gap| {

@@ -1,9 +1,11 @@
 //! Critics, refine passes, weave and resuming.
 
+mod briefing;
 mod critics;
 mod leave;
 mod refine;
 mod resume;
+mod run_both;
 mod weave;
 
 use serde_json::{Value, json};

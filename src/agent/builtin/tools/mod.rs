@@ -6,6 +6,7 @@ mod mcp;
 mod schema;
 mod shell;
 mod tree;
+mod trying;
 
 use std::{collections::HashMap, path::Path, time::Duration};
 
@@ -17,7 +18,13 @@ use tokio::runtime::Handle;
 use self::{mcp::Servers, tree::Tree};
 use super::transcript::Tool;
 use crate::{
-    agent::{Fault, Settings, TaskContext, context::TaskUsage, fence::safe_line},
+    agent::{
+        Fault, Settings, TaskContext,
+        context::TaskUsage,
+        fence::safe_line,
+        late_checks::LateChecks,
+        run_both::{RunBoth, RunLimits},
+    },
     domain::{id::digest, role::Role},
     git::Worktree,
     skills::HookWorkspace,
@@ -106,6 +113,8 @@ pub struct Toolbox<'a> {
     context: &'a TaskContext<'a>,
     access: Access,
     servers: Servers,
+    run_both: Option<RunBoth<'a>>,
+    pub late_checks: Option<LateChecks<'a>>,
     shell_timeout: Duration,
     failures: HashMap<String, u32>,
 }
@@ -124,11 +133,16 @@ impl<'a> Toolbox<'a> {
             _ => Access::Read,
         };
         let shell_timeout = Duration::from_secs(settings.shell_timeout_seconds);
-        Self { context, access, servers, shell_timeout, failures: HashMap::new() }
+        let run_both = RunBoth::new(context, role, RunLimits::of(settings));
+        let (late_checks, failures) = (LateChecks::new(context, role), HashMap::new());
+        Self { context, access, servers, run_both, late_checks, shell_timeout, failures }
     }
 
     pub fn specifications(&self) -> Vec<Tool> {
-        self.tools().map(Specification::to_tool).chain(self.servers.specifications()).collect()
+        let own = self.tools().map(Specification::to_tool);
+        own.chain(trying::specifications(self.context))
+            .chain(self.servers.specifications())
+            .collect()
     }
 
     /// Runs one tool call. A failure is returned as text for the model to read, and becomes a fault
@@ -195,6 +209,15 @@ impl<'a> Toolbox<'a> {
         let fields = arguments.as_object().context("the arguments are not a JSON object")?;
         if self.servers.offers(name) {
             return self.servers.call(name, fields, self.shell_timeout);
+        }
+        match (name, &mut self.run_both, &self.late_checks) {
+            (trying::RUN_BOTH, Some(tool), _) => {
+                return trying::run_both(tool, arguments, self.context.cancel);
+            }
+            (trying::TEST_RESULTS, _, Some(late_checks)) => {
+                return Ok(late_checks.wait().to_owned());
+            }
+            _ => {}
         }
         let tool = self.tools().find(|tool| tool.name == name).context("you have no such tool")?;
         let call = Call::deserialize(json!({ "name": name, "arguments": arguments }))?;
