@@ -18,8 +18,10 @@ use crate::domain::{
 pub struct Intent<'a> {
     /// For a review, this is made from the title by [`Request::describing`].
     pub request: &'a Request,
-    /// A pull request's description, the issues that it closes, and its commit messages.
+    /// A pull request's description and the issues that it closes.
     pub background: &'a [Note],
+    /// The commit messages of a change that a person wrote.
+    pub commits: &'a str,
     /// The findings that the request is about, as in `fix`.
     pub targets: &'a [Finding],
 }
@@ -111,6 +113,7 @@ impl Intent<'_> {
             &request.rewrite_tests.patterns().join("\n"),
         );
         builder.notes("# Its background", self.background);
+        builder.section("# Its commit messages", self.commits);
         builder.notes("# The findings that it is to fix", &in_detail(self.targets));
     }
 }

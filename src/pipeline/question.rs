@@ -40,7 +40,12 @@ pub fn answer(run: &Run, question: &Question) -> Result<Result<String, String>> 
 
     let request = Request::describing(question.title);
     let input = agent::Question {
-        intent: Intent { request: &request, background: question.background, targets: &[] },
+        intent: Intent {
+            request: &request,
+            background: question.background,
+            commits: "",
+            targets: &[],
+        },
         instructions: &instructions::for_paths(run, &paths)?,
         files: &files,
         finding: question.finding,

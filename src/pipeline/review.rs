@@ -11,6 +11,7 @@ use super::{
 use crate::{
     agent::Note,
     domain::{
+        credentials::scrub,
         finding::{Dismissal, Finding},
         id::Sha,
         overview::Overview,
@@ -75,10 +76,8 @@ pub fn review(run: &Run, params: &ReviewParams) -> Result<Receipt> {
     let since = since.transpose()?.flatten();
     let open = earlier.as_ref().map_or(&[][..], |earlier| &earlier.open);
     let overview = earlier.as_ref().and_then(|earlier| earlier.overview.as_ref());
-    let background =
-        &[&background[..], commit_messages(run.repo(), base, head)?.as_slice()].concat();
-    let history =
-        History { background, open, dismissed, since: since.as_ref(), overview, gaps: &[] };
+    let (commits, since) = (&commit_messages(run.repo(), base, head)?, since.as_ref());
+    let history = History { background, commits, open, dismissed, since, overview, gaps: &[] };
     let inputs =
         RunInputs { kind: RunKind::Review, base, head, request, targets: &[], triage, asker: None };
     run.enter(Stage::Verified)?;
@@ -87,15 +86,12 @@ pub fn review(run: &Run, params: &ReviewParams) -> Result<Receipt> {
     finish(run, inputs, AssessedWork { work: Work::default(), assessment })
 }
 
-/// The messages of the change's last commits, oldest first.
-fn commit_messages(repo: &Repo, base: &Sha, head: &Sha) -> Result<Option<Note>> {
-    let commits = repo.commits_between(base, head)?;
-    let last = &commits[commits.len().saturating_sub(MESSAGES.0)..];
+/// The messages of the change's last commits, newest first.
+fn commit_messages(repo: &Repo, base: &Sha, head: &Sha) -> Result<String> {
     let entry = |(id, message): &(Sha, String)| {
-        format!("commit {}\n{}\n", id.short(), shortened(message.trim(), MESSAGES.1))
+        format!("commit {}\n{}\n\n", id.short(), shortened(&scrub(message.trim()), MESSAGES.1))
     };
-    let text = Vec::from_iter(last.iter().map(entry)).join("\n");
-    Ok((!last.is_empty()).then(|| Note::new("the commit messages", text)))
+    Ok(repo.commits_between(base, head)?.iter().rev().take(MESSAGES.0).map(entry).collect())
 }
 
 /// A maintainer may have dismissed a finding since the receipt was stored.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    findings::{RawFinding, findings},
+    RawFinding, findings,
     json::{Fields, Piece, list_in, pieces},
     text::tidy,
 };

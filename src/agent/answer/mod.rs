@@ -12,7 +12,7 @@ use serde_json::Value;
 
 pub use self::{
     critic::{CriticAnswer, critique},
-    findings::RawFinding,
+    findings::{RawFinding, findings},
 };
 use self::{
     json::{Fields, Piece, list_in, pieces, scalar},

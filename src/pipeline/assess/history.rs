@@ -15,6 +15,8 @@ use crate::{
 #[derive(Clone, Copy, Default)]
 pub struct History<'a> {
     pub background: &'a [Note],
+    /// The change's commit messages. Critics never get those of our own coder.
+    pub commits: &'a str,
     /// Earlier findings, which stay open until something closes them.
     pub open: &'a [Finding],
     pub dismissed: &'a [Dismissal],
@@ -36,7 +38,8 @@ pub struct Since {
 
 impl<'a> History<'a> {
     pub fn intent(self, change: &Change<'a>) -> Intent<'a> {
-        Intent { request: change.request, background: self.background, targets: change.targets }
+        let Self { background, commits, .. } = self;
+        Intent { request: change.request, background, commits, targets: change.targets }
     }
 
     /// A candidate has none, since each of its passes must hold in full.

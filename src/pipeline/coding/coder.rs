@@ -201,7 +201,7 @@ impl<'a> Coder<'a> {
 
     fn intent(&self) -> Intent<'a> {
         let AtlasOrder { request, background, targets, .. } = self.assignment.order;
-        Intent { request, background, targets }
+        Intent { request, background, commits: "", targets }
     }
 
     /// The files that the findings and the scout point to.

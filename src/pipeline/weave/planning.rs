@@ -33,7 +33,7 @@ pub fn plan(run: &Run, assignment: Assignment) -> Result<Planned> {
     run.report_step("the planner is splitting the work");
     let AtlasOrder { base, request, background, .. } = assignment.order;
     let input = PlanningInput {
-        intent: Intent { request, background, targets: &[] },
+        intent: Intent { request, background, commits: "", targets: &[] },
         instructions: &instructions::for_paths(run, &[])?,
     };
     let dispatcher = assignment.dispatcher(run);
