@@ -77,6 +77,16 @@ pub struct VerifierInput<'a> {
     pub file: Option<&'a FileDiff>,
 }
 
+/// The input of a critic whose reproducer did not load.
+#[derive(Debug, Clone, Copy)]
+pub struct RepairInput<'a> {
+    pub intent: Intent<'a>,
+    pub finding: &'a Finding,
+    /// The change to the finding's file.
+    pub file: Option<&'a FileDiff>,
+    pub error: &'a str,
+}
+
 #[derive(Debug, Clone, Copy)]
 pub struct Question<'a> {
     pub intent: Intent<'a>,
@@ -185,6 +195,22 @@ impl VerifierInput<'_> {
         builder.section("# The change to the finding's file", &listing::diff(self.file.as_slice()));
         builder.name_role();
         builder.section("# The finding", &listing::details(self.finding));
+        if self.finding.proof.is_some() {
+            builder.say(prompt::INTENT);
+        }
+        builder.finish()
+    }
+}
+
+impl RepairInput<'_> {
+    pub(super) fn packet(&self, mut builder: PacketBuilder) -> Packet {
+        Intent { targets: &[], ..self.intent }.write(&mut builder);
+        builder.section("# The change to the finding's file", &listing::diff(self.file.as_slice()));
+        builder.name_role();
+        let finding = Finding { trial: None, ..self.finding.clone() };
+        builder.section("# Your finding", &listing::details(&finding));
+        builder.section("# Why its reproducer did not load", self.error);
+        builder.say(prompt::REPAIR);
         builder.finish()
     }
 }

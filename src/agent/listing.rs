@@ -31,6 +31,9 @@ pub fn details(finding: &Finding) -> String {
             text.extend([label, ":\n", part.trim_end(), "\n"]);
         }
     };
+    for duplicate in &finding.duplicates {
+        add(&format!("Also reported as \"{}\"", duplicate.title), Some(&duplicate.body));
+    }
     add("The code in question", finding.quote.as_ref());
     add("Suggested replacement", finding.suggestion.as_ref());
     if let Some(reproducer) = &finding.reproducer {

@@ -29,7 +29,7 @@ pub use self::{
     context::{TaskContext, TaskResult},
     fault::Fault,
     fence::Fence,
-    input::{CoderInput, CriticInput, Intent, PlanningInput, Question, VerifierInput},
+    input::{CoderInput, CriticInput, Intent, PlanningInput, Question, RepairInput, VerifierInput},
     listing::listed_bytes,
     outside::Mask,
     packet::Note,
@@ -180,6 +180,17 @@ impl Agents {
     ) -> TaskResult<Vec<RawFinding>> {
         let builder = self.builder(context, Role::Critic(Critic::Plugin));
         let packet = input.packet(Critic::Plugin, Some(Note::new(name, instructions)), builder);
+        self.run_task(context, packet, answer::findings)
+    }
+
+    /// Has `critic` report one of its findings again, with a reproducer that loads.
+    pub fn repair_reproducer(
+        &self,
+        context: &TaskContext,
+        critic: Critic,
+        input: &RepairInput,
+    ) -> TaskResult<Vec<RawFinding>> {
+        let packet = input.packet(self.builder(context, Role::Critic(critic)));
         self.run_task(context, packet, answer::findings)
     }
 

@@ -13,6 +13,12 @@ const RUBRIC: &str = include_str!("../../references/rubric.md");
 
 pub const HAND_OFF: &str = role_file!("handoff");
 
+/// What a critic is asked about a reproducer that did not load.
+pub const REPAIR: &str = role_file!("repair");
+
+/// What the verifier is asked about a regression.
+pub const INTENT: &str = role_file!("intent");
+
 pub const CONCLUDE: &str = "Your budget for this task is used up. Call no more tools, and give \
     your final answer now, from what you have established.";
 

@@ -4,8 +4,9 @@
 
 use super::{
     evidence::{Evidence, NotRun, RedAtBase, Rule, RunSource, Terms},
-    finding::{Finding, Gap, Proof, Source, TrialOutcome},
+    finding::{Finding, Gap, Proof, Source},
     receipt::{Receipt, RunKind, SCHEMA},
+    reproduction::{Shows, Trial, TrialOutcome},
     request::Goal,
     setup,
     verdict::Status,
@@ -150,6 +151,21 @@ fn check_findings(receipt: &Receipt, found: &mut Vec<String>) {
         if outcome.is_some_and(|outcome| (outcome == TrialOutcome::Reproduced) != is_proven) {
             found.push(format!("the proof of {} does not match its trial", named(finding)));
         }
+        // A receipt of the first release does not say what a trial shows.
+        let shown = finding.trial.as_ref().map(Trial::shows);
+        if finding.shows.is_some() && (!is_proven || shown.is_some_and(|it| it != finding.shows)) {
+            found.push(format!("the trial of {} shows something else", named(finding)));
+        }
+        if finding.intent.is_some() && finding.shows != Some(Shows::Regression) {
+            found.push(format!("{} is no regression, so it cannot be intended", named(finding)));
+        }
+        let tried = finding.suggestion_trial.as_ref().filter(|_| finding.suggestion.is_some());
+        if tried.is_some_and(|trial| trial.outcome.drops_the_suggestion()) {
+            found.push(format!("{} keeps a suggestion that failed", named(finding)));
+        }
+    }
+    for closed in receipt.refuted.iter().filter(|closed| closed.finding.proof.is_some()) {
+        found.push(format!("{} was reproduced, so it is not refuted", named(&closed.finding)));
     }
     for closed in receipt.refuted.iter().filter(|closed| closed.finding.source == Source::Floor) {
         found
@@ -184,9 +200,10 @@ mod tests {
     use super::*;
     use crate::domain::{
         evidence::samples::{change, run},
-        finding::{Dismissal, Severity},
+        finding::{Closed, Dismissal, Lens, Severity},
         receipt::Confinement,
-        testing::{beginning, receipt, seeded, soup},
+        reproduction::Observed,
+        testing::{beginning, receipt, reproduced, seeded, soup},
     };
 
     fn review(base: &str, head: &str) -> Receipt {
@@ -229,6 +246,26 @@ mod tests {
             edit(&mut receipt);
             assert!(!contradictions(&receipt).is_empty(), "edit {index}");
         }
+    }
+
+    #[test]
+    fn a_reproduced_finding_must_agree_with_its_trial() {
+        let audited = |edit: fn(&mut Receipt)| {
+            let finding = Finding::floor("correctness", Lens::Correctness, Severity::High, "");
+            let findings = vec![reproduced(finding, "", "no", Observed::Passes)];
+            let mut receipt = Receipt { findings, ..review("a", "a") };
+            edit(&mut receipt);
+            contradictions(&receipt.conclude()).concat()
+        };
+        assert_eq!(audited(|_| {}), "");
+        assert_eq!(audited(|receipt| receipt.findings[0].shows = None), "");
+        let relabelled = audited(|it| it.findings[0].shows = Some(Shows::UnmetExpectation));
+        assert!(relabelled.contains("shows something else"));
+        let refuted = audited(|receipt| {
+            let finding = receipt.findings.remove(0);
+            receipt.refuted.push(Closed { finding, reason: String::new() });
+        });
+        assert!(refuted.contains("was reproduced"));
     }
 
     #[test]

@@ -6,7 +6,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use super::lens::Lens;
-use super::{id::FindingId, role::Critic};
+use super::{
+    id::FindingId,
+    reproduction::{IntentRuling, Reproducer, Shows, SuggestionTrial, Trial},
+    role::Critic,
+};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Finding {
@@ -44,6 +48,18 @@ pub struct Finding {
     /// What happened when the host ran the reproducer.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub trial: Option<Trial>,
+    /// What the reproducer shows. The first release did not record this, and failed the check on
+    /// any finding that was reproduced.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shows: Option<Shows>,
+    /// Whether a regression is intended, if the verifier has answered that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub intent: Option<IntentRuling>,
+    /// What happened when the host applied the suggestion.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub suggestion_trial: Option<SuggestionTrial>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub duplicates: Vec<Duplicate>,
     /// The critics that reported it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub votes: Vec<Critic>,
@@ -82,32 +98,14 @@ pub enum Side {
     New,
 }
 
-/// A new test file that should fail because of the fault.
+/// Another report of the same fault, which was merged into a finding.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Reproducer {
-    pub path: String,
-    pub content: String,
-}
-
-/// A reproducer's results with and without the change.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Trial {
-    pub outcome: TrialOutcome,
-    /// What happened with the change, with the failure's message.
-    pub head: String,
-    /// What happened without the change, if that run was needed.
-    pub base: Option<String>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum TrialOutcome {
-    /// The test fails with the change, and does not fail in the same way without it.
-    Reproduced,
-    /// The test passes with the change.
-    Refuted,
-    /// The test does not load, cannot be run, or fails in the same way without the change.
-    Inconclusive,
+pub struct Duplicate {
+    pub title: String,
+    pub body: String,
+    /// Its own reproducer, if that one failed too. The finding stays open until it passes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reproducer: Option<Reproducer>,
 }
 
 /// A finding that is no longer open, and the reason.
@@ -155,6 +153,10 @@ impl Finding {
             reproducer: None,
             reproducer_is_borrowed: false,
             trial: None,
+            shows: None,
+            intent: None,
+            suggestion_trial: None,
+            duplicates: Vec::new(),
             votes: Vec::new(),
         }
     }
@@ -174,6 +176,44 @@ impl Finding {
     /// Whether the finding rests on something that the host observed, and not on a model's opinion.
     pub fn is_proven(&self) -> bool {
         self.source == Source::Floor || self.proof.is_some()
+    }
+
+    /// Whether it turns the check red. Of a critic's findings, only an unintended regression does.
+    pub fn fails_the_check(&self) -> bool {
+        self.blocks() && self.is_proven() && !self.is_open_to_judgement()
+    }
+
+    /// Whether it was reproduced, and yet only a maintainer can say that it is a fault.
+    pub fn is_open_to_judgement(&self) -> bool {
+        self.source == Source::Critic
+            && (self.shows == Some(Shows::UnmetExpectation) || self.is_intended())
+    }
+
+    /// Whether the verifier finds that the change's stated purpose asks for this regression.
+    pub fn is_intended(&self) -> bool {
+        self.intent.as_ref().is_some_and(|ruling| ruling.intended)
+    }
+
+    /// Every text in it that a person, a model or a test wrote.
+    pub fn texts_mut(&mut self) -> Vec<&mut String> {
+        let mut texts = vec![&mut self.title, &mut self.body];
+        let mut tests = Vec::from_iter(&mut self.reproducer);
+        for Duplicate { title, body, reproducer } in &mut self.duplicates {
+            texts.extend([title, body]);
+            tests.extend(reproducer);
+        }
+        for Reproducer { content, input, before, after, .. } in tests {
+            texts.extend([input, before, after].into_iter().flatten().chain([content]));
+        }
+        if let Some(Trial { head, base, .. }) = &mut self.trial {
+            texts.extend(base.iter_mut().chain([head]));
+        }
+        texts.extend(
+            [&mut self.quote, &mut self.suggestion, &mut self.output].into_iter().flatten(),
+        );
+        texts.extend(self.intent.as_mut().map(|ruling| &mut ruling.reason));
+        texts.extend(self.suggestion_trial.as_mut().and_then(|trial| trial.detail.as_mut()));
+        texts
     }
 
     /// A maintainer can dismiss a critic's finding or a pattern match, but not a failing test or

@@ -27,6 +27,7 @@ pub mod proposal;
 pub mod receipt;
 pub mod recipe;
 pub mod replay;
+pub mod reproduction;
 pub mod request;
 pub mod role;
 pub mod scope;

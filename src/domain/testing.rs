@@ -13,6 +13,7 @@ use super::{
     finding::{Finding, Lens, Proof, Severity, Source},
     id::{RunId, Sha},
     receipt::{Receipt, RunKind, SCHEMA},
+    reproduction::{IntentRuling, Observed, Reproducer, Shows, Trial, TrialOutcome},
     verdict::Status,
 };
 
@@ -110,15 +111,40 @@ pub fn any_hunk() -> impl Strategy<Value = Hunk> {
 pub fn any_finding() -> impl Strategy<Value = Finding> {
     let severity = select(&[Severity::Low, Severity::Medium, Severity::High, Severity::Critical]);
     let origin = select(&[
-        (Source::Floor, None),
-        (Source::Critic, None),
-        (Source::Critic, Some(Proof::Reproduced)),
+        (Source::Floor, None, false),
+        (Source::Critic, None, false),
+        (Source::Critic, Some(Shows::Regression), false),
+        (Source::Critic, Some(Shows::Regression), true),
+        (Source::Critic, Some(Shows::UnmetExpectation), false),
     ]);
     (severity, origin, "[ab]", 1..20u32, "(off|by|one|leak)( (in|loop|page)){0,2}").prop_map(
-        |(severity, (source, proof), path, line, title)| {
+        |(severity, (source, shows, is_intended), path, line, title)| {
             let subject = format!("{path} {line} {title}");
             let finding = Finding::floor("rule", Lens::Correctness, severity, &subject);
-            Finding { source, proof, ..finding.at(path, Some(line)).saying(title, "") }
+            let finding = if is_intended { intended(finding) } else { finding };
+            let proof = shows.map(|_| Proof::Reproduced);
+            Finding { source, proof, shows, ..finding.at(path, Some(line)).saying(title, "") }
         },
     )
+}
+
+/// `finding` as a critic's, with a `test` in `test_it.py` that ends in `failure` with the change.
+pub fn reproduced(finding: Finding, test: &str, failure: &str, base: Observed) -> Finding {
+    let (head, base) = (Observed::Fails(failure).to_string(), Some(base.to_string()));
+    let trial = Trial { outcome: TrialOutcome::Reproduced, head, base };
+    let (path, content) = ("test_it.py".to_owned(), test.to_owned());
+    Finding {
+        source: Source::Critic,
+        proof: Some(Proof::Reproduced),
+        reproducer: Some(Reproducer { path, content, ..Reproducer::default() }),
+        shows: trial.shows(),
+        trial: Some(trial),
+        ..finding
+    }
+}
+
+pub fn intended(finding: Finding) -> Finding {
+    let reason = "The title says “count pages from 0”.".to_owned();
+    let ruling = IntentRuling { intended: true, reason, purpose: String::new() };
+    Finding { intent: Some(ruling), ..finding }
 }

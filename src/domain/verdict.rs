@@ -21,18 +21,17 @@ pub enum Verdict {
     Clean,
     /// Nothing blocks, but some evidence is missing.
     Incomplete,
-    /// A critic reports something blocking, without proof.
+    /// A critic reports something blocking, and only a maintainer can say whether it is a fault.
     Disputed,
-    /// A blocking finding comes from the floor, or was reproduced.
+    /// A blocking finding comes from the floor, or is a regression that nobody asked for.
     Blocked,
 }
 
 impl Verdict {
     pub fn of(findings: &[Finding], gaps: &[Gap]) -> Self {
-        let blocking = || findings.iter().filter(|finding| finding.blocks());
-        if blocking().any(Finding::is_proven) {
+        if findings.iter().any(Finding::fails_the_check) {
             Self::Blocked
-        } else if blocking().next().is_some() {
+        } else if findings.iter().any(Finding::blocks) {
             Self::Disputed
         } else if !gaps.is_empty() {
             Self::Incomplete
@@ -64,7 +63,8 @@ mod tests {
 
     use super::*;
     use crate::domain::{
-        finding::Source,
+        finding::{Severity, Source},
+        reproduction::Shows,
         testing::{any_finding, seeded},
     };
 
@@ -110,6 +110,14 @@ mod tests {
         fn advice_alone_is_green(mut findings in vec(any_finding(), 0..6)) {
             findings.retain(|finding| !finding.blocks());
             prop_assert_eq!(Verdict::of(&findings, &[]), Verdict::Clean);
+        }
+
+        #[test]
+        fn of_the_critics_findings_only_an_unintended_regression_is_red(finding in any_finding()) {
+            let finding = Finding { source: Source::Critic, severity: Severity::High, ..finding };
+            let is_red = finding.shows == Some(Shows::Regression) && finding.intent.is_none();
+            let expected = if is_red { Verdict::Blocked } else { Verdict::Disputed };
+            prop_assert_eq!(Verdict::of(&[finding], &[]), expected);
         }
 
         #[test]

@@ -17,6 +17,7 @@ mod out_of_time;
 mod related;
 mod related_failures;
 mod reproduce;
+mod reproducer_run;
 pub mod runners;
 mod successors;
 mod suite_runner;

@@ -1,105 +1,93 @@
-//! Runs a critic's reproducer with and without the change, on throwaway checkouts.
-
-use std::collections::BTreeSet;
+//! Runs a critic's reproducer, and the suite with its suggestion, on throwaway checkouts.
 
 use anyhow::Result;
 
-use super::{Floor, gather::Found, out_of_time::OutOfTime, suite_runner::SuiteRunner};
+use super::{
+    Floor, gather::Found, out_of_time::OutOfTime, reproducer_run::ReproducerRun,
+    suite_runner::SuiteRunner,
+};
 use crate::{
     domain::{
         change::Change,
         evidence::trial::Attempt,
-        finding::{Reproducer, Trial},
         id::Sha,
+        reproduction::{Reproducer, Trial},
         scope::normalise,
+        suite::SuiteRun,
     },
-    git::Edit,
-    languages::{
-        files::is_defined_in,
-        listing::Listing,
-        paths::is_within,
-        runners::{NewTest, command_for_new},
-    },
+    languages::paths::is_within,
 };
 
 const MAX_BYTES: usize = 64 * 1024;
 
-/// One reproducer, and the means to run it.
-struct ReproducerRun<'a> {
-    runner: SuiteRunner<'a>,
-    path: &'a str,
-    content: &'a str,
-}
+const MISPLACED: &str = "it is not a new file inside the repository";
 
 impl Floor {
     /// Runs `reproducer` on both sides. If anything is wrong with it, the trial is inconclusive.
     pub fn reproduce(&self, change: &Change, reproducer: &Reproducer) -> Result<Trial> {
-        let refused = |why: &str| Attempt::NotRun(why.to_owned()).tried(|| Ok(Attempt::Passed));
-        if self.is_switched_off(change) {
-            return refused("`verify.on_review` is false");
-        }
-        let Some(path) = self.place_for(change, &reproducer.path)? else {
-            return refused("it is not a new file inside the repository");
+        let trial = self.with_runner(change, |runner| {
+            let files = self.inputs.repo.files(change.head)?;
+            let is_free = |path: &String| {
+                !files.iter().any(|file| is_within(file, path) || is_within(path, file))
+            };
+            let Some(path) = inside_the_tree(&reproducer.path).filter(is_free) else {
+                return Ok(Attempt::NotLoaded(MISPLACED.to_owned()).alone());
+            };
+            if reproducer.content.len() > MAX_BYTES {
+                return Ok(Attempt::NotLoaded("it is longer than 64 KiB".to_owned()).alone());
+            }
+            self.inputs.report(format!("running the reproducer `{path}`"));
+            let run = ReproducerRun { runner, path: &path, content: &reproducer.content };
+            let at_head = || run.attempt(change.head);
+            at_head()?.tried(|| run.attempt(change.base), at_head)
+        })?;
+        Ok(trial.unwrap_or_else(|why| Attempt::NotRun(why).alone()))
+    }
+
+    /// Runs a reproducer that has been tried before on `commit`, which is an edit of the head.
+    pub fn attempt(&self, change: &Change, commit: &Sha, test: &Reproducer) -> Result<Attempt> {
+        let Some(path) = inside_the_tree(&test.path) else {
+            return Ok(Attempt::NotRun(MISPLACED.to_owned()));
         };
-        if reproducer.content.len() > MAX_BYTES {
-            return refused("it is longer than 64 KiB");
+        let attempt = self.with_runner(change, |runner| {
+            ReproducerRun { runner, path: &path, content: &test.content }.attempt(commit)
+        })?;
+        Ok(attempt.unwrap_or_else(Attempt::NotRun))
+    }
+
+    /// Runs the change's commands on `commit`, or says why they could not be run.
+    pub fn run_suite(
+        &self,
+        change: &Change,
+        commit: &Sha,
+    ) -> Result<Result<Vec<SuiteRun>, String>> {
+        Ok(self.with_runner(change, |runner| runner.run_once(commit))?.flatten())
+    }
+
+    /// Does `work` under the change's recipe, or says why no test can be run.
+    fn with_runner<T>(
+        &self,
+        change: &Change,
+        work: impl FnOnce(SuiteRunner) -> Result<T>,
+    ) -> Result<Result<T, String>> {
+        if self.is_switched_off(change) {
+            return Ok(Err("`verify.on_review` is false".to_owned()));
         }
         let Found { candidates, is_first } = self.find_candidates(change)?;
         let recipe =
             if is_first { candidates.first() } else { self.choose(&candidates, change.base)? };
         let Some(runner) = self.runner(&recipe, change.base) else {
-            return refused("there is no sandbox");
+            return Ok(Err("there is no sandbox".to_owned()));
         };
-        self.inputs.report(format!("running the reproducer `{path}`"));
-        let run = ReproducerRun { runner, path: &path, content: &reproducer.content };
-        let trial = run.attempt(change.head).and_then(|it| it.tried(|| run.attempt(change.base)));
-        OutOfTime::catch(trial)?.or_else(|_| refused("the run used up its time"))
-    }
-
-    /// The path, unless it leaves the tree, enters `.git`, or would replace something at head.
-    fn place_for(&self, change: &Change, path: &str) -> Result<Option<String>> {
-        let Ok(clean) = normalise(path) else { return Ok(None) };
-        let is_git = clean.split('/').any(|part| part.eq_ignore_ascii_case(".git"));
-        if path.starts_with('/') || clean == "." || is_git || clean.contains(char::is_control) {
-            return Ok(None);
-        }
-        let files = self.inputs.repo.files(change.head)?;
-        let is_taken = files.iter().any(|file| is_within(file, &clean) || is_within(&clean, file));
-        Ok((!is_taken).then_some(clean))
+        Ok(OutOfTime::catch(work(runner))?.map_err(|_| "the run used up its time".to_owned()))
     }
 }
 
-impl ReproducerRun<'_> {
-    fn attempt(&self, commit: &Sha) -> Result<Attempt> {
-        let edit = Edit::Write { path: self.path.to_owned(), content: self.content.into() };
-        let commit = self.runner.inputs.repo.compose(commit, &[edit])?;
-        let checkout = match self.runner.set_up(&commit)? {
-            Ok(checkout) => checkout,
-            Err(failure) => return Ok(Attempt::NotRun(format!("`{}` failed", failure.command))),
-        };
-        let mut attempt = Attempt::NotRun("no known runner takes such a file".to_owned());
-        let mut tried = BTreeSet::new();
-        for command in self.commands(&commit)? {
-            if tried.insert(command.clone()) {
-                let suite = self.runner.run_command(&checkout, &command, None)?;
-                match Attempt::of(&suite, |test| is_defined_in(test, self.path)) {
-                    settled @ (Attempt::Passed | Attempt::Failed(_)) => return Ok(settled),
-                    _ if matches!(attempt, Attempt::NotLoaded(_)) => {}
-                    other => attempt = other,
-                }
-            }
-        }
-        Ok(attempt)
-    }
-
-    /// The commands to try. Those that run the file alone come first, because they are quick. The
-    /// suite's own commands follow, because they may set up what the file needs.
-    fn commands(&self, commit: &Sha) -> Result<Vec<String>> {
-        let listing = Listing::new(&self.runner.inputs.repo, commit)?;
-        let test = NewTest { path: self.path, source: self.content, listing: &listing };
-        let commands = &self.runner.recipe.commands;
-        let manners = commands.iter().map(String::as_str).chain(commands.is_empty().then_some(""));
-        let alone = manners.filter_map(|command| command_for_new(test, command));
-        Ok(alone.chain(commands.iter().cloned()).collect())
-    }
+/// The path in its plain form, unless it leaves the tree or enters `.git`.
+fn inside_the_tree(path: &str) -> Option<String> {
+    let clean = normalise(path).ok()?;
+    let is_git = clean.split('/').any(|part| part.eq_ignore_ascii_case(".git"));
+    let is_bad =
+        path.starts_with('/') || clean == "." || is_git || clean.contains(char::is_control);
+    (!is_bad).then_some(clean)
 }

@@ -81,6 +81,17 @@ impl SuiteRunner<'_> {
         Ok(suite)
     }
 
+    /// Runs the commands on a fresh checkout of `commit`, as no part of the evidence. If set-up
+    /// fails, says so.
+    pub fn run_once(&self, commit: &Sha) -> Result<Result<Vec<SuiteRun>, String>> {
+        let checkout = match self.set_up(commit)? {
+            Ok(checkout) => checkout,
+            Err(failure) => return Ok(Err(format!("`{}` failed", failure.command))),
+        };
+        let commands = self.recipe.commands.iter();
+        commands.map(|it| self.run_command(&checkout, it, None)).collect::<Result<_>>().map(Ok)
+    }
+
     /// Makes the experiment that `design` describes, on `commit`.
     pub fn run(&self, commit: &Sha, design: Design) -> Result<Experiment> {
         let key = digest(&[commit.as_str(), &self.recipe.fingerprint()]);

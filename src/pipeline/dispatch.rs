@@ -90,6 +90,29 @@ impl<'a> Dispatcher<'a> {
         self.once(role, about, || Ok(task(&self.context(role, worktree))))
     }
 
+    /// Asks about each item, a few at a time, in one checkout of `commit`. An item has no answer
+    /// if its task failed, or if the model had stopped answering before its turn.
+    pub fn ask_each<I: Sync, T: Send>(
+        self,
+        commit: &Sha,
+        items: &[I],
+        ask: impl Fn(&I, &LazyWorktree) -> Result<Result<T, Fault>> + Sync,
+    ) -> Result<Vec<Option<T>>> {
+        const AT_ONCE: usize = 3;
+        let (worktree, mut answers) = (self.checkout(commit)?, Vec::new());
+        for group in items.chunks(AT_ONCE) {
+            let results = in_parallel(group, |item| ask(item, &worktree));
+            let results = results.into_iter().collect::<Result<Vec<_>>>()?;
+            let is_down = results.iter().any(|it| it.as_ref().is_err_and(Fault::is_lasting));
+            answers.extend(results.into_iter().map(Result::ok));
+            if is_down {
+                break;
+            }
+        }
+        answers.resize_with(items.len(), || None);
+        Ok(answers)
+    }
+
     /// Like [`Self::ask`], for a task that makes its own context and can fail in our own code.
     pub fn once<T: Serialize + DeserializeOwned>(
         self,

@@ -12,6 +12,7 @@ mod dispatch;
 mod engine;
 mod inputs;
 mod instructions;
+mod last_review;
 mod memory;
 mod order;
 mod outcome;
@@ -28,6 +29,7 @@ mod weave;
 pub use self::{
     atlas::atlas,
     engine::{Engine, Parts},
+    last_review::LastReviews,
     memory::{MemoryStore, NotStored},
     order::{AtlasOrder, Coders},
     outcome::RunOutcome,

@@ -8,6 +8,7 @@ use super::inputs::RunInputs;
 use crate::{
     agent::Note,
     domain::{
+        critique::targets::request_to_fix,
         finding::Finding,
         id::Sha,
         receipt::{Receipt, RunKind},
@@ -80,6 +81,12 @@ impl AtlasOrder {
 
     pub fn weave(base: Sha, request: Request) -> Self {
         Self { coders: Coders::Several, ..Self::new(base, request) }
+    }
+
+    /// The order to fix `targets`, which are findings of a review of `base`.
+    pub fn fixing(base: Sha, targets: Vec<Finding>) -> Self {
+        let request = request_to_fix(&targets);
+        Self { targets, ..Self::new(base, request) }
     }
 
     /// Repeats the order behind `receipt` on `base`, for one coder who starts from its candidate.

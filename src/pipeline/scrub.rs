@@ -22,7 +22,7 @@ pub fn receipt(engine: &Engine, mut receipt: Receipt) -> Receipt {
     let closed = receipt.refuted.iter_mut().chain(&mut receipt.fixed);
     let findings = receipt.findings.iter_mut().chain(closed.map(|closed| &mut closed.finding));
     let texts = findings
-        .flat_map(texts_of)
+        .flat_map(Finding::texts_mut)
         .chain(receipt.gaps.iter_mut().chain(&mut receipt.unfinished).map(|gap| &mut gap.0))
         .chain(&mut receipt.summary)
         .chain(&mut receipt.request.criteria)
@@ -30,12 +30,4 @@ pub fn receipt(engine: &Engine, mut receipt: Receipt) -> Receipt {
         .chain([&mut receipt.request.text]);
     texts.for_each(|text| *text = engine.scrub(text));
     receipt
-}
-
-fn texts_of(finding: &mut Finding) -> impl Iterator<Item = &mut String> {
-    let optional = [&mut finding.quote, &mut finding.suggestion, &mut finding.output];
-    [&mut finding.title, &mut finding.body]
-        .into_iter()
-        .chain(optional.into_iter().flatten())
-        .chain(finding.reproducer.iter_mut().map(|reproducer| &mut reproducer.content))
 }

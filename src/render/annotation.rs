@@ -12,10 +12,9 @@ const PER_LEVEL: usize = 10;
 
 const MESSAGE_CHARS: usize = 4000;
 
-/// Annotates the worst findings and the gaps. As in the check, an unproven finding is never an
-/// error.
+/// Annotates the worst findings and the gaps. Only what fails the check is an error.
 pub fn of_receipt(receipt: &Receipt) -> String {
-    let level_of = |finding: &Finding| match (finding.blocks(), finding.is_proven()) {
+    let level_of = |finding: &Finding| match (finding.blocks(), finding.fails_the_check()) {
         (true, true) => "error",
         (true, false) => "warning",
         (false, _) => "notice",

@@ -5,5 +5,6 @@ pub mod comment;
 pub mod dashboard;
 pub mod evidence;
 mod expectations;
+mod reproduction;
 pub mod sarif;
 pub mod terminal;

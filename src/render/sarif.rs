@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
+use super::reproduction;
 use crate::domain::{
     credentials::scrub,
     finding::{Finding, Severity, Side},
@@ -43,17 +44,25 @@ pub fn log(receipt: &Receipt) -> Value {
 
 fn result(finding: &Finding) -> Value {
     let level = match finding.severity {
-        Severity::Critical | Severity::High => "error",
-        Severity::Medium => "warning",
         Severity::Low => "note",
+        _ if finding.blocks() && !finding.is_open_to_judgement() => "error",
+        _ => "warning",
     };
+    let lines = reproduction::three_lines(finding).into_iter().flatten();
+    let lines = Vec::from_iter(lines.map(|(label, text)| format!("{label}: {text}"))).join("\n");
+    let caveat = reproduction::caveat(finding).unwrap_or_default();
+    let parts = [finding.title.as_str(), &lines, &finding.body, &caveat];
+    let text = Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join("\n\n");
     json!({
         "ruleId": finding.rule,
         "level": level,
-        "message": message(format!("{}\n\n{}", finding.title, finding.body).trim()),
+        "message": message(text.trim()),
         "locations": [location(finding)],
         "partialFingerprints": {"atlasbot/v1": finding.id},
-        "properties": {"severity": finding.severity, "lens": finding.lens, "source": finding.source, "proof": finding.proof},
+        "properties": {
+            "severity": finding.severity, "lens": finding.lens, "source": finding.source,
+            "proof": finding.proof, "shows": finding.shows, "intended": finding.is_intended(),
+        },
     })
 }
 
@@ -80,7 +89,8 @@ mod tests {
     use crate::domain::{
         finding::{Gap, Lens},
         receipt::RunKind,
-        testing::receipt,
+        reproduction::Observed,
+        testing::{intended, receipt, reproduced},
     };
 
     fn assert_valid(log: &Value) {
@@ -97,6 +107,20 @@ mod tests {
         assert_valid(&log);
         assert_eq!(log["runs"][0]["results"], json!([]));
         assert_eq!(log["runs"][0]["invocations"][0]["executionSuccessful"], true);
+    }
+
+    #[test]
+    fn a_reproduced_finding_is_an_error_only_as_an_unintended_regression() {
+        let finding = Finding::floor("rule", Lens::Correctness, Severity::High, "");
+        let shown = |base| reproduced(finding.clone(), "assert f(1)", "no", base);
+        let regression = shown(Observed::Passes);
+        let findings =
+            vec![regression.clone(), intended(regression), shown(Observed::DoesNotLoad("new"))];
+        let log = log(&Receipt { findings, ..receipt(RunKind::Review) });
+        assert_valid(&log);
+        let results = &log["runs"][0]["results"];
+        assert_eq!([0, 1, 2].map(|at| &results[at]["level"]), ["error", "warning", "warning"]);
+        assert!(results[0]["message"]["text"].to_string().contains("Before: the test passes"));
     }
 
     #[test]

@@ -9,10 +9,7 @@ use super::{
 };
 use crate::{
     agent::{Fault, fence::safe_line},
-    domain::{
-        credentials::REDACTED,
-        finding::{Reproducer, Severity},
-    },
+    domain::{credentials::REDACTED, finding::Severity, reproduction::Reproducer},
 };
 
 /// A finding as a critic reported it. Its path and lines have not been checked.
@@ -95,7 +92,7 @@ fn finding(value: &Value) -> Result<RawFinding, Fault> {
         // A suggestion with redacted text is dropped, since applying it would overwrite the real
         // text.
         suggestion: verbatim("suggestion").filter(|code| !code.contains(REDACTED)),
-        reproducer: fields.get("reproducer").and_then(reproducer),
+        reproducer: reproducer(fields),
     })
 }
 
@@ -120,11 +117,21 @@ fn line_numbers(value: Option<&Value>) -> Vec<u32> {
     text.split('-').map(number).collect::<Result<_, _>>().unwrap_or_default()
 }
 
-fn reproducer(value: &Value) -> Option<Reproducer> {
-    let fields = Fields::of(value)?;
+/// Reads a finding's reproducer. Its example may stand inside it or beside it, and be any value.
+fn reproducer(finding: Fields) -> Option<Reproducer> {
+    let fields = Fields::of(finding.get("reproducer")?)?;
+    let example = |key| {
+        let value = fields.get(key).or(finding.get(key))?;
+        let text = safe_line(&scalar(value).unwrap_or_else(|| value.to_string()));
+        (!text.is_empty()).then_some(text)
+    };
     Some(Reproducer {
         path: fields.text("path")?.to_owned(),
         content: fields.verbatim("content")?.to_owned(),
+        input: example("input"),
+        before: example("before"),
+        after: example("after"),
+        author: None,
     })
 }
 
@@ -156,6 +163,15 @@ mod tests {
         assert_eq!((found.severity, &*found.title), (Severity::High, "Wrong."));
         assert_eq!((found.line, found.end_line), (Some(3), Some(5)));
         assert_eq!((&found.quote, &found.reproducer), (&None, &None));
+    }
+
+    #[test]
+    fn an_example_is_read_inside_a_reproducer_or_beside_it() {
+        let text = r#"{"findings": [{"severity": "HIGH", "title": "t", "input": "f(\n1)",
+            "reproducer": {"path": "t.py", "content": "x", "before": [0], "after": " "}}]}"#;
+        let test = findings(text).unwrap().remove(0).reproducer.unwrap();
+        let example = [&test.input, &test.before, &test.after].map(Option::as_deref);
+        assert_eq!(example, [Some("f( 1)"), Some("[0]"), None]);
     }
 
     #[test]

@@ -90,7 +90,7 @@ impl Sample {
         fs::write(folder.join(policy::FILE), settings)?;
         repo.commit_all("Split a list into pages")?;
         self.unpack("change", folder)?;
-        repo.commit_all("Count the pages")?;
+        repo.commit_all("Simplify the page count")?;
         Ok(repo)
     }
 
@@ -131,7 +131,7 @@ impl Sample {
             "line": index.context("the sample has no fault")? + 1,
             "title": "A last page that is not full is not counted",
             "body": "The division rounds down: 21 rows at 10 a page give 2 pages, and row 21 is never shown.",
-            "reproducer": { "path": test, "content": content },
+            "reproducer": { "path": test, "content": content, "input": "page_count(21, 10)" },
         });
         Ok(json!({ "findings": [finding] }).to_string())
     }

@@ -1,4 +1,4 @@
-//! `fix`: from the last review's findings to a proposal that waits.
+//! `fix`: from something to repair to a proposal that waits.
 
 use anyhow::Result;
 
@@ -10,12 +10,13 @@ use crate::app::{
 
 impl Local<'_> {
     pub fn fix(&self, args: &FixArgs) -> Result<Exit> {
-        let base = args.base.as_deref();
+        let (base, format) = (args.base.as_deref(), args.output.format);
         let end = match &args.subject {
             Some(FixSubject::Coverage) => self.fix_coverage(base)?,
             Some(FixSubject::Conflicts) => self.fix_conflicts(base)?,
-            Some(FixSubject::Finding(_)) | None => todo!(),
+            Some(FixSubject::Finding(id)) => return self.fix_findings(Some(id), base, format),
+            None => return self.fix_findings(None, base, format),
         };
-        self.present(end, args.output.format)
+        self.present(end, format)
     }
 }

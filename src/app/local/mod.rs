@@ -7,6 +7,7 @@ mod decisions;
 mod fix;
 mod fix_conflicts;
 mod fix_coverage;
+mod fix_findings;
 mod memory;
 mod replay;
 mod review;

@@ -21,7 +21,10 @@ impl Local<'_> {
             ReviewFormat::Text if receipt.base == receipt.head => {
                 console::say("Nothing to review.")?
             }
-            ReviewFormat::Text => console::print(&terminal::report(console::style(), &receipt))?,
+            ReviewFormat::Text => {
+                console::print(&terminal::report(console::style(), &receipt))?;
+                console::print(&terminal::offer_to_fix(console::style(), &receipt.findings))?;
+            }
             ReviewFormat::Json => console::print_json(&receipt)?,
             ReviewFormat::Sarif => console::print_json(&sarif::log(&receipt))?,
         }
@@ -47,6 +50,8 @@ impl Local<'_> {
         let request =
             Request { verify_cmd, ..Request::describing(&format!("The latest work on {branch}")) };
         let order = ReviewParams::new(base, head.clone(), request);
-        self.within_run(policy_commit, |run| pipeline::review(run, &order))
+        let receipt = self.within_run(policy_commit, |run| pipeline::review(run, &order))?;
+        self.remember_review(&receipt);
+        Ok(receipt)
     }
 }

@@ -12,10 +12,9 @@ use crate::{
     },
     domain::{
         conversation::{command::test_command_in, marker::ProgressMarker, refusal::Refusal},
-        finding::Finding,
+        critique::targets,
         id::{FindingId, RunId},
-        kind::Kind,
-        request::{BadRequest, Request},
+        request::BadRequest,
         setup,
     },
     gate::{self, Flow},
@@ -57,19 +56,16 @@ pub(super) fn fix(job: Job, id: Option<&FindingId>) -> Flow<Handled> {
         return implement(job, "", Coders::One);
     }
     let review_state = job.context.conversation.review_state()?;
-    let mut targets = review_state.map(|state| state.open).unwrap_or_default();
+    let open = review_state.map(|state| state.open).unwrap_or_default();
     let (pointed, in_thread) = (pointed_at(job.context, id)?, job.context.task.thread().is_some());
-    targets.retain(|finding| match &pointed {
-        Some(ids) => ids.contains(&finding.id),
-        // In someone else's thread, "fix this" does not mean our findings.
-        None => !in_thread && finding.blocks(),
-    });
+    // In someone else's thread, "fix this" does not mean our findings.
+    let targets = targets::chosen(open, pointed.or(in_thread.then(Vec::new)).as_deref());
     if targets.is_empty() {
         let was_named = id.is_some() || in_thread;
         return Err(if was_named { Refusal::NotOpen } else { Refusal::NothingToFix }.into());
     }
-    let order = AtlasOrder::new(job.head.clone(), request_to_fix(&targets));
-    start(job, AtlasOrder { targets, ..order })
+    let order = AtlasOrder::fixing(job.head.clone(), targets);
+    start(job, order)
 }
 
 /// Continues from the ledger where there is one, and else from the last stored gate.
@@ -121,13 +117,4 @@ pub(super) fn start(job: Job, order: AtlasOrder) -> Flow<Handled> {
 fn asking(job: &Job) -> Flow<Option<Paused>> {
     let newest = job.records()?.paused()?.into_iter().next();
     Ok(newest.filter(|paused| paused.waits_for == Wait::Command))
-}
-
-/// The words are fixed, because a finding's own are a model's and must reach the coder only as data.
-fn request_to_fix(targets: &[Finding]) -> Request {
-    const TEXT: &str = "Fix the findings of the review";
-    // Not every finding is one that a test can show.
-    let is_bug = targets.iter().any(|finding| finding.proof.is_some());
-    let kind = if is_bug { Kind::Bugfix } else { Kind::Change };
-    Request { criteria: vec![TEXT.to_owned()], kind, ..Request::describing(TEXT) }
 }

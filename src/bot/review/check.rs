@@ -200,7 +200,7 @@ pub(super) fn annotations(findings: &[&Finding]) -> Vec<Annotation> {
             end_line: finding.end_line.unwrap_or(line),
             level: match finding.severity {
                 Severity::Low => AnnotationLevel::Notice,
-                _ if finding.blocks() && finding.is_proven() => AnnotationLevel::Failure,
+                _ if finding.fails_the_check() => AnnotationLevel::Failure,
                 _ => AnnotationLevel::Warning,
             },
             title: scrub(&finding.title),

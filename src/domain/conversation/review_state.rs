@@ -137,12 +137,14 @@ impl ReviewState {
         let reductions: [fn(&mut Finding); 3] = [
             |finding| {
                 finding.output = None;
-                finding.suggestion = None;
+                (finding.suggestion, finding.suggestion_trial) = (None, None);
+                finding.duplicates.iter_mut().for_each(|duplicate| duplicate.body.clear());
             },
             |finding| finding.body = finding.body.chars().take(200).collect(),
             |finding| {
                 finding.reproducer = None;
                 finding.trial = None;
+                finding.duplicates.clear();
             },
         ];
         for reduce in reductions {
@@ -170,15 +172,7 @@ impl ReviewState {
 /// Removes credentials from a finding. Later scrubbing cannot see into a compressed marker.
 fn scrubbed(finding: &Finding) -> Finding {
     let mut finding = finding.clone();
-    let optional = [&mut finding.quote, &mut finding.suggestion, &mut finding.output];
-    let trial =
-        finding.trial.iter_mut().flat_map(|trial| trial.base.iter_mut().chain([&mut trial.head]));
-    let texts = [&mut finding.title, &mut finding.body]
-        .into_iter()
-        .chain(optional.into_iter().flatten())
-        .chain(finding.reproducer.iter_mut().map(|reproducer| &mut reproducer.content))
-        .chain(trial);
-    for text in texts {
+    for text in finding.texts_mut() {
         *text = scrub(text);
     }
     finding
@@ -186,14 +180,19 @@ fn scrubbed(finding: &Finding) -> Finding {
 
 /// Keeps only the reason for a dismissal, and what is needed to find its code again.
 fn trimmed_dismissal(dismissal: &Dismissal) -> Dismissal {
-    let finding = Finding {
+    let mut finding = Finding {
         body: String::new(),
         suggestion: None,
         output: None,
         reproducer: None,
         trial: None,
+        intent: None,
+        suggestion_trial: None,
         ..scrubbed(&dismissal.finding)
     };
+    for duplicate in &mut finding.duplicates {
+        (duplicate.body, duplicate.reproducer) = (String::new(), None);
+    }
     let reason = scrub(&dismissal.reason).chars().take(300).collect();
     Dismissal { finding, by: dismissal.by.clone(), reason }
 }

@@ -1,4 +1,4 @@
-//! Decides when two findings are the same one.
+//! Decides from their places and titles when two reports are the same finding.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -7,14 +7,17 @@ use crate::domain::{
     id::FindingId,
 };
 
-const NEARBY_LINES: u32 = 3;
+pub(super) const NEARBY_LINES: u32 = 3;
 
 /// Merges findings that say the same thing in the same place, keeping the text of the worst one.
+/// Those with different reproducers stay apart, so that each is run.
 pub fn merge(mut findings: Vec<Finding>) -> Vec<Finding> {
     finding::sort(&mut findings);
     let mut merged: Vec<Finding> = Vec::new();
     for finding in findings {
-        match merged.iter_mut().find(|kept| are_alike(kept, &finding)) {
+        let is_same =
+            |kept: &Finding| are_alike(kept, &finding) && !have_different_tests(kept, &finding);
+        match merged.iter_mut().find(|kept| is_same(kept)) {
             Some(kept) => absorb(kept, finding),
             None => merged.push(finding),
         }
@@ -49,9 +52,16 @@ pub fn absorb(kept: &mut Finding, other: Finding) {
     kept.votes.extend(other.votes);
     kept.votes.sort();
     kept.votes.dedup();
-    if (kept.line, kept.end_line, kept.side) == (other.line, other.end_line, other.side) {
-        kept.suggestion = kept.suggestion.take().or(other.suggestion);
+    let same_lines =
+        (kept.line, kept.end_line, kept.side) == (other.line, other.end_line, other.side);
+    if same_lines && kept.suggestion.is_none() && other.suggestion.is_some() {
+        (kept.suggestion, kept.suggestion_trial) = (other.suggestion, None);
     }
+}
+
+/// Whether each has a reproducer of its own.
+pub fn have_different_tests(a: &Finding, b: &Finding) -> bool {
+    a.reproducer.as_ref().zip(b.reproducer.as_ref()).is_some_and(|(a, b)| a.content != b.content)
 }
 
 /// Makes an id from the finding's path, lens and code. The id differs from all that are `taken`.
@@ -65,7 +75,7 @@ pub fn identify(finding: &Finding, taken: &mut HashSet<FindingId>) -> FindingId 
     id
 }
 
-fn are_alike(a: &Finding, b: &Finding) -> bool {
+pub(super) fn are_alike(a: &Finding, b: &Finding) -> bool {
     let nearby = match (a.line, b.line) {
         (Some(x), Some(y)) => a.side == b.side && x.abs_diff(y) <= NEARBY_LINES,
         (x, y) => x == y,
@@ -75,10 +85,15 @@ fn are_alike(a: &Finding, b: &Finding) -> bool {
 
 /// Whether both point at the same lines through the same lens, whatever their words.
 fn share_code(a: &Finding, b: &Finding) -> bool {
+    overlap(a, b) && (a.lens == b.lens || a.votes.iter().any(|critic| b.votes.contains(critic)))
+}
+
+/// Whether some line belongs to both.
+pub(super) fn overlap(a: &Finding, b: &Finding) -> bool {
     let (Some(x), Some(y)) = (a.line, b.line) else { return false };
-    let overlap = x <= b.end_line.unwrap_or(y) && y <= a.end_line.unwrap_or(x);
-    let same_lens = a.lens == b.lens || a.votes.iter().any(|critic| b.votes.contains(critic));
-    a.path == b.path && a.side == b.side && overlap && same_lens
+    (&a.path, a.side) == (&b.path, b.side)
+        && x <= b.end_line.unwrap_or(y)
+        && y <= a.end_line.unwrap_or(x)
 }
 
 /// Whether the Jaccard index of their terms is at least a half.
@@ -87,11 +102,11 @@ fn titles_overlap(a: &str, b: &str) -> bool {
     2 * a.intersection(&b).count() >= a.union(&b).count()
 }
 
-/// Splits a title into words, or into pairs of characters in scripts that have no spaces.
-fn terms(title: &str) -> BTreeSet<String> {
+/// Splits a text into words, or into pairs of characters in scripts that have no spaces.
+pub(super) fn terms(text: &str) -> BTreeSet<String> {
     let unspaced = |c: &char| ('\u{2e80}'..='\u{d7af}').contains(c);
     let mut terms = BTreeSet::new();
-    for word in title.to_lowercase().split(|c: char| !c.is_alphanumeric()) {
+    for word in text.to_lowercase().split(|c: char| !c.is_alphanumeric()) {
         let letters: Vec<char> = word.chars().collect();
         for run in letters.chunk_by(|a, b| unspaced(a) == unspaced(b)) {
             let width = if unspaced(&run[0]) { run.len().min(2) } else { run.len() };

@@ -37,6 +37,7 @@ mod rules;
 #[cfg(test)]
 pub mod samples;
 mod selection;
+mod suggestion;
 mod terms;
 #[cfg(test)]
 mod tests;

@@ -9,6 +9,7 @@ pub mod junit;
 mod packages;
 pub mod reports;
 mod runners;
+pub mod scripts;
 mod tap;
 mod targets;
 #[cfg(test)]

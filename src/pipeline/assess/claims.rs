@@ -12,6 +12,7 @@ use crate::{
         critique::{anchor::Code, merge},
         diff::FileDiff,
         finding::{Dismissal, Finding, Source},
+        reproduction::Reproducer,
         role::Critic,
         scope,
     },
@@ -39,6 +40,16 @@ impl Claim {
     /// The finding, if it was open before and its code is still there.
     pub fn still_open(&self) -> Option<&Finding> {
         (self.state == ClaimState::Open).then_some(&self.finding)
+    }
+
+    /// Whether it is one of these earlier findings.
+    pub fn is_among(&self, earlier: &[Finding]) -> bool {
+        self.state != ClaimState::New && earlier.iter().any(|it| it.id == self.finding.id)
+    }
+
+    /// Whether `repeat` can be added without losing a reproducer that may prove something.
+    fn has_room_for(&self, repeat: &Finding) -> bool {
+        self.finding.proof.is_none() || !merge::have_different_tests(&self.finding, repeat)
     }
 
     /// Adds a new report of the same problem. The claim keeps its id and its words, but takes the
@@ -101,21 +112,28 @@ pub fn combine(
     let reported = merge::merge(reported);
     let dismissed = dismissed.iter().map(|dismissal| &dismissal.finding);
     let dismissed = dismissed.filter(|finding| finding.source == Source::Critic);
-    let known: Vec<_> = claims.iter().map(|claim| &claim.finding).chain(dismissed).collect();
+    let dismissed = Vec::from_iter(dismissed.flat_map(each_report));
+    let known: Vec<_> = claims.iter().map(|claim| &claim.finding).chain(&dismissed).collect();
     let mut ids: HashSet<_> = known.iter().map(|finding| finding.id.clone()).collect();
     let (repeats, earlier_claims) = (merge::recognise(&reported, &known), claims.len());
 
     for (finding, repeat) in reported.into_iter().zip(repeats) {
         match repeat {
-            None => {
+            Some(dismissed) if dismissed >= earlier_claims => {}
+            Some(index) if claims[index].has_room_for(&finding) => claims[index].absorb(finding),
+            _ => {
                 let id = merge::identify(&finding, &mut ids);
                 claims.push(Claim { finding: Finding { id, ..finding }, state: ClaimState::New });
             }
-            Some(index) if index < earlier_claims => claims[index].absorb(finding),
-            Some(_dismissed) => {}
         }
     }
     claims
+}
+
+/// The finding under each of the titles with which it was reported.
+fn each_report(finding: &Finding) -> impl Iterator<Item = Finding> {
+    let titles = [&finding.title].into_iter().chain(finding.duplicates.iter().map(|it| &it.title));
+    titles.map(|title| Finding { title: title.clone(), ..finding.clone() })
 }
 
 /// Finds an earlier finding's place in this commit.
@@ -165,7 +183,7 @@ fn as_finding(critic: Critic, raw: RawFinding) -> Finding {
         source: Source::Critic,
         quote: raw.quote,
         suggestion: raw.suggestion,
-        reproducer: raw.reproducer,
+        reproducer: raw.reproducer.map(|test| Reproducer { author: Some(critic), ..test }),
         votes: vec![critic],
         ..finding.saying(raw.title, raw.body)
     }

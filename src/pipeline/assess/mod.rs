@@ -10,7 +10,10 @@ mod history;
 mod proof;
 mod reading_list;
 pub mod recipe;
+mod suggestions;
 mod surplus;
+mod trials;
+mod verifier;
 
 use anyhow::Result;
 
@@ -87,7 +90,7 @@ pub fn change(
     let critique = surplus::set_aside(critique);
     let (reported, dropped) = claims::locate_all(run.repo(), change, critique.reports)?;
     let claims = claims::combine(earlier_claims, reported, &dismissed);
-    let rulings = proof::prove(run, dispatcher, change, history, claims)?;
+    let rulings = proof::prove(run, dispatcher, change, history, &floor.evidence, claims)?;
 
     let assessment = Assessment {
         findings,

@@ -138,7 +138,13 @@ fn findings_to_fix(findings: &[Finding], refine_passes: u32) -> Vec<Finding> {
             || refine_passes == 0 && matches!(finding.lens, Lens::Correctness | Lens::Security)
             || refine_passes == 0 && finding.surviving_edit().is_some()
     };
-    findings.iter().filter(calls_for_a_pass).cloned().collect()
+    // The coder is not asked to undo what the request asks for.
+    findings
+        .iter()
+        .filter(|finding| !finding.is_intended())
+        .filter(calls_for_a_pass)
+        .cloned()
+        .collect()
 }
 
 #[cfg(test)]

@@ -3,9 +3,13 @@
 use std::path::Path;
 
 use super::{Links, Markdown, markdown::md};
-use crate::domain::{
-    finding::{Finding, Reproducer, Side, Source, Trial},
-    receipt::Receipt,
+use crate::{
+    domain::{
+        finding::{Finding, Side, Source},
+        receipt::Receipt,
+        reproduction::{Reproducer, Trial},
+    },
+    render::reproduction,
 };
 
 const MAX_OUTPUT_BYTES: usize = 4_000;
@@ -28,7 +32,7 @@ pub(super) enum Suggestion {
 impl Findings<'_> {
     pub(super) fn line(self, finding: &Finding) -> Markdown {
         let title = md!("**{}** {}", finding.severity, Markdown::text(&finding.title));
-        let proof = finding.proof.map(|_| md!("reproduced")).unwrap_or_default();
+        let proof = reproduction::label(finding).map(Markdown::text).unwrap_or_default();
         Markdown::join([title, self.location(finding), proof, md!("`{}`", finding.id)], " · ")
     }
 
@@ -57,12 +61,20 @@ impl Findings<'_> {
             None => Markdown::fold(&md!("Output"), &output),
         };
         let proof = finding.proof.and(finding.reproducer.as_ref());
+        let lines = reproduction::three_lines(finding).into_iter().flatten();
+        let lines = lines
+            .map(|(label, text)| md!("**{}:** {}", Markdown::text(label), Markdown::text(&text)));
+        let sentence = |text: Option<String>| Markdown::long_text(&text.unwrap_or_default());
         Markdown::blocks([
             Markdown::join([title, location], " · "),
+            Markdown::list(lines),
             Markdown::prose(&finding.body),
+            sentence(reproduction::caveat(finding)),
             suggestion(finding, style),
+            sentence(reproduction::suggestion_result(finding)),
             output,
-            proof.map(|test| reproduction(test, finding.trial.as_ref())).unwrap_or_default(),
+            proof.map(|test| folded_test(test, finding.trial.as_ref())).unwrap_or_default(),
+            other_reports(finding),
             md!("<sub>{} · `{}`</sub>", origin(finding), finding.id),
         ])
     }
@@ -98,7 +110,7 @@ fn suggestion(finding: &Finding, style: Suggestion) -> Markdown {
 
 /// Shows the reproducer with its results. Readers need the test itself, since what it expects is
 /// still only the critic's claim.
-fn reproduction(test: &Reproducer, trial: Option<&Trial>) -> Markdown {
+fn folded_test(test: &Reproducer, trial: Option<&Trial>) -> Markdown {
     let results = trial.into_iter().flat_map(|trial| {
         let without = trial.base.iter().map(|base| [md!("Without it"), Markdown::text(base)]);
         [[md!("With this change"), Markdown::text(&trial.head)]].into_iter().chain(without)
@@ -111,11 +123,18 @@ fn reproduction(test: &Reproducer, trial: Option<&Trial>) -> Markdown {
     Markdown::fold(&md!("Reproduced: this test fails with the change"), &content)
 }
 
+fn other_reports(finding: &Finding) -> Markdown {
+    let accounts =
+        finding.duplicates.iter().map(|it| if it.body.is_empty() { &it.title } else { &it.body });
+    let accounts = accounts.filter(|text| **text != finding.body).map(|text| Markdown::text(text));
+    Markdown::fold(&md!("Also reported on this line"), &Markdown::list(accounts))
+}
+
 fn origin(finding: &Finding) -> Markdown {
     let lens = Markdown::text(&finding.lens.to_string().to_lowercase());
-    match (finding.source, finding.proof, finding.votes.len()) {
+    match (finding.source, reproduction::label(finding), finding.votes.len()) {
         (Source::Floor, ..) => md!("{} · check {}", lens, Markdown::code(&finding.rule)),
-        (Source::Critic, Some(_), _) => md!("{} · reproduced", lens),
+        (Source::Critic, Some(label), _) => md!("{} · {}", lens, Markdown::text(label)),
         (Source::Critic, None, 0 | 1) => md!("{} · one critic, without proof", lens),
         (Source::Critic, None, votes) => md!("{} · {} critics, without proof", lens, votes),
     }

@@ -5,11 +5,14 @@ use super::{
     Links, Markdown, counted, expectations, finding::Findings, markdown::md, record, section,
     short_list,
 };
-use crate::domain::{
-    conversation::{marker::Pushed, review_state::ReviewState},
-    finding::{Finding, Severity},
-    receipt::Receipt,
-    verdict::Verdict,
+use crate::{
+    domain::{
+        conversation::{marker::Pushed, review_state::ReviewState},
+        finding::{Finding, Severity},
+        receipt::Receipt,
+        verdict::Verdict,
+    },
+    render::reproduction::dispute,
 };
 
 const MAX_LISTED: usize = 50;
@@ -89,7 +92,7 @@ impl<'a> Summary<'a> {
             Verdict::Clean => md!("nothing blocks"),
             Verdict::Incomplete if self.held => md!("waiting for a maintainer"),
             Verdict::Incomplete => md!("the review is incomplete"),
-            Verdict::Disputed => md!("{}, without proof", blocking),
+            Verdict::Disputed => md!("{}, {}", blocking, Markdown::text(dispute(self.receipt))),
             Verdict::Blocked => blocking,
         }
     }

@@ -21,14 +21,12 @@ use crate::domain::{
         Terms,
         samples::{self, change, proven_fix},
     },
-    finding::{
-        Closed, Dismissal, Finding, Gap, Lens, Proof, Reproducer, Severity, Source, Trial,
-        TrialOutcome,
-    },
+    finding::{Closed, Dismissal, Finding, Gap, Lens, Proof, Severity, Source},
     id::ProposalId,
     outline::Outline,
     proposal::Offer,
     receipt::{Confinement, Receipt, RunKind, SkipReason, Skipped},
+    reproduction::{Reproducer, Shows, SuggestionOutcome, SuggestionTrial, Trial, TrialOutcome},
     spend::Spend,
     stage::Stage,
     testing::{self, sha},
@@ -77,6 +75,13 @@ fn reproduced() -> Finding {
         reproducer: Some(Reproducer {
             path: "tests/test_first_page.py".into(),
             content: "def test_first_page():\n    assert offset(1) == 0\n".into(),
+            ..Reproducer::default()
+        }),
+        shows: Some(Shows::Regression),
+        suggestion_trial: Some(SuggestionTrial {
+            outcome: SuggestionOutcome::Fixes,
+            detail: None,
+            commit: sha('b'),
         }),
         trial: Some(Trial {
             outcome: TrialOutcome::Reproduced,

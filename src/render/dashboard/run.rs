@@ -3,11 +3,14 @@
 use maud::{Markup, html};
 
 use super::parts::{self, Tone};
-use crate::domain::{
-    finding::{Finding, Severity},
-    history::{RunSummary, Usage},
-    ledger::{Entry, Event},
-    receipt::Receipt,
+use crate::{
+    domain::{
+        finding::{Finding, Severity},
+        history::{RunSummary, Usage},
+        ledger::{Entry, Event},
+        receipt::Receipt,
+    },
+    render::reproduction,
 };
 
 pub struct RunPage {
@@ -108,7 +111,8 @@ fn finding(finding: &Finding, closed: Option<String>) -> Markup {
             p.quiet {
                 @if let Some(location) = finding.location() { code { (location) } " · " }
                 (finding.lens) " · "
-                @if finding.is_proven() { "observed" } @else { "a model's opinion, without proof" }
+                @if let Some(label) = reproduction::label(finding) { (label) }
+                @else if finding.is_proven() { "observed" } @else { "a model's opinion, without proof" }
             }
             p.prose { (finding.body) }
             @if let Some(output) = &finding.output { pre { (output) } }

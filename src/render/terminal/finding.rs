@@ -1,9 +1,12 @@
 //! One finding, with its proof.
 
 use super::style::{Style, Tone};
-use crate::domain::{
-    finding::{Finding, Severity, Source},
-    text::one_line,
+use crate::{
+    domain::{
+        finding::{Finding, Severity, Source},
+        text::one_line,
+    },
+    render::reproduction,
 };
 
 const MARGIN: &str = "    ";
@@ -24,15 +27,24 @@ pub fn headline(style: Style, finding: &Finding) -> String {
 }
 
 pub fn in_full(style: Style, finding: &Finding) -> String {
-    let basis = match (finding.source, finding.proof) {
-        (Source::Floor, _) => "floor",
-        (Source::Critic, Some(_)) => "critic, reproduced",
-        (Source::Critic, None) => "critic, not proven",
+    let basis = match finding.source {
+        Source::Floor => "floor".to_owned(),
+        Source::Critic => {
+            format!("critic, {}", reproduction::label(finding).unwrap_or("not proven"))
+        }
     };
     let mut text = format!("{}\n", headline(style, finding));
+    for (label, value) in reproduction::three_lines(finding).into_iter().flatten() {
+        text += &style.block(MARGIN, Tone::Normal, &format!("{:8}{value}", format!("{label}:")));
+    }
     text +=
         &style.block(MARGIN, Tone::Faint, &format!("{} · {basis} · {}", finding.rule, finding.id));
     text += &style.block(MARGIN, Tone::Normal, &finding.body);
+    text += &style.block(MARGIN, Tone::Normal, &reproduction::caveat(finding).unwrap_or_default());
+    for duplicate in &finding.duplicates {
+        let also = format!("Also reported as: {}", one_line(&duplicate.title));
+        text += &style.block(MARGIN, Tone::Faint, &also);
+    }
 
     let mut quote = |label: &str, content: &str| text += &quotation(style, label, content);
     if let Some(edit) = finding.surviving_edit() {
@@ -44,14 +56,26 @@ pub fn in_full(style: Style, finding: &Finding) -> String {
     {
         quote(&format!("The critic's test, {}:", test.path), &test.content);
         quote("With the change:", &trial.head);
-        if let Some(base) = &trial.base {
-            quote("Without it:", base);
-        }
     }
     if let Some(suggestion) = &finding.suggestion {
         quote("Suggestion:", suggestion);
     }
-    text
+    let result = reproduction::suggestion_result(finding).unwrap_or_default();
+    text + &style.block(MARGIN, Tone::Normal, &result)
+}
+
+/// The command that gives a review's findings to the coder. It is empty if there are none.
+pub fn offer_to_fix(style: Style, findings: &[Finding]) -> String {
+    let Some(worst) = findings.first() else { return String::new() };
+    let (heading, command) = match worst.blocks() {
+        true => ("To get a verified fix for what blocks:", "atlasbot fix".to_owned()),
+        false => ("To get a verified fix for a finding:", format!("atlasbot fix {}", worst.id)),
+    };
+    format!(
+        "\n{}{}",
+        style.block("", Tone::Strong, heading),
+        style.block("  ", Tone::Command, &command)
+    )
 }
 
 fn quotation(style: Style, label: &str, content: &str) -> String {

@@ -11,5 +11,6 @@ mod report;
 mod style;
 mod table;
 
+pub use finding::offer_to_fix;
 pub use report::{report, verdict};
 pub use style::{Style, Tone, clean, inert_json};

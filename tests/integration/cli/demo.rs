@@ -16,9 +16,14 @@ fn assert_tells_the_whole_story(language: &str) {
     let ran = Ran::of(&mut demo).exits(0).says("Changes behaviour that");
 
     let mut rest = ran.stdout.as_str();
-    for beat in
-        ["SCRIPTED", "✘ UNVERIFIED", "reproduced", "✔ VERIFIED", "Approved", "your own repository"]
-    {
+    for beat in [
+        "SCRIPTED",
+        "✘ UNVERIFIED",
+        "as a regression",
+        "✔ VERIFIED",
+        "Approved",
+        "your own repository",
+    ] {
         rest = rest.split_once(beat).unwrap_or_else(|| panic!("no {beat:?} in its place: {ran}")).1;
     }
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0, "it left files behind");

@@ -12,6 +12,7 @@ mod issues;
 mod merge_queue;
 mod overlap;
 mod own_words;
+mod regressions;
 mod repeats;
 mod required;
 mod runs;

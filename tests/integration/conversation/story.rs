@@ -29,8 +29,9 @@ pub fn hold(scene: &Scene, mut handle: impl FnMut(&Event)) {
     let [thread] = &pr.threads()[..] else { panic!("{:?}", pr.comments()) };
     assert_eq!((thread.path.as_str(), thread.line), ("paging.js", 2));
     assert_says(&thread.body, "offset(1), 0");
-    assert_says(&summary(&pr).body, "❌ UNVERIFIED");
-    assert_eq!((conclusion(&pr).as_str(), pr.reviews().len()), ("failure", 1));
+    // `offset` is new, so its test shows no regression.
+    assert_says(&summary(&pr).body, "⚠️ UNVERIFIED");
+    assert_eq!((conclusion(&pr).as_str(), pr.reviews().len()), ("neutral", 1));
 
     scene.critic_reports(&[]);
     scene.coder_writes(&[("paging.js", FIXED), ("offset.test.js", REPRODUCER)]);

@@ -3,6 +3,7 @@
 mod critics;
 mod leave;
 mod refine;
+mod reproducers;
 mod resume;
 mod weave;
 
