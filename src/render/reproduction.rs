@@ -63,8 +63,8 @@ pub fn caveat(finding: &Finding) -> Option<String> {
             one_line(&ruling.reason)
         )),
         (_, Shows::UnmetExpectation) => Some(
-            "The test never passed, as is usual for new code. It shows only that the code differs \
-             from what the critic expects."
+            "The test has not been seen to pass without the change, as is usual for new code. It \
+             shows only that the code differs from what the critic expects."
                 .to_owned(),
         ),
         (_, Shows::Regression) => None,
@@ -183,7 +183,7 @@ mod tests {
                 ": `AssertionError: Expected values to be equal: 10 !== 0`",
             ),
             (
-                "thread 't' panicked at a.rs:3:5:\nassertion `left == right` failed\n  left: 2\n \
+                "panicked at a.rs:3:5:\nassertion `left == right` failed\n  left: 2\n \
                  right: 3\nnote: run with RUST_BACKTRACE=1",
                 ": `assertion 'left == right' failed left: 2 right: 3`",
             ),

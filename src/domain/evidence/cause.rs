@@ -48,7 +48,7 @@ static SIGNS: LazyLock<Vec<(Regex, Place)>> = LazyLock::new(|| {
         (r"^\S+:\d+(:\d+)?: (fatal )?error\b|^error\[E\d+\]|^\S+\.java:\[\d+", Place::First),
         (r"^\S+\.go:\d+:\d+: |^\S+\(\d+,\d+\): error |^\S*ld: cannot find", Place::First),
         (r"^CMake Error.*:$", Place::FirstAndNext),
-        (r"^thread .* panicked at .*:$", Place::Below),
+        (r"^(thread .* )?panicked at .*:$", Place::Below),
         (r"^(Caused by: )?([\w$]+\.)*\w*(Error|Exception)( \[\w+\])?: \S", Place::Last),
         (r"^([a-z_]\w*\.)+([A-Z]\w+|\w*error|timeout): \S|^Failed: ", Place::Last),
         (r"^assert\b", Place::Last),

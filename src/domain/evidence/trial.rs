@@ -110,12 +110,12 @@ impl Attempt {
                     return trial(TrialOutcome::Reproduced, head.to_string(), base.to_string());
                 }
                 failures.iter().any(|(id, message)| {
-                    earlier.get(id).is_none_or(|earlier| gist(earlier) != gist(message))
+                    earlier.get(id).is_none_or(|earlier| !fail_alike(earlier, message))
                 })
             }
             // The rest of the output may be that of other tests.
             (Self::Exited(ending, output), Self::Exited(earlier, earlier_output)) => {
-                ending != earlier || !fail_alike(output, earlier_output)
+                ending != earlier || !fail_alike(&root_error(output), &root_error(earlier_output))
             }
             _ => true,
         };
@@ -152,9 +152,9 @@ impl Attempt {
     }
 }
 
-/// Whether two outputs have the same root error, paths and line numbers aside.
+/// Whether two outputs report the same failure, paths and line numbers aside.
 pub fn fail_alike(one: &str, other: &str) -> bool {
-    gist(&root_error(one)) == gist(&root_error(other))
+    gist(one) == gist(other)
 }
 
 #[cfg(test)]
