@@ -139,7 +139,8 @@ fn cause(message: &str) -> String {
 }
 
 fn code(text: &str) -> String {
-    let text = one_line(text.trim().trim_matches('`')).replace('`', "'");
+    let bare = text.strip_prefix('`').and_then(|rest| rest.strip_suffix('`'));
+    let text = one_line(bare.unwrap_or(text)).replace('`', "'");
     format!("`{}`", shortened(&text, MAX_VALUE))
 }
 
