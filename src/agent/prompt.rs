@@ -26,6 +26,12 @@ pub const TOOLS_ARE_PROGRAMS: &str = "The tools that are named above are program
 
 pub const RUNNING_OUTSIDE: &str = role_file!("outside");
 
+/// What a critic is asked about a reproducer that did not load.
+pub const REPAIR: &str = role_file!("repair");
+
+/// What the verifier is asked about a regression.
+pub const INTENT: &str = role_file!("intent");
+
 pub const CONCLUDE: &str = "Your budget for this task is used up. Call no more tools, and give \
     your final answer now, from what you have established.";
 

@@ -18,6 +18,7 @@ mod out_of_time;
 mod related;
 mod related_failures;
 mod reproduce;
+mod reproducer_run;
 pub mod runners;
 mod successors;
 mod suite_runner;

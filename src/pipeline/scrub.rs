@@ -25,7 +25,7 @@ pub fn receipt(engine: &Engine, mut receipt: Receipt) -> Receipt {
         parts.iter_mut().flat_map(|part| [&mut part.name, &mut part.summary]).chain([summary])
     });
     let texts = findings
-        .flat_map(texts_of)
+        .flat_map(Finding::texts_mut)
         .chain(receipt.gaps.iter_mut().chain(&mut receipt.unfinished).map(|gap| &mut gap.0))
         .chain(&mut receipt.summary)
         .chain(overview)
@@ -34,12 +34,4 @@ pub fn receipt(engine: &Engine, mut receipt: Receipt) -> Receipt {
         .chain([&mut receipt.request.text]);
     texts.for_each(|text| *text = engine.scrub(text));
     receipt
-}
-
-fn texts_of(finding: &mut Finding) -> impl Iterator<Item = &mut String> {
-    let optional = [&mut finding.quote, &mut finding.suggestion, &mut finding.output];
-    [&mut finding.title, &mut finding.body]
-        .into_iter()
-        .chain(optional.into_iter().flatten())
-        .chain(finding.reproducer.iter_mut().map(|reproducer| &mut reproducer.content))
 }

@@ -4,6 +4,7 @@ mod briefing;
 mod critics;
 mod leave;
 mod refine;
+mod reproducers;
 mod resume;
 mod run_both;
 mod weave;
