@@ -2,7 +2,7 @@
 
 use std::{path::Path, time::Duration};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use tokio_util::sync::CancellationToken;
 
 use super::{Settings, TaskContext, fence::both_ends};
@@ -60,6 +60,7 @@ impl<'a> RunBoth<'a> {
         add_files: &(dyn Fn(&Path) -> Result<()> + Sync),
         cancel: &CancellationToken,
     ) -> Result<String> {
+        ensure!(!script.trim().is_empty(), "the command is empty");
         if !self.left.allow_a_call() {
             return Ok(SPENT.to_owned());
         }

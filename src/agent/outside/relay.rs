@@ -8,8 +8,9 @@ use std::{
     io::{self, Read},
     os::unix::fs::PermissionsExt,
     path::PathBuf,
+    sync::OnceLock,
     thread,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use tempfile::TempDir;
@@ -17,7 +18,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     agent::{
-        TaskContext,
+        Checks, TaskContext,
         late_checks::LateChecks,
         prompt,
         run_both::{RunBoth, RunLimits},
@@ -27,6 +28,9 @@ use crate::{
 };
 
 const POLL: Duration = Duration::from_millis(50);
+
+/// How long `test_results` waits, since a suite may outlast the agent's own time limit.
+const PATIENCE: Duration = Duration::from_secs(100);
 
 /// The most bytes of calls that are read for one task.
 const MAX_CALL_BYTES: u64 = 1 << 20;
@@ -112,11 +116,15 @@ impl<'a> Relay<'a> {
             if id.is_empty() || !id.chars().all(|c| c.is_ascii_alphanumeric()) {
                 continue;
             }
-            let report = match (tool.as_str(), &mut self.run_both, &late_checks) {
+            let report = match (tool.as_str(), &mut self.run_both, self.context.late_checks) {
                 ("run_both", Some(run_both), _) => run_both
                     .call(&script, &|_| Ok(()), stop)
                     .unwrap_or_else(|error| format!("Error: {error:#}")),
-                ("test_results", _, Some(late_checks)) => late_checks.wait().to_owned(),
+                ("test_results", _, Some(checks)) => {
+                    // The agent may have piped away the answer that first held the results.
+                    late_checks = LateChecks::new(self.context, self.role);
+                    wait_for(checks, PATIENCE, stop).to_owned()
+                }
                 _ => "Error: you have no such tool".to_owned(),
             };
             let mut answer =
@@ -138,6 +146,22 @@ impl Access {
     }
 }
 
+/// Waits a while for the tests to end, and says whether they have.
+fn wait_for(
+    checks: &OnceLock<Checks>,
+    patience: Duration,
+    stop: &CancellationToken,
+) -> &'static str {
+    let began = Instant::now();
+    while checks.get().is_none() {
+        if stop.is_cancelled() || began.elapsed() >= patience {
+            return "The tests are still running. Conclude without their results.";
+        }
+        thread::sleep(POLL);
+    }
+    "The tests have ended."
+}
+
 /// Removes the first call from `bytes`, if all three of its fields have arrived. Each ends with NUL.
 fn take_call(bytes: &mut Vec<u8>) -> Option<[String; 3]> {
     let (end, _) = bytes.iter().enumerate().filter(|(_, byte)| **byte == 0).nth(2)?;
@@ -150,8 +174,18 @@ fn take_call(bytes: &mut Vec<u8>) -> Option<[String; 3]> {
 mod tests {
     use proptest::{collection::vec, prelude::*};
 
-    use super::take_call;
+    use super::*;
     use crate::domain::testing::seeded;
+
+    #[test]
+    fn a_wait_for_the_tests_ends_with_them_or_with_its_patience_or_with_the_agent() {
+        let (checks, stop) = (OnceLock::new(), CancellationToken::new());
+        assert!(wait_for(&checks, Duration::ZERO, &stop).contains("still running"));
+        stop.cancel();
+        assert!(wait_for(&checks, Duration::MAX, &stop).contains("still running"));
+        checks.get_or_init(Checks::default);
+        assert!(wait_for(&checks, Duration::ZERO, &stop).contains("have ended"));
+    }
 
     proptest! {
         #![proptest_config(seeded())]

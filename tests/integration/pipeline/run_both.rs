@@ -228,7 +228,9 @@ fn a_command_that_fails_under_a_recipe_that_is_given_up_runs_under_the_next() {
 #[test]
 fn an_outside_agent_runs_both_sides_without_its_key() {
     let script = format!(
-        r#"seen=$(run_both {}; test_results; grep -h 'start =' "$ATLASBOT_BASE/paging.py")
+        r#"run_both | grep -q 'the command is empty' || exit 8
+        test_results >/dev/null
+        seen=$(run_both {}; test_results; grep -h 'start =' "$ATLASBOT_BASE/paging.py")
         case $packet in *"run_both 'COMMAND'"*) ;; *) exit 9 ;; esac
         python3 -c 'import json, sys; print(json.dumps({{"findings": [{{"severity": "LOW",
             "path": "paging.py", "line": 2, "title": "Seen", "body": sys.argv[1]}}]}}))' \

@@ -57,7 +57,6 @@ pub fn run_both(
     cancel: &CancellationToken,
 ) -> Result<String> {
     let Call { command, files } = Call::deserialize(arguments)?;
-    ensure!(!command.trim().is_empty(), "the command is empty");
     let add_files = |root: &Path| {
         let tree = Tree::new(root)?;
         files.iter().flatten().try_for_each(|file| file.write(&tree))
