@@ -40,6 +40,9 @@ pub fn details(finding: &Finding) -> String {
         add(&format!("Reproducer {}", reproducer.path), Some(&reproducer.content));
         add("The reproducer's result", finding.trial.as_ref().map(|trial| &trial.head));
     }
+    for test in finding.duplicates.iter().filter_map(|duplicate| duplicate.reproducer.as_ref()) {
+        add(&format!("Another reproducer, {}", test.path), Some(&test.content));
+    }
     add("Output", finding.output.as_ref());
     text
 }

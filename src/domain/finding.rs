@@ -194,6 +194,12 @@ impl Finding {
         self.intent.as_ref().is_some_and(|ruling| ruling.intended)
     }
 
+    /// The reproducers that were seen to fail, and must pass before it closes.
+    pub fn proofs(&self) -> impl Iterator<Item = &Reproducer> {
+        let merged = self.duplicates.iter().filter_map(|duplicate| duplicate.reproducer.as_ref());
+        self.proof.and(self.reproducer.as_ref()).into_iter().chain(merged)
+    }
+
     /// Every text in it that a person, a model or a test wrote.
     pub fn texts_mut(&mut self) -> Vec<&mut String> {
         let mut texts = vec![&mut self.title, &mut self.body];

@@ -189,6 +189,7 @@ mod tests {
                 ": `assertion 'left == right' failed left: 2 right: 3`",
             ),
             ("E   assert [] == [7]\nE     Use -v to get more diff", ": `assert [] == [7]`"),
+            ("error[E0425]: no function `f`", ": `error[E0425]: no function 'f'`"),
             ("", ""),
         ] {
             assert_eq!(cause(message), expected);

@@ -19,19 +19,33 @@ const MAX_DUPLICATES: usize = 3;
 /// How much of a finding's body is compared.
 const COMPARED_CHARACTERS: usize = 600;
 
-/// Kinds of fault that are not mistaken for a wrong result, or for each other.
-static KINDS: LazyLock<RegexSet> = LazyLock::new(|| {
-    let kinds = [
-        r"(?i)inject|\bxss\b|traversal|\bssrf\b|escap(e|ing)|saniti[sz]|parameteri[sz]|unquoted",
-        r"(?i)secret|password|credential|api key",
-        r"(?i)\brace\b|deadlock|thread.safe|concurren",
-        r"(?i)quadratic|\bslow|performance|\bn\+1\b",
-        r"(?i)(never|not) (closed|released|freed)|(handle|descriptor|memory|resource) leak",
-        r"(?i)(by|of) (zero|0)\b.*divi|divi\w+ by (zero|0)\b|zerodivision",
-        r"(?i)magic (number|constant|value)|\bnaming|renam|readab|docstring|unused|dead code",
-    ];
-    RegexSet::new(kinds).expect("valid patterns")
-});
+/// Kinds of fault that are not mistaken for a wrong result, or for each other. Each has the words
+/// that name it, and those with which a report may describe it instead.
+const KINDS: [(&str, &str); 7] = [
+    (
+        r"inject|\bxss\b|traversal|\bssrf\b|escap(e|ing)|saniti[sz]|parameteri[sz]|unquoted",
+        r"concatenat|interpolat|untrusted|attacker|apostrophe|user.(input|supplied|controlled)",
+    ),
+    (r"secret|password|credential|api key", r"\btokens?\b|private key"),
+    (r"\brace\b|deadlock|thread.safe|concurren", r"\block|\batomic|\bthreads\b"),
+    (r"quadratic|\bslow|performance|\bn\+1\b", r"\bo\(n|inefficien"),
+    (
+        r"(never|not) (closed|released|freed)|(handle|descriptor|memory|resource) leak",
+        r"\bleak|unclosed|(left|stays|remains) open",
+    ),
+    (r"(by|of) (zero|0)\b.*divi|divi\w+.by.(zero|0)\b|zerodivision", r"crash|panic|\bempty\b"),
+    (r"magic (number|constant|value)|\bnaming|renam|readab|docstring|unused|dead code", "unclear"),
+];
+
+static NAMED: LazyLock<RegexSet> =
+    LazyLock::new(|| set_of(KINDS.map(|(names, _)| format!("(?i){names}"))));
+
+static MENTIONED: LazyLock<RegexSet> =
+    LazyLock::new(|| set_of(KINDS.map(|(names, signs)| format!("(?i){names}|{signs}"))));
+
+fn set_of(patterns: impl IntoIterator<Item = String>) -> RegexSet {
+    RegexSet::new(patterns).expect("valid patterns")
+}
 
 /// Whether nothing that the two findings hold tells their faults apart. `said_together` means that
 /// both come from this review, where a critic that reports two things means two things.
@@ -96,7 +110,7 @@ fn share_a_line(a: &Finding, b: &Finding) -> bool {
 /// Whether one's title names a kind of fault that the other never mentions.
 fn differ_in_kind(a: &Finding, b: &Finding) -> bool {
     [(a, b), (b, a)].into_iter().any(|(one, other)| {
-        let (named, mentioned) = (KINDS.matches(&one.title), KINDS.matches(&words_of(other)));
+        let (named, mentioned) = (NAMED.matches(&one.title), MENTIONED.matches(&words_of(other)));
         named.matched_any() && !named.iter().any(|kind| mentioned.matched(kind))
     })
 }
@@ -169,6 +183,19 @@ mod tests {
     }
 
     #[test]
+    fn a_fault_is_one_whether_a_title_names_it_or_describes_it() {
+        for (name, description) in [
+            ("Division by zero", "An empty list crashes `mean`"),
+            ("SQL injection", "The name is concatenated into the query"),
+            ("File handle leak", "The log is left open"),
+        ] {
+            let named = said(Security, 2, name, "");
+            assert!(seem_one(&named, &said(Correctness, 2, description, ""), true), "{name}");
+            assert!(!seem_one(&named, &skipped_page(), true), "{name}");
+        }
+    }
+
+    #[test]
     fn tests_that_end_in_different_errors_show_different_faults() {
         let first = reproduced(skipped_page(), "a", "E  assert [] == [7]", Observed::Passes);
         let second = |failure| {
@@ -185,6 +212,7 @@ mod tests {
         unite(&mut kept, other);
         assert_eq!((&kept.id, &*kept.title), (&skipped_page().id, "Rows are lost"));
         assert!(kept.fails_the_check());
+        assert_eq!(Vec::from_iter(kept.proofs().map(|test| test.content.as_str())), ["b", "a"]);
 
         assert!(promote(&mut kept));
         assert_eq!(kept.reproducer.as_ref().unwrap().content, "a");

@@ -9,6 +9,10 @@ pub fn chosen(mut open: Vec<Finding>, named: Option<&[FindingId]>) -> Vec<Findin
     if named.is_none() && !open.iter().all(Finding::is_intended) {
         open.retain(|finding| !finding.is_intended());
     }
+    // Whoever asks for the fix overrules the verifier, so a first try that fails gets a second.
+    for finding in &mut open {
+        finding.intent = None;
+    }
     open
 }
 
@@ -38,8 +42,9 @@ mod tests {
             finding(Severity::Low, "advice"),
         ];
         assert_eq!(chosen(all.to_vec(), None), all[..1]);
-        assert_eq!(chosen(all[1..].to_vec(), None), all[1..2]);
+        let overruled = [finding(Severity::High, "purpose"), all[2].clone()];
+        assert_eq!(chosen(all[1..].to_vec(), None), overruled[..1]);
         assert_eq!(chosen(all[2..].to_vec(), None), []);
-        assert_eq!(chosen(all.to_vec(), Some(&[all[1].id.clone(), all[2].id.clone()])), all[1..]);
+        assert_eq!(chosen(all.to_vec(), Some(&[all[1].id.clone(), all[2].id.clone()])), overruled);
     }
 }

@@ -1,6 +1,6 @@
 //! The coder and its worktree, from the first pass to the last. The coder edits, and we commit.
 
-use std::cell::RefCell;
+use std::{cell::RefCell, collections::BTreeSet};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -235,10 +235,9 @@ impl<'a> Coder<'a> {
 
 /// The reproducers of the order's proven findings that may be added to the base as new files.
 fn regression_tests(repo: &Repo, order: &AtlasOrder) -> Result<Vec<Edit>> {
-    let proven = order.targets.iter().filter(|finding| finding.proof.is_some());
-    let mut tests = Vec::new();
-    for test in proven.filter_map(|finding| finding.reproducer.as_ref()) {
-        let is_new = repo.read(&order.base, &test.path)?.is_none();
+    let (mut tests, mut paths) = (Vec::new(), BTreeSet::new());
+    for test in order.targets.iter().flat_map(Finding::proofs) {
+        let is_new = paths.insert(&test.path) && repo.read(&order.base, &test.path)?.is_none();
         let edit = Edit::Write { path: test.path.clone(), content: test.content.clone().into() };
         let fits = || repo.compose(&order.base, std::slice::from_ref(&edit)).is_ok();
         if is_new && order.request.scope.allows(&test.path) && !is_protected(&test.path) && fits() {

@@ -110,7 +110,7 @@ fn try_claim(
         let fails_on_both_sides = matches!(trial.before(), Some(Observed::Fails(_)));
         match outcome {
             TrialOutcome::Refuted if duplicates::promote(finding) => continue,
-            TrialOutcome::Refuted if finding.reproducer_is_borrowed => {
+            TrialOutcome::Refuted if finding.reproducer_is_borrowed && finding.proof.is_none() => {
                 (finding.reproducer, finding.trial) = (None, None);
                 break;
             }

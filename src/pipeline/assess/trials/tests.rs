@@ -99,6 +99,13 @@ fn a_borrowed_reproducer_refutes_nothing() {
 }
 
 #[test]
+fn a_borrowed_reproducer_that_proved_a_finding_closes_it_by_passing() {
+    let finding = Finding { reproducer_is_borrowed: true, ..regression() };
+    let outcome = try_claim(&mut Claim { finding, state: Open }, &[], &|_, _| Ok(passing()));
+    assert_eq!(outcome.unwrap(), TrialOutcome::Refuted);
+}
+
+#[test]
 fn the_worst_claims_are_tried_first_and_those_past_the_limit_are_not() {
     let severities = [Severity::Low].into_iter().chain([Severity::High; MAX_TRIALS]);
     let claims = severities.map(|severity| Claim { finding: opinion(severity), state: New });
