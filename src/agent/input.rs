@@ -1,7 +1,7 @@
 //! The input of each role. A role sees only what its input type has a field for.
 
 use super::{
-    Digest, listing,
+    Digest, goal, listing,
     packet::{Note, Packet, PacketBuilder},
     prompt,
 };
@@ -109,6 +109,7 @@ impl Intent<'_> {
             "# Test files whose assertions it may change",
             &request.rewrite_tests.patterns().join("\n"),
         );
+        goal::write_threads(request, builder);
         builder.notes("# Its background", self.background);
         builder.notes("# The findings that it is to fix", &in_detail(self.targets));
     }
@@ -135,6 +136,7 @@ impl CoderInput<'_> {
         );
         builder.notes("# Advice that may apply", self.notes);
         builder.name_role();
+        goal::brief_coder(self.intent.request, &mut builder);
         builder.section("# The run so far", self.context_graph.unwrap_or_default());
         builder.whole(
             "# A maintainer's feedback on the work in this folder, to be acted on",

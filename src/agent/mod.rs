@@ -10,6 +10,7 @@ mod builtin;
 mod context;
 mod fault;
 mod fence;
+mod goal;
 mod input;
 mod listing;
 mod outside;

@@ -12,6 +12,7 @@ mod handled;
 mod job;
 mod permission;
 mod review;
+mod reviewers;
 mod router;
 mod run_inputs;
 mod settings;

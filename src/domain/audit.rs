@@ -26,7 +26,7 @@ pub fn contradictions(receipt: &Receipt) -> Vec<String> {
     }
     match receipt.request.goal {
         Some(Goal::Setup) => found.extend(setup::proof::contradictions(receipt)),
-        None => check_judgement(receipt, &mut found),
+        None | Some(Goal::Comments | Goal::Coverage) => check_judgement(receipt, &mut found),
     }
     check_runs(receipt, &mut found);
     check_findings(receipt, &mut found);
@@ -129,6 +129,11 @@ fn check_runs(receipt: &Receipt, found: &mut Vec<String>) {
             evidence.hold.as_ref().is_some_and(|hold| hold.is_advice)
                 && policy.verify.require_coverage,
             "untested lines were taken as advice, which the policy does not allow",
+        ),
+        (
+            evidence.coverage.as_ref().is_some_and(|it| it.after.is_advice)
+                && policy.verify.require_coverage,
+            "what the new tests hold was taken as advice, which the policy does not allow",
         ),
         (evidence.red_at_base == RedAtBase::Deferred, "tests that were already red were put off"),
         (

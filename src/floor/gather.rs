@@ -10,6 +10,7 @@ use super::{
     experiments::Experimenter,
     hold::{self, LastReview},
     suite_runner::SuiteRunner,
+    threads,
     warm::WarmCheckouts,
 };
 use crate::{
@@ -54,6 +55,7 @@ impl Floor {
     ) -> Result<Gathered> {
         let repo = &self.inputs.repo;
         let mut evidence = Evidence { red_at_base, ..Evidence::default() };
+        evidence.threads = threads::traces(repo, change)?;
         let not_run = |evidence, reason, assumptions| {
             let evidence = Evidence { not_run: Some(reason), ..evidence };
             Ok(Gathered { evidence, assumptions, ..Gathered::default() })
@@ -107,6 +109,7 @@ impl Floor {
         let experimenter = Experimenter { runner, change, terms, first_planting };
         let mut evidence = experimenter.complete(Experiments::new(base, head), evidence)?;
         evidence.hold = hold::examine(runner, change, &evidence, terms, last_review)?;
+        evidence.coverage = self.coverage(runner, change, &evidence)?;
 
         let discovered = recipe.commands.iter().filter(|_| !recipe.is_given);
         let discovered =

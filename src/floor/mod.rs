@@ -3,6 +3,7 @@
 mod cache;
 mod changed_files;
 mod choice;
+mod coverage;
 mod documents;
 mod examination;
 mod experiments;
@@ -25,6 +26,7 @@ mod test_edits;
 pub mod testing;
 #[cfg(test)]
 mod tests;
+mod threads;
 mod unreported;
 mod usage;
 mod warm;
@@ -38,7 +40,14 @@ use self::{
     choice::RecipeChoices, out_of_time::OutOfTime, related::Excerpt, suite_runner::SuiteRunner,
 };
 use crate::{
-    domain::{change::Change, diff::Diff, evidence::Terms, id::Sha, request::Request},
+    domain::{
+        change::Change,
+        diff::Diff,
+        evidence::{Terms, hold::Hold},
+        id::Sha,
+        repair::coverage::Uncoverable,
+        request::Request,
+    },
     git::Worktree,
     languages::syntax::symbols::SymbolCache,
     project::{self, Candidates, Commits, Environment, Environments, Folders, Recipe},
@@ -54,6 +63,7 @@ pub struct Floor {
     memory: cache::Memory,
     time_limit: TimeLimit,
     symbols: SymbolCache,
+    hold_before: OnceLock<Result<Hold, Uncoverable>>,
 }
 
 impl Floor {
@@ -63,7 +73,15 @@ impl Floor {
         if let Some(seconds) = inputs.policy.verify.timeout_seconds {
             time_limit.allow(Duration::from_secs(seconds.get()));
         }
-        Self { inputs, environments, choices, memory, time_limit, symbols }
+        Self {
+            inputs,
+            environments,
+            choices,
+            memory,
+            time_limit,
+            symbols,
+            hold_before: OnceLock::new(),
+        }
     }
 
     /// Definitions and callers of the symbols that `diff` changes, with at most `byte_cap` of text.

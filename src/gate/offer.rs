@@ -62,6 +62,7 @@ pub(super) fn run_and_offer(branch: &mut impl Branch, launch: Launch) -> Flow<Ru
             Err(fault) => return Err(fault.into()),
         },
         RunOutcome::Refused(reason) => return Err(Refusal::BadRequest(reason).into()),
+        RunOutcome::Declined(refusal) => return Err(refusal.into()),
         RunOutcome::NeedsModel(reason) => return Err(Refusal::NoModel(reason).into()),
     };
     branch.announce(Announcement::Ran(&end))?;

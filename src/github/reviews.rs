@@ -1,5 +1,7 @@
 //! Reviews, and their comments on lines.
 
+use std::ops::RangeInclusive;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -23,6 +25,23 @@ pub struct Review {
     pub author: Option<Actor>,
     #[serde(default, deserialize_with = "or_none")]
     pub submitted_at: Option<Timestamp>,
+    #[serde(default, deserialize_with = "or_default")]
+    pub state: ReviewState,
+}
+
+/// The API writes these in capitals, and events in lower case.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum ReviewState {
+    #[serde(alias = "changes_requested")]
+    ChangesRequested,
+    #[serde(alias = "approved")]
+    Approved,
+    #[serde(alias = "dismissed")]
+    Dismissed,
+    #[default]
+    #[serde(other)]
+    Other,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -41,12 +60,43 @@ pub struct ReviewComment {
     pub line: Option<u32>,
     #[serde(default, deserialize_with = "or_none")]
     pub created_at: Option<Timestamp>,
+    #[serde(default, deserialize_with = "or_none")]
+    pub updated_at: Option<Timestamp>,
+    start_line: Option<u32>,
+    original_line: Option<u32>,
+    original_start_line: Option<u32>,
+    side: Option<String>,
+    /// It is `file` for a comment on a whole file, which may still name line 1.
+    subject_type: Option<String>,
+    /// The diff as it was, up to the comment's last line.
+    diff_hunk: Option<String>,
 }
 
 impl ReviewComment {
     /// The comment that replies must name.
     pub fn thread_start(&self) -> ReviewCommentId {
         self.in_reply_to.unwrap_or(self.id)
+    }
+
+    /// The lines that it is on, or was on before they left the diff.
+    pub fn lines(&self) -> Option<RangeInclusive<u32>> {
+        let (first, last) = match self.line {
+            _ if self.subject_type.as_deref() == Some("file") => return None,
+            Some(last) => (self.start_line, last),
+            None => (self.original_start_line, self.original_line?),
+        };
+        Some(first.unwrap_or(last).min(last)..=last)
+    }
+
+    pub fn is_on_deleted_lines(&self) -> bool {
+        self.side.as_deref() == Some("LEFT")
+    }
+
+    /// The text of its side of the hunk.
+    pub fn hunk_lines(&self) -> Vec<&str> {
+        let sign = if self.is_on_deleted_lines() { '-' } else { '+' };
+        let lines = self.diff_hunk.iter().flat_map(|hunk| hunk.lines());
+        lines.filter_map(|line| line.strip_prefix([sign, ' '])).collect()
     }
 }
 

@@ -1,15 +1,18 @@
 //! Review threads, which only GraphQL can list or resolve.
 
+use jiff::Timestamp;
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::json;
 
 use super::{
+    actor::Actor,
     call::Effect,
     client::Client,
     error::{Error, ErrorKind, Grant, Result},
     graphql,
     ids::{Number, ReviewCommentId, ThreadId},
     retry::MAX_PAGES,
+    wire::or_none,
 };
 
 const LIST: &str = "query($owner: String!, $name: String!, $number: Int!, $after: String) {
@@ -69,7 +72,7 @@ struct PageInfo {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct ThreadNode {
+pub(super) struct ThreadNode {
     id: ThreadId,
     #[serde(default)]
     is_resolved: bool,
@@ -78,36 +81,58 @@ struct ThreadNode {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct CommentNode {
+pub(super) struct CommentNode {
     /// Digits, since GraphQL's own integers have 32 bits. It replaces `databaseId`.
     full_database_id: Option<String>,
     database_id: Option<ReviewCommentId>,
+    #[serde(default, deserialize_with = "or_none")]
+    pub last_edited_at: Option<Timestamp>,
+    #[serde(default, deserialize_with = "or_none")]
+    pub editor: Option<Actor>,
+}
+
+impl CommentNode {
+    pub fn id(&self) -> Option<ReviewCommentId> {
+        let full_id = self.full_database_id.as_ref().and_then(|id| id.parse().ok());
+        full_id.map(ReviewCommentId).or(self.database_id)
+    }
 }
 
 impl ThreadNode {
+    pub fn into_comments(self) -> impl Iterator<Item = CommentNode> {
+        self.comments.nodes.into_iter().flatten()
+    }
+
     fn into_thread(self) -> Option<Thread> {
-        let first = self.comments.nodes.into_iter().next()??;
-        let full_id = first.full_database_id.and_then(|id| id.parse().ok());
-        let first_comment = full_id.map(ReviewCommentId).or(first.database_id)?;
+        let first_comment = self.comments.nodes.into_iter().next()??.id()?;
         Some(Thread { id: self.id, first_comment, resolved: self.is_resolved })
     }
 }
 
 impl Client {
     pub fn threads(&self, number: Number) -> Result<Vec<Thread>> {
+        Ok(self
+            .thread_nodes(number, LIST)?
+            .into_iter()
+            .filter_map(ThreadNode::into_thread)
+            .collect())
+    }
+
+    /// The threads on all pages of `query`.
+    pub(super) fn thread_nodes(&self, number: Number, query: &str) -> Result<Vec<ThreadNode>> {
         const ACTION: &str = "list review threads";
         let (owner, name) = (self.repo().owner(), self.repo().name());
         let mut threads = Vec::new();
         let mut after = None;
         for _ in 0..MAX_PAGES {
             let variables = json!({"owner": owner, "name": name, "number": number, "after": after});
-            let call = graphql::query(&self.session, ACTION, LIST, variables)
+            let call = graphql::query(&self.session, ACTION, query, variables)
                 .needs(Grant::PullRequestsRead);
             let page = graphql::fetch::<Data>(&self.session, &call)?
                 .repository
                 .pull_request
                 .review_threads;
-            threads.extend(page.nodes.into_iter().flatten().filter_map(ThreadNode::into_thread));
+            threads.extend(page.nodes.into_iter().flatten());
             if !page.page_info.has_next_page {
                 return Ok(threads);
             }

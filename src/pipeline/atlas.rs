@@ -8,11 +8,12 @@ use super::{
     order::{AtlasOrder, Coders},
     outcome::{RunOutcome, finish_without_coding},
     pause::{Wait, pause},
+    repair::coverage,
     run::Run,
     setup::set_up,
     weave::weave,
 };
-use crate::domain::{kind::Kind, request::Goal, stage::Stage};
+use crate::domain::{conversation::refusal::Refusal, kind::Kind, request::Goal, stage::Stage};
 
 /// Carries out an order. A run that was begun before continues with the order in its ledger.
 pub fn atlas(run: &Run, order: &AtlasOrder) -> Result<RunOutcome> {
@@ -37,6 +38,10 @@ pub fn atlas(run: &Run, order: &AtlasOrder) -> Result<RunOutcome> {
     if test_commands.is_empty() && order.request.kind != Kind::Docs {
         return Ok(pause(run, order, Wait::Command)?.into());
     }
+    let order = &match coverage::with_work(run, order)? {
+        Ok(order) => order,
+        Err(why) => return Ok(RunOutcome::Declined(Refusal::Uncoverable(why))),
+    };
     let assignment = Assignment { order, agents, test_commands, triage: &triage(run, order)? };
     match order.coders {
         Coders::One => coding::with_one_coder(run, assignment, None),

@@ -12,6 +12,7 @@ use super::{
     scrub,
 };
 use crate::domain::{
+    conversation::refusal::Refusal,
     finding::Gap,
     receipt::{Receipt, RunKind, SCHEMA},
     stage::Stage,
@@ -27,6 +28,8 @@ pub enum RunOutcome {
     NeedsModel(String),
     /// The request cannot be carried out as it is written, for this reason. Nothing was spent.
     Refused(String),
+    /// The run has looked, and has no work for a coder. Nothing was spent.
+    Declined(Refusal),
 }
 
 impl From<Receipt> for RunOutcome {

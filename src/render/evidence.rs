@@ -7,6 +7,7 @@ use crate::domain::{
     },
     finding::{Dismissal, Finding},
     receipt::Receipt,
+    repair::coverage::Coverage,
     suite::Fate,
 };
 
@@ -34,12 +35,16 @@ pub fn rows_of(
     let rows = [
         ("Tests", tests(evidence)),
         ("Changed code", evidence.hold.as_ref().and_then(changed_code)),
+        ("Before", evidence.coverage.as_ref().and_then(|it| changed_code(&it.before))),
+        ("After", evidence.coverage.as_ref().and_then(|it| changed_code(&it.after))),
+        ("New tests", evidence.coverage.as_ref().and_then(steadiness)),
         ("Existing tests", existing_tests(evidence, &raised)),
         ("Planted test", planted_test(evidence, &raised)),
         ("Commands", commands(evidence)),
         ("Recipe", evidence.recipe.as_ref().map(|recipe| format!("From {}", recipe.source))),
     ];
-    let notes = evidence.judge(terms).notes.into_iter();
+    let unmeasured = evidence.coverage.iter().flat_map(|it| it.after.unmeasured.clone());
+    let notes = evidence.judge(terms).notes.into_iter().chain(unmeasured);
     let rows = rows.into_iter().chain(notes.map(|note| ("Note", Some(note))));
     rows.filter_map(|(label, result)| Some(Row { label, result: result? })).collect()
 }
@@ -98,6 +103,11 @@ fn changed_code(hold: &Hold) -> Option<String> {
         }
     }
     (lines > 0).then_some(text)
+}
+
+fn steadiness(coverage: &Coverage) -> Option<String> {
+    let is_steady = coverage.repeats > 0 && coverage.unsteady.is_empty();
+    is_steady.then(|| format!("Pass in {}", counted(coverage.repeats, ["more run", "more runs"])))
 }
 
 fn why(reason: NotRun) -> &'static str {

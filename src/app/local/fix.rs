@@ -12,7 +12,7 @@ impl Local<'_> {
     pub fn fix(&self, args: &FixArgs) -> Result<Exit> {
         let base = args.base.as_deref();
         let end = match &args.subject {
-            Some(FixSubject::Coverage) => self.fix_coverage(base)?,
+            Some(FixSubject::Coverage) => return self.fix_coverage(base, args.output.format),
             Some(FixSubject::Conflicts) => self.fix_conflicts(base)?,
             Some(FixSubject::Finding(_)) | None => todo!(),
         };

@@ -9,7 +9,7 @@ use crate::{
         cli::{ReviewArgs, ReviewFormat},
         console,
     },
-    domain::{receipt::Receipt, request::Request},
+    domain::{receipt::Receipt, repair::coverage, request::Request},
     pipeline::{self, ReviewParams},
     render::{sarif, terminal},
 };
@@ -24,6 +24,12 @@ impl Local<'_> {
             ReviewFormat::Text => console::print(&terminal::report(console::style(), &receipt))?,
             ReviewFormat::Json => console::print_json(&receipt)?,
             ReviewFormat::Sarif => console::print_json(&sarif::log(&receipt))?,
+        }
+        if matches!(args.format, ReviewFormat::Text) && coverage::is_called_for(&receipt.findings) {
+            let base = args.base.as_ref().map(|it| format!(" --base {it}")).unwrap_or_default();
+            console::say(&format!(
+                "\nTo have the missing tests written: atlasbot fix coverage{base}"
+            ))?;
         }
         Ok(receipt.status.into())
     }

@@ -4,6 +4,7 @@ mod handover;
 mod issue;
 mod progress;
 mod signing;
+mod thread_answers;
 
 use anyhow::{Context as _, Result};
 use jiff::Timestamp;
@@ -95,6 +96,8 @@ impl<'a> GitHubBranch<'a> {
             return Ok(());
         }
         job.head = pushed.commit.clone();
+        // These come first, since the announcement settles the approval.
+        thread_answers::post(job, proposal)?;
         if !context.conversation.pushes()?.iter().any(|earlier| earlier.commit == pushed.commit) {
             let text = proposal::pushed(&job.links, pushed, context.client.has_workflow_token());
             context.conversation.post(&Body::new(&marker, text))?;

@@ -77,6 +77,10 @@ fn dispatch(context: &EventContext, comment: &CommandComment) -> Flow<Handled> {
         Command::Atlas(request) => implement(job()?, request, Coders::One),
         Command::Weave(request) => implement(job()?, request, Coders::Several),
         Command::Setup => requests::set_up(job()?),
+        Command::Fix(None) if is_in_a_reviewers_thread(context)? => fix_comments::run(job()?),
+        Command::Repair(Repair::Comments) if findings::pointed_at(context, None)?.is_some() => {
+            requests::fix(job()?, None)
+        }
         Command::Fix(finding) => requests::fix(job()?, finding.as_ref()),
         Command::Repair(Repair::Ci) => fix_ci::run(job()?),
         Command::Repair(Repair::Comments) => fix_comments::run(job()?),
@@ -96,6 +100,11 @@ fn dispatch(context: &EventContext, comment: &CommandComment) -> Flow<Handled> {
         Command::Revise(feedback) => decisions::revise(job()?, feedback, comment),
         Command::Reject(id) => decisions::reject(without_code()?, id.as_ref(), comment),
     }
+}
+
+/// Whether the command was given in a thread that is not about one of our findings.
+fn is_in_a_reviewers_thread(context: &EventContext) -> github::Result<bool> {
+    Ok(context.task.thread().is_some() && findings::pointed_at(context, None)?.is_none())
 }
 
 /// Deliveries repeat and jobs are run again, so a comment is known by its id.

@@ -58,15 +58,13 @@ pub(super) fn fix(job: Job, id: Option<&FindingId>) -> Flow<Handled> {
     }
     let review_state = job.context.conversation.review_state()?;
     let mut targets = review_state.map(|state| state.open).unwrap_or_default();
-    let (pointed, in_thread) = (pointed_at(job.context, id)?, job.context.task.thread().is_some());
+    let pointed = pointed_at(job.context, id)?;
     targets.retain(|finding| match &pointed {
         Some(ids) => ids.contains(&finding.id),
-        // In someone else's thread, "fix this" does not mean our findings.
-        None => !in_thread && finding.blocks(),
+        None => finding.blocks(),
     });
     if targets.is_empty() {
-        let was_named = id.is_some() || in_thread;
-        return Err(if was_named { Refusal::NotOpen } else { Refusal::NothingToFix }.into());
+        return Err(if pointed.is_some() { Refusal::NotOpen } else { Refusal::NothingToFix }.into());
     }
     let order = AtlasOrder::new(job.head.clone(), request_to_fix(&targets));
     start(job, AtlasOrder { targets, ..order })

@@ -40,7 +40,7 @@ impl Names {
     }
 
     /// What follows our name, if `text` opens with it.
-    fn strip_from<'a>(&self, text: &'a str) -> Option<&'a str> {
+    pub(super) fn strip_from<'a>(&self, text: &'a str) -> Option<&'a str> {
         let text = text.strip_prefix(SIGILS)?;
         std::iter::once(&self.primary).chain(&self.slug).find_map(|name| {
             let rest = strip_ignoring_case(text, name)?;

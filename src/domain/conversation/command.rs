@@ -124,6 +124,12 @@ impl Command {
         if is_empty || is_help_flag(&word) || is_help_flag(rest) {
             return Some(Self::Help);
         }
+        if let Some(repair) = Repair::asked_by(text) {
+            return Some(Self::Repair(repair));
+        }
+        if let Some(repair) = Repair::almost_asked_by(text) {
+            return Some(Self::NearMiss(repair.name()));
+        }
         let intent = match manual::find(&word).map(Entry::word) {
             Some("fix") if chatter::is_remark(text) => free_text::question_or(text, "fix"),
             Some(word @ ("review" | "atlas" | "weave" | "resume" | "cancel" | "reject"))
@@ -157,9 +163,6 @@ impl Command {
             "atlas" => Self::Atlas(rest.to_owned()),
             "weave" => Self::Weave(rest.to_owned()),
             // What follows a blank line is no object, but perhaps a signature.
-            "fix" if let Some(repair) = Repair::asked_by(first_paragraph(text)) => {
-                Self::Repair(repair)
-            }
             "fix" => match leading_id(split_first(first_paragraph(text)).1) {
                 (finding, after) if only_points(after) => Self::Fix(finding),
                 _ => Self::Atlas(format!("fix {rest}")),
@@ -201,7 +204,7 @@ impl Command {
         Some(Self::Approve { id, unverified: !flags.is_empty() })
     }
 
-    /// The first word of the manual's entry for this command, or of the closest one.
+    /// The name of the manual's entry for this command, or of the closest one.
     pub(super) fn word(&self) -> &'static str {
         match self {
             Self::Review { .. } => "review",
@@ -209,7 +212,8 @@ impl Command {
             Self::Weave(_) => "weave",
             Self::Setup => "setup",
             Self::Clarify(_) => "verify_cmd",
-            Self::Fix(_) | Self::Repair(_) => "fix",
+            Self::Fix(_) => "fix",
+            Self::Repair(repair) => repair.name(),
             Self::Approve { .. } => "approve",
             Self::Revise(_) => "revise",
             Self::Reject(_) => "reject",

@@ -8,7 +8,7 @@ use super::{
 use crate::domain::{id::ProposalId, kind::opens_with_verb};
 
 /// Words before a command that make it less than an order, as in "could you do a review".
-const LEAD_INS: &str = "please pls plz kindly can could would will you u hey hi ok okay now just \
+pub(super) const LEAD_INS: &str = "please pls plz kindly can could would will you u hey hi ok okay now just \
     also and then go do run start a another re";
 
 /// Words after a command that point at what is already there, and describe no change.

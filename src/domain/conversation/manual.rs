@@ -4,7 +4,7 @@
 const LONGEST_TYPO: usize = 24;
 
 pub struct Entry {
-    /// How the command is typed after our name. Its first word selects it.
+    /// How the command is typed after our name.
     pub usage: &'static str,
     pub effect: &'static str,
     pub example: &'static str,
@@ -46,6 +46,30 @@ pub const COMMANDS: &[Entry] = &[
         effect: "Run `atlas` on the open blocking findings, or on one: in its thread, or by id.",
         example: "fix",
         mistaken_for: &["autofix"],
+    },
+    Entry {
+        usage: "fix ci",
+        effect: "Repair what the failed checks report.",
+        example: "fix ci",
+        mistaken_for: &[],
+    },
+    Entry {
+        usage: "fix comments",
+        effect: "Do what writers' unresolved review threads ask. In a thread, that one.",
+        example: "fix comments",
+        mistaken_for: &[],
+    },
+    Entry {
+        usage: "fix conflicts",
+        effect: "Merge the target branch in, and resolve the conflicts.",
+        example: "fix conflicts",
+        mistaken_for: &[],
+    },
+    Entry {
+        usage: "fix coverage",
+        effect: "Write tests for the changed code that no test runs or checks.",
+        example: "fix coverage",
+        mistaken_for: &[],
     },
     Entry {
         usage: "setup",
@@ -134,8 +158,9 @@ pub const COMMANDS: &[Entry] = &[
 ];
 
 impl Entry {
+    /// The word that selects it, or the two words of a command such as `fix ci`.
     pub fn word(&self) -> &'static str {
-        self.usage.split([' ', ':']).next().unwrap_or_default()
+        self.usage.split(['[', '<', ':']).next().unwrap_or_default().trim_end()
     }
 }
 

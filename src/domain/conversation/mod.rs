@@ -12,6 +12,7 @@ pub mod layout;
 mod mail;
 pub mod manual;
 pub mod marker;
+pub mod own_words;
 pub mod placement;
 mod quoted;
 pub mod refusal;

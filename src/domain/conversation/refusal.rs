@@ -3,6 +3,7 @@
 use crate::domain::{
     id::{FindingId, ProposalId},
     proposal::Proposal,
+    repair::{comments::NoThreads, coverage::Uncoverable},
 };
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -51,6 +52,8 @@ pub enum Refusal {
     },
     NotOpen,
     FailingTest,
+    NoThreads(NoThreads),
+    Uncoverable(Uncoverable),
 }
 
 /// As much of a proposal as the line to copy needs.

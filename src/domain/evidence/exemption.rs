@@ -3,6 +3,7 @@
 use super::{RedAtBase, inspection::EditKind, judge::Analysis, naming::mentions};
 use crate::domain::{
     kind::{Kind, orders_behaviour},
+    repair::comments::needs_no_proof,
     title::{Title, Topic},
 };
 
@@ -22,6 +23,9 @@ impl Analysis<'_> {
         let (edits, request) = (&self.evidence.inspection.edits, self.terms.request);
         if edits.is_empty() || !self.evidence.rules.reads_the_source() {
             return Fit::Open;
+        }
+        if !edits.contains(&EditKind::Logic) && needs_no_proof(self.evidence, request) {
+            return Fit::NeedsNoTest;
         }
         let title = Title::of(&request.text);
         let topics = title.topics();

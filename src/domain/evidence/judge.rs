@@ -13,6 +13,8 @@ use crate::domain::{
     change::Subject,
     finding::{Finding, Gap, Lens, Severity},
     id::FindingId,
+    repair::{comments, coverage},
+    request::Goal,
     suite::{Ending, TestId, TestResult},
     text::some_of,
 };
@@ -52,6 +54,8 @@ pub enum Rule {
     RunnerPatched,
     UntestedLines,
     MutantSurvives,
+    SourceEdited,
+    ThreadsUnaddressed,
 }
 
 /// The evidence and the terms, with the look-ups that the checks share.
@@ -85,6 +89,10 @@ impl Evidence {
             None => analysis.check_runs(&mut judgement),
         }
         analysis.check_corners(&mut judgement);
+        judgement.findings.extend(comments::judge(self, terms.request));
+        if terms.request.goal == Some(Goal::Coverage) {
+            coverage::judge(self, &mut judgement.findings, &mut judgement.gaps);
+        }
         judgement.tidied(self)
     }
 
@@ -280,7 +288,7 @@ impl Judgement {
 }
 
 impl Rule {
-    pub const ALL: [Self; 22] = [
+    pub const ALL: [Self; 24] = [
         Self::BuildFails,
         Self::CommandFails,
         Self::AlreadyRed,
@@ -303,6 +311,8 @@ impl Rule {
         Self::RunnerPatched,
         Self::UntestedLines,
         Self::MutantSurvives,
+        Self::SourceEdited,
+        Self::ThreadsUnaddressed,
     ];
 
     /// The finding's `rule`.
@@ -326,6 +336,8 @@ impl Rule {
             Self::RunnerPatched => "runner-patched",
             Self::UntestedLines => "untested-lines",
             Self::MutantSurvives => "mutant-survives",
+            Self::SourceEdited => "source-edited",
+            Self::ThreadsUnaddressed => "threads-unaddressed",
         }
     }
 
@@ -347,11 +359,12 @@ impl Rule {
             | Self::MutantSurvives
             | Self::NoProof => Lens::TestAdequacy,
             Self::Corner(_) => Lens::Correctness,
+            Self::SourceEdited | Self::ThreadsUnaddressed => Lens::RequirementsCoverage,
             _ => Lens::DoesItRun,
         }
     }
 
-    pub(super) fn finding(self, severity: Severity, subject: &str) -> Finding {
+    pub fn finding(self, severity: Severity, subject: &str) -> Finding {
         Finding::floor(self.name(), self.lens(), severity, subject)
     }
 

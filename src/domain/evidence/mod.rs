@@ -59,7 +59,11 @@ pub use self::{
     terms::Terms,
     tree_run::{FailedSetup, RunSource, TreeRun},
 };
-use super::{recipe::RecipeRecord, suite::TestId};
+use super::{
+    recipe::RecipeRecord,
+    repair::{comments::Trace, coverage::Coverage},
+    suite::TestId,
+};
 
 /// Everything that the floor's test findings rest on. A run that was not called for is null.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -119,6 +123,12 @@ pub struct Evidence {
     /// What the tests run of the changed code, and which faults in it they notice.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hold: Option<hold::Hold>,
+    /// For `fix coverage`, the same of the pull request's code, without the new tests and with them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub coverage: Option<Coverage>,
+    /// For `fix comments`, what the change does at each of the request's threads.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub threads: Vec<Trace>,
     pub red_at_base: RedAtBase,
     /// How often the suite really ran, planted runs included. A selection of its tests counts only
     /// where it is one of the runs above, and the runs for `hold` do not count.

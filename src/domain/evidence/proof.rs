@@ -15,6 +15,7 @@ use crate::domain::{
     change::Subject,
     finding::{Finding, Severity},
     kind::Kind,
+    repair::comments::needs_no_proof,
     suite::TestResult,
 };
 
@@ -149,6 +150,7 @@ impl Analysis<'_> {
     fn lacks_proof(&self) -> Option<Severity> {
         let severity = if self.is_candidate() {
             match (self.terms.request.kind, self.fit()) {
+                _ if needs_no_proof(self.evidence, self.terms.request) => return None,
                 (Kind::Refactor | Kind::Test | Kind::Docs, _) | (_, Fit::NeedsNoTest) => {
                     return None;
                 }

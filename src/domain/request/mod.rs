@@ -13,7 +13,9 @@ use serde::{Deserialize, Serialize};
 pub use self::label::has_field;
 use self::{label::Label, value::Extent};
 use super::{
+    id::Sha,
     kind::{Kind, UnknownKind},
+    repair::comments::Review,
     scope::{BadPath, Paths, normalise},
     typing::{as_seen, unquoted},
 };
@@ -45,6 +47,12 @@ pub struct Request {
     /// The built-in command that made the request. Absent when a person wrote it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub goal: Option<Goal>,
+    /// For `fix comments`, the threads to act on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub review: Option<Review>,
+    /// For `fix coverage`, the tip of the branch that this one would merge into.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub compared_with: Option<Sha>,
 }
 
 /// A goal of a built-in command that is proven in its own way.
@@ -53,6 +61,10 @@ pub struct Request {
 pub enum Goal {
     /// Write a recipe that runs the tests into the settings file.
     Setup,
+    /// Do what the threads in `review` ask.
+    Comments,
+    /// Write tests, and no source, for what the branch changes.
+    Coverage,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

@@ -33,6 +33,16 @@ pub fn examine(
     if !is_due(evidence, terms) {
         return Ok(None);
     }
+    examine_now(runner, change, evidence, last_review)
+}
+
+/// The same, whatever the other evidence says. The head's tests must work.
+pub fn examine_now(
+    runner: SuiteRunner,
+    change: &Change,
+    evidence: &Evidence,
+    last_review: Option<LastReview>,
+) -> Result<Option<Hold>> {
     let mut plan = Plan::of(runner.inputs, change, evidence)?;
     let mut hold = Hold::default();
     if !plan.is_empty() {

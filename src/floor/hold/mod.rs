@@ -12,5 +12,5 @@ mod plan;
 mod session;
 mod trials;
 
-pub(super) use self::examine::examine;
+pub(super) use self::examine::{examine, examine_now};
 pub use self::mutants::LastReview;

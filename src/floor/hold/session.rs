@@ -60,7 +60,10 @@ impl<'a> Session<'a> {
         let place = |it: &Switchable| (it.mutant.path.clone(), it.mutant.function.clone());
         let survivors = mutants.iter().filter(|it| it.mutant.fate == MutantFate::Survived);
         let unheld = BTreeSet::from_iter(survivors.map(place));
-        mutants.retain(|it| it.mutant.is_whole_function() || !unheld.contains(&place(it)));
+        // `fix coverage` compares measurements, which must therefore try the same mutants.
+        if change.request.compared_with.is_none() {
+            mutants.retain(|it| it.mutant.is_whole_function() || !unheld.contains(&place(it)));
+        }
         let finer = mutants.iter_mut().filter(|it| !it.mutant.is_whole_function() && is_open(it));
         trials(false).run(finer.collect())
     }

@@ -18,8 +18,9 @@ const FILLER: &str = "add added after all also and any are before behavior behav
 
 pub fn check(change: &Change) -> Vec<Finding> {
     let request = change.request;
-    // A run that fixes findings has a fixed request, and the findings are its real criteria.
-    if request.criteria.is_empty() || change.diff.is_empty() || !change.targets.is_empty() {
+    // A run that fixes findings or threads has a fixed request, and those are its real criteria.
+    let is_fixed = !change.targets.is_empty() || request.review.is_some();
+    if request.criteria.is_empty() || change.diff.is_empty() || is_fixed {
         return Vec::new();
     }
     let lines =

@@ -6,7 +6,11 @@ use anyhow::{Result, ensure};
 
 use crate::{
     agent::Agents,
-    domain::{stage::Stage, triage::Triage},
+    domain::{
+        repair::comments::{Thread, threads_of},
+        stage::Stage,
+        triage::Triage,
+    },
     git::Repo,
     pipeline::{
         dispatch::Dispatcher,
@@ -65,6 +69,7 @@ pub fn triage(run: &Run, order: &AtlasOrder) -> Result<Triage> {
 fn score(repo: &Repo, AtlasOrder { base, request, targets, .. }: &AtlasOrder) -> Result<Triage> {
     let words = request.text.split(|c: char| c.is_whitespace() || "`'\",:()".contains(c));
     let words = words.map(|word| word.trim_end_matches('.'));
+    let words = words.chain(threads_of(request).iter().filter_map(Thread::path));
     let named: HashSet<_> =
         words.chain(targets.iter().filter_map(|it| it.path.as_deref())).collect();
     let files = repo.files(base)?;

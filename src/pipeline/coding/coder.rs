@@ -17,6 +17,7 @@ use crate::{
         id::Sha,
         ledger::Event,
         memory::Audience,
+        repair::comments::{Thread, threads_of},
         role::Role,
         scope::is_protected,
         text::some_of,
@@ -204,10 +205,14 @@ impl<'a> Coder<'a> {
         Intent { request, background, targets }
     }
 
-    /// The files that the findings and the scout point to.
+    /// The files that the findings, the threads and the scout point to.
     fn relevant_files(&self) -> impl Iterator<Item = &str> {
         let targets = self.assignment.order.targets.iter();
-        targets.filter_map(|finding| finding.path.as_deref()).chain(self.scouted_files())
+        let threads = threads_of(&self.assignment.order.request).iter().filter_map(Thread::path);
+        targets
+            .filter_map(|finding| finding.path.as_deref())
+            .chain(threads)
+            .chain(self.scouted_files())
     }
 
     /// The skills that fit the request and its files, and examples of commits. No other role is given skills.

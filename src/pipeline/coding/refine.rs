@@ -13,6 +13,7 @@ use crate::{
         evidence::Terms,
         finding::{Finding, Gap, Lens, Severity},
         id::Sha,
+        repair::coverage::may_show_a_bug,
         request::{Goal, Request},
         stage::Stage,
     },
@@ -53,6 +54,11 @@ pub fn refine(run: &Run, assignment: Assignment, coder: &Coder) -> Result<Assess
         let has_been_asked = to_fix.iter().any(&awaits_leave);
         to_fix = findings_to_fix(&kept.assessment.findings, stages.refine_passes());
         to_fix.retain(|finding| !(has_been_asked && awaits_leave(finding)));
+        if request.goal == Some(Goal::Coverage)
+            && may_show_a_bug(&kept.assessment.evidence, &to_fix)
+        {
+            return Ok(kept);
+        }
         if to_fix.is_empty() || !has_finished || !has_changed || !stages.can_refine() {
             return Ok(kept);
         }

@@ -2,7 +2,7 @@
 
 use super::{
     Links, Markdown, counted, expectations, finding::Findings, markdown::md, progress, record,
-    section, short_list,
+    repair, section, short_list,
 };
 use crate::domain::{
     acceptance,
@@ -49,6 +49,9 @@ impl ProposalComment<'_> {
             self.next_step(),
             self.request(),
             short_list(blocking.into_iter(), 20),
+            repair::findings::list(links, receipt),
+            repair::comments::table(links, receipt),
+            repair::coverage::bugs(links, receipt),
             expectations::table(receipt),
             acceptance,
             record::gaps(receipt),

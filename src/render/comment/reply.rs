@@ -2,7 +2,7 @@
 
 use pulldown_cmark::{Event, Parser, Tag};
 
-use super::{Links, Markdown, counted, markdown::md, record, short_list};
+use super::{Links, Markdown, counted, markdown::md, record, repair, short_list};
 use crate::domain::{
     conversation::{
         manual::{self, COMMANDS},
@@ -293,6 +293,8 @@ fn why_and_next(links: &Links, refusal: &Refusal) -> (Markdown, Markdown) {
                 links.command("atlas <request>")
             ),
         ),
+        Refusal::NoThreads(why) => repair::comments::why_and_next(links, why),
+        Refusal::Uncoverable(why) => repair::coverage::why_and_next(links, why),
         Refusal::FailingTest => (
             md!("A failing test or build cannot be dismissed."),
             md!("Push a fix, or comment {}.", links.command("fix")),

@@ -2,8 +2,8 @@
 //! it.
 
 use super::{
-    Links, Markdown, counted, expectations, finding::Findings, markdown::md, record, section,
-    short_list,
+    Links, Markdown, counted, expectations, finding::Findings, markdown::md, record, repair,
+    section, short_list,
 };
 use crate::domain::{
     conversation::{marker::Pushed, review_state::ReviewState},
@@ -70,6 +70,7 @@ impl<'a> Summary<'a> {
             ),
             self.progress(),
             short_list(listed, MAX_LISTED),
+            if self.queued { Markdown::default() } else { repair::coverage::offer(links, receipt) },
             record::gaps(receipt),
             expectations::table(receipt),
             section(md!("#### Findings"), findings.all_located(self.unsaid.iter().copied())),

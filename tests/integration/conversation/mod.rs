@@ -4,6 +4,8 @@ mod commands;
 mod commits;
 mod faults;
 mod findings;
+pub mod fix_comments;
+mod fix_coverage;
 mod forks;
 mod gate;
 mod history;

@@ -38,6 +38,10 @@ pub fn hold(scene: &Scene, mut handle: impl FnMut(&Event)) {
     handle(&pr.comment("writer", "/atlasbot fix"));
     assert_says(&last_reply(), "✅ VERIFIED");
     assert_says(&last_reply(), "+exports.offset = (page) => (page - 1)");
+    assert_says(
+        &last_reply(),
+        "**Findings that it fixes**\n\n- **HIGH** The first page is skipped",
+    );
     let first = proposal_in(&last_reply());
     let approve = format!("/atlasbot approve {first}");
 

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::deployment::{Database, Deployment, conclusion};
 use crate::conversation::scene::Scene;
-use crate::conversation::story;
+use crate::conversation::{fix_comments, story};
 
 on_both_databases!(it_is_held_though_the_server_is_killed_between_any_two_events);
 
@@ -18,6 +18,16 @@ fn it_is_held_though_the_server_is_killed_between_any_two_events(database: Datab
         deployment.play(event);
     });
     assert_eq!(deployment.sql("SELECT id FROM deliveries WHERE state <> 'done'"), [""; 0]);
+}
+
+#[test]
+fn review_threads_are_answered_once_though_the_server_is_killed_between_any_two_events() {
+    let scene = story::scene();
+    let deployment = Deployment::of(&scene, Database::Sqlite);
+    fix_comments::hold(&scene, |event| {
+        let _server = deployment.serve(&[]);
+        deployment.play(event);
+    });
 }
 
 #[test]

@@ -4,3 +4,4 @@ mod approvals;
 mod chatter;
 mod commands;
 mod mail;
+mod repairs;

@@ -28,6 +28,7 @@ mod merge_queue;
 mod pull;
 mod repo;
 mod restore;
+mod reviewers;
 mod routes;
 mod shapes;
 mod signing;

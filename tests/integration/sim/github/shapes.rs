@@ -145,7 +145,7 @@ impl RepoState {
             "user": user(&comment.author),
             "author_association": self.association(&comment.author),
             "created_at": comment.created_at,
-            "updated_at": comment.created_at,
+            "updated_at": comment.edited.as_ref().map_or(comment.created_at, |(_, at)| *at),
             "url": self.api(format_args!("issues/comments/{}", comment.id)),
             "html_url": self.page(format_args!("pull/{number}#issuecomment-{}", comment.id)),
         })
@@ -158,7 +158,9 @@ impl RepoState {
         shape["url"] = json!(self.api(format_args!("pulls/comments/{}", comment.id)));
         shape["commit_id"] = json!(comment.commit);
         shape["path"] = json!(comment.path);
-        shape["line"] = json!(comment.line);
+        shape["line"] = json!(comment.outdated.is_none().then_some(comment.line));
+        shape["original_line"] = json!(comment.line);
+        shape["diff_hunk"] = json!(comment.outdated);
         shape["start_line"] = json!(comment.start_line);
         shape["side"] = json!(comment.side);
         if let Some(first) = comment.in_reply_to {

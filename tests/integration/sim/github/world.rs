@@ -195,6 +195,8 @@ pub struct Comment {
     pub created_at: Timestamp,
     /// The earlier bodies, oldest first.
     pub history: Vec<String>,
+    /// Who last edited it as a person would, and when.
+    pub edited: Option<(String, Timestamp)>,
     /// Such as `eyes`.
     pub reactions: Vec<String>,
 }
@@ -207,6 +209,7 @@ impl Comment {
             body: body.to_owned(),
             created_at: now(),
             history: Vec::new(),
+            edited: None,
             reactions: Vec::new(),
         }
     }
@@ -240,6 +243,8 @@ pub struct ReviewComment {
     pub in_reply_to: Option<u64>,
     /// Set on a thread's first comment.
     pub resolved: bool,
+    /// The hunk that it was written on, once its line has left the diff.
+    pub outdated: Option<String>,
 }
 
 impl ReviewComment {

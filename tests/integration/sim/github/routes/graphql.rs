@@ -50,20 +50,21 @@ fn threads(world: &World, token: &Token, query: &str, variables: &Value) -> Resu
         let repo = world.repos.get(&name).filter(|_| token.reaches(&name))?;
         repo.issue(argument("number")?.as_u64()?)?.pull.as_ref()
     };
-    let firsts: Vec<_> = find()
-        .ok_or("NOT_FOUND")?
-        .review_comments
-        .iter()
-        .filter(|comment| comment.in_reply_to.is_none())
-        .collect();
+    let all = &find().ok_or("NOT_FOUND")?.review_comments;
+    let firsts: Vec<_> = all.iter().filter(|comment| comment.in_reply_to.is_none()).collect();
     let start =
         argument("after").and_then(Value::as_str).map_or(0, |cursor| cursor.parse().unwrap());
     let end = firsts.len().min(start + world.page_size);
     let nodes = firsts[start..end].iter().map(|first| {
+        let comments = all.iter().filter(|it| it.in_reply_to.unwrap_or(it.id) == first.id).map(|it| {
+            let (editor, at) = it.edited.clone().unzip();
+            let editor = editor.map(|login| json!({"login": login}));
+            json!({"fullDatabaseId": it.id.to_string(), "databaseId": it.id, "lastEditedAt": at, "editor": editor})
+        });
         json!({
             "id": format!("{THREAD_PREFIX}{}", first.id),
             "isResolved": first.resolved,
-            "comments": {"nodes": [{"fullDatabaseId": first.id.to_string(), "databaseId": first.id}]},
+            "comments": {"nodes": Vec::from_iter(comments)},
         })
     });
     let page = json!({

@@ -155,5 +155,6 @@ fn anchor(draft: &Value, review: &Review, files: &[FilePatch]) -> Result<ReviewC
         side: side.to_owned(),
         in_reply_to: None,
         resolved: false,
+        outdated: None,
     })
 }

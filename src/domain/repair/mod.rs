@@ -1,0 +1,4 @@
+//! The rules of the `fix` commands that make a pull request ready to merge.
+
+pub mod comments;
+pub mod coverage;

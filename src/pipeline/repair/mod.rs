@@ -1,0 +1,3 @@
+//! What the `fix` commands that make a pull request ready to merge add to an atlas run.
+
+pub mod coverage;

@@ -1,0 +1,5 @@
+//! What the `fix` commands add to our comments.
+
+pub mod comments;
+pub(super) mod coverage;
+pub(super) mod findings;
