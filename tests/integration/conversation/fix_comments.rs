@@ -128,16 +128,13 @@ fn a_writer_adopts_one_thread_as_it_was_then() {
 #[test]
 fn a_test_is_deleted_only_where_a_thread_asks_for_that() {
     let scene = Scene::with_settings(WITH_TESTS);
-    let extra =
-        "require('node:test')('page size', () => assert.ok(require('./paging.js').size < 11));";
-    let pr = scene.repo.pull(
-        "writer",
-        "more",
-        &[("paging.test.js", &format!("{PAGING_TEST}{extra}\n"))],
-    );
+    let imports = "const test = require('node:test');\nconst { size } = require('./paging.js');\n";
+    let (kept, extra) =
+        ([PAGING_TEST, imports].concat(), "test('page size', () => assert.ok(size < 11));");
+    let pr = scene.repo.pull("writer", "more", &[("paging.test.js", &format!("{kept}{extra}\n"))]);
     let thread = pr.comment_on_line("maintainer", "paging.js", 1, "Say what this is in a comment.");
     let source = format!("// Rows on a page.\n{PAGING}");
-    scene.coder_writes(&[("paging.js", &source), ("paging.test.js", PAGING_TEST)]);
+    scene.coder_writes(&[("paging.js", &source), ("paging.test.js", &kept)]);
     let gate = scene.say(&pr, "writer", "/atlasbot fix comments");
     assert_says(&gate, "❌ UNVERIFIED");
     assert_says(&gate, "test-removed");
@@ -145,7 +142,7 @@ fn a_test_is_deleted_only_where_a_thread_asks_for_that() {
     assert_says(&scene.say(&pr, "writer", &approve), "Nothing was pushed");
     assert_eq!(pr.answers_in(thread), [""; 0]);
 
-    pr.comment_on_line("maintainer", "paging.test.js", 3, "Please remove this test.");
+    pr.comment_on_line("maintainer", "paging.test.js", 5, "Please remove this test.");
     assert_says(&scene.say(&pr, "writer", "/atlasbot fix comments"), "✅ VERIFIED");
 }
 

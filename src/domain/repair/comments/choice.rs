@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::thread::{Place, Thread, Words};
+use super::review::{Place, Thread, Words};
 use crate::domain::{
     conversation::{address::Names, command::Command, own_words::own_words, repair::Repair},
     text::shortened,

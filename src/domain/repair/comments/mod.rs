@@ -3,16 +3,16 @@
 mod choice;
 mod outcome;
 mod proof;
+mod review;
 #[cfg(test)]
 mod tests;
-mod thread;
 mod trace;
 
 pub use self::{
     choice::{Comment, LeftOut, NoThreads, Voice, choose},
     outcome::{Outcome, Seen, State, outcomes},
     proof::{judge, needs_no_proof},
-    thread::{Place, Review, Thread, Words, threads_of},
+    review::{Place, Review, Thread, threads_of},
     trace::{Trace, traces},
 };
 use crate::domain::request::{Goal, Request};

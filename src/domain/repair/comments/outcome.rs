@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::LazyLock};
 use regex::Regex;
 
 use super::{
-    thread::{Thread, threads_of},
+    review::{Thread, threads_of},
     trace::Trace,
 };
 use crate::domain::{

@@ -2,7 +2,7 @@
 
 use super::{
     outcome::{Seen, keeps_behaviour, sightings},
-    thread::Thread,
+    review::Thread,
 };
 use crate::domain::{
     evidence::{Evidence, Rule},

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use proptest::{collection::vec, prelude::*, sample::select};
 
-use super::*;
+use super::{review::Words, *};
 use crate::domain::{
     change::Subject,
     conversation::address::Names,

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, ops::RangeInclusive};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::thread::{Place, Thread};
+use super::review::{Place, Thread};
 use crate::domain::diff::FileDiff;
 
 /// A change within this many lines belongs to a thread that has its file to itself.

@@ -37,6 +37,7 @@ impl Pull {
             Place::Line { path, line, in_reply_to, resolved } => {
                 let (start_line, side) = (None, "RIGHT".to_owned());
                 let comment = ReviewComment {
+                    outdated: None,
                     comment,
                     commit,
                     path,
