@@ -11,6 +11,7 @@ mod checks;
 mod context;
 mod fault;
 mod fence;
+mod goal;
 mod input;
 mod late_checks;
 mod listing;

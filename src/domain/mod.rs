@@ -27,6 +27,7 @@ pub mod progress;
 pub mod proposal;
 pub mod receipt;
 pub mod recipe;
+pub mod repair;
 pub mod replay;
 pub mod reproduction;
 pub mod request;

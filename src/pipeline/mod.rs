@@ -18,6 +18,7 @@ mod order;
 mod outcome;
 mod pause;
 mod question;
+mod repair;
 mod replay;
 mod resume;
 mod review;

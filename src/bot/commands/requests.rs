@@ -57,12 +57,10 @@ pub(super) fn fix(job: Job, id: Option<&FindingId>) -> Flow<Handled> {
     }
     let review_state = job.context.conversation.review_state()?;
     let open = review_state.map(|state| state.open).unwrap_or_default();
-    let (pointed, in_thread) = (pointed_at(job.context, id)?, job.context.task.thread().is_some());
-    // In someone else's thread, "fix this" does not mean our findings.
-    let targets = targets::chosen(open, pointed.or(in_thread.then(Vec::new)).as_deref());
+    let pointed = pointed_at(job.context, id)?;
+    let targets = targets::chosen(open, pointed.as_deref());
     if targets.is_empty() {
-        let was_named = id.is_some() || in_thread;
-        return Err(if was_named { Refusal::NotOpen } else { Refusal::NothingToFix }.into());
+        return Err(if pointed.is_some() { Refusal::NotOpen } else { Refusal::NothingToFix }.into());
     }
     let order = AtlasOrder::fixing(job.head.clone(), targets);
     start(job, order)

@@ -11,6 +11,7 @@ mod overview;
 pub mod progress;
 pub mod proposal;
 mod record;
+pub mod repair;
 pub mod reply;
 pub mod review;
 pub mod summary;

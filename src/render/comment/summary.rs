@@ -3,7 +3,7 @@
 
 use super::{
     Links, Markdown, counted, expectations, finding::Findings, markdown::md, overview, record,
-    section, short_list,
+    repair, section, short_list,
 };
 use crate::{
     domain::{
@@ -74,6 +74,7 @@ impl<'a> Summary<'a> {
             ),
             self.progress(),
             short_list(listed, MAX_LISTED),
+            if self.queued { Markdown::default() } else { repair::coverage::offer(links, receipt) },
             record::gaps(receipt),
             expectations::table(receipt),
             section(md!("#### Findings"), findings.all_located(self.unsaid.iter().copied())),

@@ -7,6 +7,7 @@ mod checkouts;
 mod demo;
 mod eval;
 mod fix;
+mod fix_coverage;
 mod gate;
 mod interruptions;
 mod large_changes;
