@@ -9,7 +9,9 @@ use super::{
     trigger::{CommandComment, Purpose},
 };
 use crate::{
-    domain::{conversation::refusal::Refusal, id::Sha, proposal::Target},
+    domain::{
+        conversation::refusal::Refusal, id::Sha, proposal::Target, repair::conflicts::MergeTarget,
+    },
     gate::{Flow, GateRecords},
     git::{Remote, Repo},
     github::{Repository, State},
@@ -86,6 +88,10 @@ impl<'a> Job<'a> {
             Source::Issue => Target::Issue { repository, number },
             Source::Branch(_) | Source::Fork { .. } => Target::PullRequest { repository, number },
         }
+    }
+
+    pub fn merge_target(&self) -> MergeTarget {
+        MergeTarget { branch: self.topic.target.clone(), tip: self.tip.clone() }
     }
 
     pub fn records(&self) -> Result<GateRecords<'_>> {

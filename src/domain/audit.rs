@@ -6,6 +6,7 @@ use super::{
     evidence::{Evidence, NotRun, RedAtBase, Rule, RunSource, Terms},
     finding::{Finding, Gap, Proof, Source, TrialOutcome},
     receipt::{Receipt, RunKind, SCHEMA},
+    repair,
     request::Goal,
     setup,
     verdict::Status,
@@ -26,6 +27,10 @@ pub fn contradictions(receipt: &Receipt) -> Vec<String> {
     }
     match receipt.request.goal {
         Some(Goal::Setup) => found.extend(setup::proof::contradictions(receipt)),
+        Some(Goal::Conflicts) => {
+            check_judgement(receipt, &mut found);
+            found.extend(repair::conflicts::contradictions(receipt));
+        }
         None => check_judgement(receipt, &mut found),
     }
     check_runs(receipt, &mut found);

@@ -26,6 +26,7 @@ pub mod progress;
 pub mod proposal;
 pub mod receipt;
 pub mod recipe;
+pub mod repair;
 pub mod replay;
 pub mod request;
 pub mod role;

@@ -38,6 +38,9 @@ impl Floor {
         red_at_base: RedAtBase,
     ) -> Result<Examination> {
         let (mut findings, mut gaps) = lenses::check(&self.lens_context(), change)?;
+        if let Some(target) = change.merges() {
+            return self.examine_merge(change, target, (findings, gaps));
+        }
         let gathered = OutOfTime::catch(self.gather(change, red_at_base, last_review))?;
         let Gathered { evidence, recipe, assumptions } = match gathered {
             Ok(gathered) => gathered,
@@ -70,7 +73,7 @@ impl Floor {
         settings.iter().filter(|(is_off, _)| *is_off).map(|(_, what)| (*what).to_owned()).collect()
     }
 
-    fn run_sarif_tools(
+    pub(super) fn run_sarif_tools(
         &self,
         change: &Change,
         recipe: &Recipe,

@@ -12,6 +12,7 @@ mod inline;
 mod inputs;
 mod inspection;
 pub mod lenses;
+mod merge;
 mod mixed_trees;
 mod out_of_time;
 mod related;

@@ -42,6 +42,7 @@ pub fn approve(
     let approval = Approval { id: id.clone(), target, unverified, given };
 
     let push = match proposal.approve(&approval, head, Timestamp::now()) {
+        Ok(_) if retargeted(branch, proposal) != *proposal => Push::Moved,
         Ok(approved) => branch.push(proposal, &approved)?,
         // An earlier attempt pushed it, and was cut off before it could say so.
         Err(Withheld::AlreadyPushed) if !branch.is_fork() => Push::Done,
@@ -68,8 +69,8 @@ pub fn approve(
             ApprovalEnd::Pushed(pushed)
         }
         Push::Moved => {
-            let head = branch.head().clone();
-            ApprovalEnd::Replayed(run_and_offer(branch, Launch::Replay(proposal, &head))?)
+            let (old, head) = (retargeted(branch, proposal), branch.head().clone());
+            ApprovalEnd::Replayed(run_and_offer(branch, Launch::Replay(&old, &head))?)
         }
     };
     branch.records()?.withdraw(proposal)?;
@@ -80,6 +81,14 @@ pub fn approve(
 pub fn approve_plan(branch: &mut impl Branch, plan: &Paused, decision: &Decision) -> Flow<RunEnd> {
     decision.check_saw(&Pending::Paused(plan.clone().into()))?;
     replace_paused(branch, Launch::Approved(plan), Some(&plan.run))
+}
+
+/// `proposal`, asking for the latest tip of its target if it is a merge.
+fn retargeted(branch: &impl Branch, proposal: &Proposal) -> Proposal {
+    let mut proposal = proposal.clone();
+    let merge = &mut proposal.receipt.request.merge;
+    *merge = merge.take().map(|target| branch.latest(target));
+    proposal
 }
 
 fn withdraw_and_refuse<T>(branch: &impl Branch, proposal: &Proposal, why: Refusal) -> Flow<T> {

@@ -10,6 +10,7 @@ use crate::{
         memory::Lesson,
         proposal::{Approved, Offer, Proposal, Signing, Target},
         receipt::Receipt,
+        repair::conflicts::MergeTarget,
     },
     git::Repo,
     pipeline::{Paused, RunOutcome},
@@ -28,6 +29,11 @@ pub trait Branch {
 
     /// Whether `commit` is the head or one of its ancestors.
     fn contains(&self, commit: &Sha) -> Result<bool>;
+
+    /// The target of an earlier merge, as it is now.
+    fn latest(&self, target: MergeTarget) -> MergeTarget {
+        target
+    }
 
     /// Whether the branch is someone else's, so that we neither push to it nor trust its text.
     fn is_fork(&self) -> bool;

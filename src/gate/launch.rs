@@ -43,6 +43,9 @@ impl<'a> Launch<'a> {
         let outcome = match self {
             Self::New(order) => pipeline::atlas(&run, order),
             Self::Approved(_) | Self::Resumed(_) => pipeline::resume(&run),
+            Self::Replay(old, head) if let Some(target) = &old.receipt.request.merge => {
+                pipeline::replay_merge(&run, &old.receipt, head, target)
+            }
             Self::Replay(old, head) => match pipeline::replay(&run, &old.receipt, head) {
                 Ok(Ok(receipt)) => Ok(receipt.into()),
                 Ok(Err(Conflict(paths))) => Err(Refusal::Conflict { id: old.id(), paths })?,

@@ -62,6 +62,7 @@ pub(super) fn run_and_offer(branch: &mut impl Branch, launch: Launch) -> Flow<Ru
             Err(fault) => return Err(fault.into()),
         },
         RunOutcome::Refused(reason) => return Err(Refusal::BadRequest(reason).into()),
+        RunOutcome::NoMerge(why) => return Err(Refusal::NoMerge(why).into()),
         RunOutcome::NeedsModel(reason) => return Err(Refusal::NoModel(reason).into()),
     };
     branch.announce(Announcement::Ran(&end))?;
@@ -108,14 +109,14 @@ fn offer(branch: &impl Branch, receipt: &mut Receipt) -> Flow<(Offer, Signing)> 
 
 /// The floor knows the providers' formats, and the branch knows this process's own secrets.
 fn holds_credential(branch: &impl Branch, proposal: &Proposal) -> Flow<bool> {
-    let diff = branch.repo().diff(&proposal.head, &proposal.candidate)?;
+    let diff = branch.repo().edits_in(&proposal.head, &proposal.candidate)?;
     let mut added = diff.files.iter().flat_map(|file| file.added());
     Ok(proposal.receipt.blocking().any(|finding| finding.rule == lenses::CREDENTIAL)
         || added.any(|(_, line)| branch.scrub(line) != credentials::scrub(line)))
 }
 
 fn learn_from_failures(branch: &impl Branch, receipt: &Receipt) -> Flow<()> {
-    let diff = branch.repo().diff(&receipt.base, receipt.examined())?;
+    let diff = branch.repo().edits_in(&receipt.base, receipt.examined())?;
     let detail =
         if branch.is_fork() { FailureDetail::RulesOnly } else { FailureDetail::WithTitles };
     let awaits_leave = awaits_leave(&receipt.evidence, Terms::of(receipt));

@@ -42,6 +42,7 @@ pub fn revise(
     decision.check_saw(pending)?;
     let revised = pending.request().revised(feedback);
     let (mut request, prose) = revised.map_err(|bad| Refusal::BadRequest(bad.to_string()))?;
+    request.merge = request.merge.map(|target| branch.latest(target));
     let base = branch.head().clone();
     match pending {
         Pending::Paused(paused) => {
@@ -54,7 +55,7 @@ pub fn revise(
             let order = AtlasOrder::revising(&old.receipt, base, feedback);
             let order = AtlasOrder { request, background, asker: decision.by.clone(), ..order };
             let end = replace_proposal(branch, old, &order, decision)?;
-            let diff = branch.repo().diff(&old.receipt.base, old.receipt.examined())?;
+            let diff = branch.repo().edits_in(&old.receipt.base, old.receipt.examined())?;
             let lesson = Lesson::feedback(&branch.scrub(&prose), &Vec::from_iter(diff.paths()));
             branch.learn(Vec::from_iter(lesson), decision.by.clone());
             Ok(end)

@@ -100,11 +100,13 @@ impl Repo {
         Ok(Signature::now(&self.author.name, &self.author.email)?)
     }
 
-    /// The commits after `base` up to `head`, with their messages, oldest first.
+    /// The commits after `base` up to `head`, with their messages, oldest first. Those that a merge
+    /// brings in are left out.
     pub fn commits_between(&self, base: &Sha, head: &Sha) -> Result<Vec<(Sha, String)>> {
         let git = self.git();
         let mut walk = git.revwalk()?;
         walk.set_sorting(Sort::TOPOLOGICAL | Sort::REVERSE)?;
+        walk.simplify_first_parent()?;
         walk.push(oid(head))?;
         walk.hide(oid(base))?;
         walk.map(|id| {
@@ -162,7 +164,7 @@ pub(super) fn write(
     Ok(sha(git.commit(None, author, author, &message, &git.find_tree(tree)?, &parents)?))
 }
 
-fn undated_signature() -> Result<Signature<'static>> {
+pub(super) fn undated_signature() -> Result<Signature<'static>> {
     let Author { name, email } = Author::default();
     Ok(Signature::new(&name, &email, &Time::new(0, 0))?)
 }

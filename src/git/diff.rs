@@ -92,7 +92,7 @@ fn bytes(git: &Repository, file: &DiffFile) -> Result<Vec<u8>> {
     Ok(blob.content()[..blob.size().min(MAX_TEXT_BYTES + 1)].to_vec())
 }
 
-fn is_binary(bytes: &[u8]) -> bool {
+pub(super) fn is_binary(bytes: &[u8]) -> bool {
     bytes[..bytes.len().min(BINARY_PREFIX)].contains(&0)
 }
 

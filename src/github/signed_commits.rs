@@ -53,8 +53,13 @@ impl Client {
 
     /// Makes a commit from a tree that GitHub has. GitHub signs it only if it is given no author,
     /// committer or signature, and only for an App or a workflow.
-    pub fn create_commit(&self, tree: &Sha, parent: &Sha, message: &str) -> Result<CreatedCommit> {
-        let body = json!({"tree": tree, "parents": [parent], "message": message});
+    pub fn create_commit(
+        &self,
+        tree: &Sha,
+        parents: &[Sha],
+        message: &str,
+    ) -> Result<CreatedCommit> {
+        let body = json!({"tree": tree, "parents": parents, "message": message});
         let call = Call::post("make a signed commit", self.route("git/commits"), body);
         // No ref leads to a spare copy, so repeating this is harmless.
         self.session.fetch(&call.effect(Effect::Sets).needs(Grant::ContentsWrite))

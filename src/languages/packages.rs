@@ -28,6 +28,12 @@ pub trait Packages {
     /// `installs` will run after those tools, from the repository's root.
     fn set_up(&self, listing: &Listing, project: &Project, installs: &[String], setup: &mut Setup);
 
+    /// If the file `name` in `folder` is a lock file, the steps of set-up that bring it in line with
+    /// its manifest. They keep the versions that it pins, where the tool can.
+    fn lock_steps(&self, _listing: &Listing, _folder: &str, _name: &str) -> Option<Vec<String>> {
+        None
+    }
+
     /// The part of a manifest that set-up reads. An edit to the rest causes no new install.
     fn setup_input(
         &self,

@@ -8,6 +8,7 @@ use super::{
     order::{AtlasOrder, Coders},
     outcome::{RunOutcome, finish_without_coding},
     pause::{Wait, pause},
+    repair,
     run::Run,
     setup::set_up,
     weave::weave,
@@ -21,6 +22,9 @@ pub fn atlas(run: &Run, order: &AtlasOrder) -> Result<RunOutcome> {
     }
     if order.request.goal == Some(Goal::Setup) {
         return set_up(run, order);
+    }
+    if let Some(target) = &order.request.merge {
+        return repair::conflicts::merge(run, order, target);
     }
     let agents = match (agents_for(run), run.sandbox_gap()) {
         (Ok(agents), None) => agents,

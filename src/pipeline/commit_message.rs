@@ -37,8 +37,13 @@ pub fn commit_message(run: &Run, inputs: RunInputs, edited: &Sha, account: &str)
     let (subject, body) = material.subject_and_body();
     let places = targets.iter().filter_map(Finding::location);
     let places: String = places.map(|place| format!("- {place}\n")).collect();
+    Ok(format!("{subject}\n\n{body}\n\n{places}\n{}", trailers(run, asker)))
+}
+
+/// The last lines of a message, which name the asker and the run.
+pub fn trailers(run: &Run, asker: Option<&str>) -> String {
     let asker = asker.map(|login| format!("Requested-by: {login}\n")).unwrap_or_default();
-    Ok(format!("{subject}\n\n{body}\n\n{places}\n{asker}Atlasbot-Run: {}", run.id()))
+    format!("{asker}Atlasbot-Run: {}", run.id())
 }
 
 /// Shows the coder how the repository words its subjects, if it has any history.

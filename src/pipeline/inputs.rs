@@ -1,5 +1,7 @@
 //! What a run is about. It is known before any work is done, and is the same for every pass.
 
+use anyhow::Result;
+
 use crate::domain::{
     change::{Change, Subject},
     diff::Diff,
@@ -9,6 +11,7 @@ use crate::domain::{
     request::{Goal, Request},
     triage::Triage,
 };
+use crate::git::Repo;
 
 #[derive(Clone, Copy)]
 pub struct RunInputs<'a> {
@@ -30,6 +33,14 @@ impl<'a> RunInputs<'a> {
     pub fn of(receipt: &'a Receipt) -> Self {
         let Receipt { kind, base, head, request, targets, triage, .. } = receipt;
         Self { kind: *kind, base, head, request, targets, triage, asker: None }
+    }
+
+    /// The diff to judge `commit` by. For a merge of ours, that is its resolution alone.
+    pub fn diff(self, repo: &Repo, commit: &Sha) -> Result<Diff> {
+        match self.request.merge {
+            Some(_) => repo.edits_in(self.base, commit),
+            None => repo.diff(self.base, commit),
+        }
     }
 
     /// The change from the base to `commit`, whose diff is `diff`.

@@ -17,6 +17,7 @@ mod order;
 mod outcome;
 mod pause;
 mod question;
+mod repair;
 mod replay;
 mod resume;
 mod review;
@@ -33,6 +34,7 @@ pub use self::{
     outcome::RunOutcome,
     pause::{Paused, Wait, approve_plan},
     question::{Question, answer},
+    repair::conflicts::replay as replay_merge,
     replay::{replay, rerun},
     resume::{Unfinished, abandon, resume, unfinished},
     review::{Earlier, ReviewParams, review},

@@ -14,6 +14,7 @@ use super::{
 use crate::domain::{
     finding::Gap,
     receipt::{Receipt, RunKind, SCHEMA},
+    repair::conflicts::NoMerge,
     stage::Stage,
     triage::Triage,
 };
@@ -27,6 +28,8 @@ pub enum RunOutcome {
     NeedsModel(String),
     /// The request cannot be carried out as it is written, for this reason. Nothing was spent.
     Refused(String),
+    /// The branches cannot be merged, or need not be. Nothing was spent.
+    NoMerge(NoMerge),
 }
 
 impl From<Receipt> for RunOutcome {

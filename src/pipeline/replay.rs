@@ -54,7 +54,7 @@ pub fn rerun(run: &Run, receipt: &Receipt) -> Result<Examination> {
     let mut examination = if inputs.is_setup() {
         recipe::try_out(run, inputs, receipt.candidate.as_ref())?
     } else {
-        let diff = run.repo().diff(&receipt.base, receipt.examined())?;
+        let diff = inputs.diff(run.repo(), receipt.examined())?;
         checks::floor(run, &inputs.change(receipt.examined(), &diff), None)?
     };
     finding::sort(&mut examination.findings);

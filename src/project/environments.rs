@@ -137,6 +137,18 @@ impl Environments {
         Ok(built.map(|()| environment))
     }
 
+    /// Runs `steps` in `worktree` as set-up would. Nothing that they install outside it is kept.
+    pub fn run_steps(
+        &self,
+        worktree: &Worktree,
+        recipe: &Recipe,
+        steps: &[String],
+    ) -> Result<Result<(), FailedSetup>> {
+        let scratch = real_folder(self.folders.scratch.clone())?;
+        let environment = Environment::new(worktree, recipe, &Setup::default(), None, &scratch)?;
+        self.follow(steps, &environment, Scope::Checkout)
+    }
+
     /// The layer that holds the tools and installs of the tree in `listing`.
     fn shared_layer(
         &self,

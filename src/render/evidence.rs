@@ -1,5 +1,6 @@
 //! The floor's test evidence in a few rows, for comments and the terminal.
 
+use super::merge;
 use crate::domain::{
     evidence::{
         Evidence, NotRun, Results, Rule, RunSource, Terms,
@@ -34,13 +35,14 @@ pub fn rows_of(
     let rows = [
         ("Tests", tests(evidence)),
         ("Changed code", evidence.hold.as_ref().and_then(changed_code)),
-        ("Existing tests", existing_tests(evidence, &raised)),
+        ("Existing tests", existing_tests(evidence, &raised).filter(|_| evidence.merge.is_none())),
         ("Planted test", planted_test(evidence, &raised)),
         ("Commands", commands(evidence)),
         ("Recipe", evidence.recipe.as_ref().map(|recipe| format!("From {}", recipe.source))),
     ];
     let notes = evidence.judge(terms).notes.into_iter();
-    let rows = rows.into_iter().chain(notes.map(|note| ("Note", Some(note))));
+    let rows =
+        merge::rows(evidence).into_iter().chain(rows).chain(notes.map(|note| ("Note", Some(note))));
     rows.filter_map(|(label, result)| Some(Row { label, result: result? })).collect()
 }
 

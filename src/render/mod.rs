@@ -5,5 +5,6 @@ pub mod comment;
 pub mod dashboard;
 pub mod evidence;
 mod expectations;
+mod merge;
 pub mod sarif;
 pub mod terminal;

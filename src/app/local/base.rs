@@ -30,6 +30,17 @@ pub fn named(repo: &Repo, name: &str) -> Result<Sha> {
     })
 }
 
+/// The default branch and its tip. It goes by its own name where that is one of the usual.
+pub fn default_branch(repo: &Repo) -> Option<(&'static str, Sha)> {
+    let resolve = |name| Some((name, repo.resolve(name).ok()?));
+    let mut found = DEFAULT_BRANCHES.into_iter().filter_map(resolve);
+    let first = found.next()?;
+    let is_own_name = |(name, tip): &(&str, Sha)| {
+        first.0 == DEFAULT_BRANCHES[0] && name.starts_with("origin/") && *tip == first.1
+    };
+    Some(found.find(is_own_name).unwrap_or(first))
+}
+
 /// The default branch if HEAD has commits that it lacks, else the commit before HEAD.
 pub fn by_default(repo: &Repo, head: &Sha) -> Result<Sha> {
     let resolve = |name| Some((name, repo.resolve(name).ok()?));

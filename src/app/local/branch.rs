@@ -11,6 +11,7 @@ use crate::{
         memory::{Lesson, Source},
         policy,
         proposal::{Approved, Proposal, Target},
+        repair::conflicts::MergeTarget,
     },
     gate::{Announcement, Branch, Flow, GateRecords, Launch, Push, RunEnd},
     git::Repo,
@@ -49,6 +50,10 @@ impl Branch for LocalBranch<'_> {
         self.repo().is_ancestor(commit, &self.head)
     }
 
+    fn latest(&self, target: MergeTarget) -> MergeTarget {
+        MergeTarget { tip: self.repo().resolve(&target.branch).unwrap_or(target.tip), ..target }
+    }
+
     fn is_fork(&self) -> bool {
         false
     }
@@ -64,9 +69,12 @@ impl Branch for LocalBranch<'_> {
     fn run(&self, launch: Launch) -> Flow<RunOutcome> {
         if let Launch::Replay(old, head) = launch {
             let (id, head) = (old.id(), head.short());
-            console::note(&format!(
-                "HEAD has moved since {id} was verified; replaying it on {head}"
-            ));
+            console::note(&match &old.receipt.request.merge {
+                Some(MergeTarget { branch, .. }) => {
+                    format!("HEAD or {branch} has moved since {id} was verified; merging again")
+                }
+                None => format!("HEAD has moved since {id} was verified; replaying it on {head}"),
+            });
         }
         let engine = self.local.context.engine()?;
         // Once the run can begin, its ledger has the plan, and `resume` can take it up.

@@ -124,6 +124,7 @@ fn why_not_approved(proposal: &Proposal, refusal: &Refusal) -> String {
             "{id} is UNVERIFIED; `atlasbot status {id}` says why, and `{}` takes it anyway",
             proposal::approval(proposal),
         ),
+        Refusal::NoMerge(why) => proposal::no_merge(why),
         Refusal::Expired(_) => format!("{id} has expired; run `atlasbot atlas` again"),
         Refusal::Conflict { paths, .. } => format!(
             "{id} conflicts with HEAD in {}; `atlasbot revise {id} \"<feedback>\"` makes it again",

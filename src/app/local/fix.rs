@@ -13,7 +13,7 @@ impl Local<'_> {
         let base = args.base.as_deref();
         let end = match &args.subject {
             Some(FixSubject::Coverage) => self.fix_coverage(base)?,
-            Some(FixSubject::Conflicts) => self.fix_conflicts(base)?,
+            Some(FixSubject::Conflicts) => return self.fix_conflicts(base, args.output.format),
             Some(FixSubject::Finding(_)) | None => todo!(),
         };
         self.present(end, args.output.format)

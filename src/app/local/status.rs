@@ -39,7 +39,7 @@ impl Local<'_> {
             _ if format == Format::Json => return console::print_json(&as_json(waiting)),
             Waiting::AtGate(Pending::Proposal(proposal)) => [
                 terminal::report(style, &proposal.receipt),
-                proposal::diff(style, &self.repo.diff(&proposal.head, &proposal.candidate)?),
+                proposal::diff(style, &self.repo.edits_in(&proposal.head, &proposal.candidate)?),
                 proposal::next_steps(style, proposal),
             ]
             .join("\n"),

@@ -23,14 +23,17 @@ const MAX_SUGGESTIONS: usize = 20;
 
 pub(super) fn post(job: &Job, proposal: &Proposal, why: &Unwritable) -> Flow<Push> {
     let id = proposal.id();
-    let patch = &job.repo.patch(&proposal.head, &proposal.candidate)?;
+    let unedited = job.repo.before_edits(&proposal.head, &proposal.candidate)?;
+    let patch = &job.repo.patch(&unedited, &proposal.candidate)?;
+    let is_merge = proposal.receipt.request.merge.is_some();
     let comment = UnpushedComment {
         id: &id,
         why,
         clone_url: &job.remote()?.url,
         reference: &format!("refs/atlasbot/proposals/{}/{id}", job.topic.number),
         patch,
-        suggested: is_plain_text(patch) && suggest(job, proposal)?,
+        is_merge,
+        suggested: !is_merge && is_plain_text(patch) && suggest(job, proposal)?,
     };
     job.context.conversation.answer(&job.context.task.cause, None, comment.text())?;
     Ok(Push::HandedOver)

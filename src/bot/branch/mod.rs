@@ -16,6 +16,7 @@ use crate::{
         id::{ProposalId, RunId, Sha},
         memory::Lesson,
         proposal::{Approved, Offer, Proposal, Signing, Target},
+        repair::conflicts::MergeTarget,
     },
     gate::{Announcement, Branch, Flow, GateRecords, Launch, Pending, Push, RunEnd, Stop},
     git::{PushError, Repo},
@@ -56,7 +57,8 @@ impl<'a> GitHubBranch<'a> {
         let links = &self.job.links;
         Ok(match end {
             RunEnd::Finished { receipt, offer, signing, replays } => {
-                let patch = &self.scrub(&self.repo().patch(&receipt.head, receipt.examined())?);
+                let unedited = self.repo().before_edits(&receipt.head, receipt.examined())?;
+                let patch = &self.scrub(&self.repo().patch(&unedited, receipt.examined())?);
                 let replays = replays.as_ref();
                 ProposalComment { links, receipt, offer, signing, patch, replays }.text()
             }
@@ -124,6 +126,10 @@ impl Branch for GitHubBranch<'_> {
         let Job { topic, repo, head, .. } = &self.job;
         topic.deepen(repo, &self.job.remote()?, [commit, head])?;
         repo.is_ancestor(commit, head)
+    }
+
+    fn latest(&self, _: MergeTarget) -> MergeTarget {
+        self.job.merge_target()
     }
 
     fn is_fork(&self) -> bool {

@@ -94,7 +94,8 @@ fn copy_and_check(
     let (client, repo, head) = (job.context.client, &job.repo, &proposal.head);
     let (mut copies, mut tip) = (Vec::new(), head.clone());
     for (commit, message) in repo.commits_between(head, &proposal.candidate)? {
-        let copy = client.create_commit(&repo.tree_of(&commit)?, &tip, &message)?;
+        let parents = [vec![tip], repo.merged_by(&commit)?].concat();
+        let copy = client.create_commit(&repo.tree_of(&commit)?, &parents, &message)?;
         if !copy.verification.verified {
             let reason = copy.verification.reason.unwrap_or_else(|| "unsigned".to_owned());
             return Err(NotSigned::NoSignature(reason));
@@ -110,7 +111,9 @@ fn copy_and_check(
     let mut is_same = repo.is_ancestor(head, &tip)?
         && added.iter().map(|(commit, _)| commit).eq(copies.iter().map(|(_, copy)| copy));
     for (commit, copy) in &copies {
-        is_same = is_same && repo.tree_of(commit)? == repo.tree_of(copy)?;
+        is_same = is_same
+            && repo.tree_of(commit)? == repo.tree_of(copy)?
+            && repo.merged_by(commit)? == repo.merged_by(copy)?;
     }
     if is_same { Ok(copies.into_iter().collect()) } else { Err(NotSigned::OtherChange) }
 }

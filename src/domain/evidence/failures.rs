@@ -29,7 +29,7 @@ pub(super) enum BaseStatus {
 impl Analysis<'_> {
     pub(super) fn check_failures(&self, judgement: &mut Judgement) {
         let (mut inherited, mut excused) = (Vec::new(), Vec::new());
-        for test in self.head.failures() {
+        for test in self.head.failures().filter(|it| !self.merged_in.failures.contains(&it.id)) {
             match self.base_status(test) {
                 BaseStatus::Passed if self.only_its_edit_fails(test) => excused.push(test),
                 BaseStatus::Passed => self.check_regression(test, judgement),

@@ -7,6 +7,7 @@ use super::{
     environment::{self, Causes, Problem},
     grouping::{Place, capped, grouped},
     inspection::CornerKind,
+    merged_in::MergedIn,
     objections::Objections,
 };
 use crate::domain::{
@@ -64,12 +65,16 @@ pub(super) struct Analysis<'a> {
     pub causes: Causes<'a>,
     /// Maps each test that a base test became back to that base test.
     pub predecessors: BTreeMap<&'a TestId, &'a TestId>,
+    pub merged_in: MergedIn<'a>,
 }
 
 impl Evidence {
     /// The findings and gaps that follow from this evidence. Evidence that is due and absent is a
     /// gap, so a list of experiments that was cut short is never clean.
     pub fn judge(&self, terms: Terms<'_>) -> Judgement {
+        if let Some(merge) = &self.merge {
+            return self.judge_merge(merge, terms);
+        }
         let mut judgement = Judgement::default();
         let analysis = Analysis::new(self, terms);
         match self.not_run {
@@ -126,6 +131,7 @@ impl<'a> Analysis<'a> {
             terms,
             causes: Causes::new(evidence, &base, &head),
             predecessors: evidence.predecessors(),
+            merged_in: MergedIn::default(),
             base,
             head,
             old_tests: Results::of(&evidence.old_tests).retried(&evidence.old_tests_again),
@@ -159,7 +165,7 @@ impl<'a> Analysis<'a> {
     }
 
     /// A test that no command runs shows nothing, however green the rest is.
-    fn check_unreported(&self, judgement: &mut Judgement) {
+    pub(super) fn check_unreported(&self, judgement: &mut Judgement) {
         let Evidence { unreported, unloaded, .. } = self.evidence;
         let ids = unreported
             .iter()
@@ -181,7 +187,7 @@ impl<'a> Analysis<'a> {
     }
 
     /// After a broken build every test is missing, which would only bury the cause.
-    fn is_comparable(&self) -> bool {
+    pub(super) fn is_comparable(&self) -> bool {
         if self.head.that_ran().next().is_none() {
             return false;
         }
@@ -251,7 +257,7 @@ impl Judgement {
     }
 
     /// Removes duplicates, and keeps only the worst few findings of each rule.
-    fn tidied(mut self, evidence: &Evidence) -> Self {
+    pub(super) fn tidied(mut self, evidence: &Evidence) -> Self {
         let mut seen = BTreeSet::new();
         self.findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
         self.findings.retain(|finding| seen.insert(finding.id.clone()));

@@ -75,12 +75,15 @@ impl<'a> Leave<'a> {
                 it.differences.iter().any(|difference| !difference.gone.is_empty());
             it.follows_source || it.uses_changed_signature || it.drops_an_import || lost_its_subject
         };
-        self.edits.iter().any(explains)
+        self.edits.iter().any(explains) || self.analysis.merged_in.breaks_old_tests
     }
 
     /// Whether `test`, which ran at base, may be gone.
     pub fn to_remove(&self, test: &TestResult) -> bool {
-        let Analysis { evidence, base, .. } = self.analysis;
+        let Analysis { evidence, base, merged_in, .. } = self.analysis;
+        if merged_in.removed.contains(&test.id) {
+            return true;
+        }
         let (asks, edit) = (&self.asks, self.edit_of(&test.id));
         let is_asked = asks.removes_test(home(test), test.id.bare())
             || base.passed(&test.id) && edit.is_some() && asks.removes_some_tests();
@@ -104,7 +107,8 @@ impl<'a> Leave<'a> {
         let is_weaker = |it: &&Difference| {
             matches!(it.kind, Is::Lost | Is::Looser) || it.kind == Is::Replaced && still_holds
         };
-        edit.differences.iter().filter(is_weaker).filter(|it| !self.to_lose(edit, it)).collect()
+        let is_allowed = |it| self.to_lose(edit, it) || self.analysis.merged_in.made(edit, it);
+        edit.differences.iter().filter(is_weaker).filter(|it| !is_allowed(it)).collect()
     }
 
     fn to_lose(&self, edit: &TestEdit, difference: &Difference) -> bool {
@@ -124,6 +128,11 @@ impl<'a> Leave<'a> {
         old_form: OldForm,
     ) -> Result<(), Denial> {
         let (own, is_hidden) = (self.edit_of(before), matches!(old_form, OldForm::Hidden));
+        let edited = own.filter(|edit| !edit.differences.is_empty());
+        let edits = if edited.is_some() { edited.as_slice() } else { &self.shared };
+        if self.analysis.merged_in.rewrote(before, edits) {
+            return Ok(());
+        }
         let follows = own.iter().chain(&self.shared).any(|edit| edit.follows_source);
         let mut causes = self.causes(own, old_form, follows);
         if causes.is_empty() && !follows && !is_hidden {

@@ -22,10 +22,12 @@ pub mod inspection;
 mod judge;
 mod leave;
 mod likeness;
+mod merged_in;
 mod naming;
 mod new_names;
 pub mod objections;
 mod old_forms;
+mod parents;
 mod phrases;
 mod pinned;
 pub mod planner;
@@ -59,7 +61,7 @@ pub use self::{
     terms::Terms,
     tree_run::{FailedSetup, RunSource, TreeRun},
 };
-use super::{recipe::RecipeRecord, suite::TestId};
+use super::{recipe::RecipeRecord, repair::conflicts::MergeEvidence, suite::TestId};
 
 /// Everything that the floor's test findings rest on. A run that was not called for is null.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -119,6 +121,9 @@ pub struct Evidence {
     /// What the tests run of the changed code, and which faults in it they notice.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hold: Option<hold::Hold>,
+    /// For `fix conflicts`, the rest of what is known of the merge. `base` is then its first parent.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub merge: Option<Box<MergeEvidence>>,
     pub red_at_base: RedAtBase,
     /// How often the suite really ran, planted runs included. A selection of its tests counts only
     /// where it is one of the runs above, and the runs for `hold` do not count.

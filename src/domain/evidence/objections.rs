@@ -22,6 +22,17 @@ pub struct Objections {
 }
 
 impl Objections {
+    /// Adds the objections to the same merge that come from another of its parents.
+    pub(super) fn absorb(&mut self, other: Self) {
+        if !other.rewritten.is_empty() {
+            self.lack_only_leave =
+                other.lack_only_leave && (self.lack_only_leave || self.rewritten.is_empty());
+        }
+        self.removed.extend(other.removed);
+        self.weakened.extend(other.weakened);
+        self.rewritten.extend(other.rewritten);
+    }
+
     /// The parts of a `revise` that accepts them all.
     pub fn acceptance(&self) -> Vec<String> {
         let sentences = [(ACCEPT_REMOVED, &self.removed), (ACCEPT_WEAKER, &self.weakened)];

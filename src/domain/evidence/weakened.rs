@@ -12,6 +12,10 @@ impl Evidence {
     /// What the base's tests expected and now expect. An edit to the code around the assertions is
     /// listed only where it mattered.
     pub fn changed_expectations(&self) -> Vec<(&TestEdit, &Difference)> {
+        // Most of a merge's edits are the target's, and its resolution shows the rest.
+        if self.merge.is_some() {
+            return Vec::new();
+        }
         let old_tests = Results::of(&self.old_tests);
         let has_failures = old_tests.failures().next().is_some();
         let mut changes = Vec::new();

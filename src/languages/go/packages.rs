@@ -5,6 +5,7 @@ use crate::languages::{
     listing::Listing,
     packages::{Layout, Packages, Project, Setup},
     paths::file_name,
+    shell::in_folder,
 };
 
 const INPUTS: [&str; 4] = ["go.mod", "go.sum", "go.work", "go.work.sum"];
@@ -47,5 +48,10 @@ impl Packages for Go {
         // Go compiles even its standard library on first use. Its cache is keyed by content, so
         // what this tree leaves there is never mistaken for another tree's output.
         setup.install(&project.folder, "go test -exec=true ./... || true");
+    }
+
+    fn lock_steps(&self, listing: &Listing, folder: &str, name: &str) -> Option<Vec<String>> {
+        let is_lock = name == "go.sum" && listing.has(folder, "go.mod");
+        is_lock.then(|| vec![in_folder(folder, "go mod tidy")])
     }
 }

@@ -50,6 +50,30 @@ impl Manager {
         }
     }
 
+    /// The manager whose lock file has this name.
+    pub fn with_lock(name: &str) -> Option<Self> {
+        match name {
+            "package-lock.json" | "npm-shrinkwrap.json" => Some(Self::Npm),
+            "pnpm-lock.yaml" => Some(Self::Pnpm),
+            "yarn.lock" => Some(Self::Yarn),
+            "bun.lock" => Some(Self::Bun),
+            _ => None,
+        }
+    }
+
+    /// The command that brings the lock file in line with the manifests, and runs no script.
+    pub fn lock(self, listing: &Listing, folder: &str) -> &'static str {
+        match self {
+            Self::Npm => "npm install --package-lock-only --ignore-scripts",
+            Self::Pnpm => "pnpm install --lockfile-only --no-frozen-lockfile --ignore-scripts",
+            Self::Yarn if is_berry(listing, folder) => {
+                "yarn install --no-immutable --mode=update-lockfile"
+            }
+            Self::Yarn => "yarn install --ignore-scripts",
+            Self::Bun => "bun install --lockfile-only --ignore-scripts",
+        }
+    }
+
     pub fn program(self) -> &'static str {
         match self {
             Self::Npm => "npm",

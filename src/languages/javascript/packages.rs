@@ -11,7 +11,8 @@ use crate::languages::{
     listing::{Listing, outermost},
     packages::{Layout, Packages, Project, Setup},
     paths::file_name,
-    script::has_any_word,
+    script::{Versions, has_any_word},
+    shell::in_folder,
 };
 
 const INPUTS: [&str; 11] = [
@@ -124,6 +125,12 @@ impl Packages for JavaScript {
                 setup.build(member, &format!("{} run {script}", own.program()));
             }
         }
+    }
+
+    fn lock_steps(&self, listing: &Listing, folder: &str, name: &str) -> Option<Vec<String>> {
+        let manager = Manager::with_lock(name).filter(|_| listing.has(folder, "package.json"))?;
+        let lock = in_folder(folder, manager.lock(listing, folder));
+        Some(manager.provide(listing, folder, &Versions::new()).into_iter().chain([lock]).collect())
     }
 
     fn setup_input(&self, listing: &Listing, folder: &str, name: &str) -> Option<Value> {

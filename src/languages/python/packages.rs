@@ -10,7 +10,7 @@ use crate::languages::{
     listing::{Listing, outermost},
     packages::{Installs, Layout, Packages, Project, Setup},
     paths::{file_name, is_within, join, relative},
-    script::has_any_word,
+    script::{Versions, has_any_word},
     shell::{in_folder, on_host, quoted},
 };
 
@@ -153,6 +153,25 @@ impl Packages for Python {
             MANIFESTS.contains(&name) || OTHER_INPUTS.contains(&name) || is_requirements(path)
         });
         setup.reads(listing, folder, |path| is_version_file(listing, folder, path));
+    }
+
+    fn lock_steps(&self, listing: &Listing, folder: &str, name: &str) -> Option<Vec<String>> {
+        let (tool, manifest, command) = match name {
+            "uv.lock" => ("uv", "pyproject.toml", "uv lock"),
+            // Poetry 2 keeps the pins by itself, and has dropped the option.
+            "poetry.lock" => ("poetry", "pyproject.toml", "poetry lock --no-update || poetry lock"),
+            "pdm.lock" => ("pdm", "pyproject.toml", "pdm lock --update-reuse"),
+            "Pipfile.lock" => ("pipenv", "Pipfile", "pipenv lock"),
+            _ => return None,
+        };
+        let python = interpreter::choose(listing, folder, &Versions::new());
+        let fallback = interpreter::fallback(listing, folder);
+        let steps = vec![
+            quoted(["python_environment", python.as_deref().unwrap_or("python3"), &fallback]),
+            format!("python_tool {tool}"),
+            in_folder(folder, command),
+        ];
+        listing.has(folder, manifest).then_some(steps)
     }
 
     fn setup_input(&self, listing: &Listing, folder: &str, name: &str) -> Option<Value> {

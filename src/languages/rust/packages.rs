@@ -8,7 +8,7 @@ use crate::languages::{
     packages::{Layout, Packages, Project, Setup},
     paths::{ancestors, file_name, join},
     script::numbers,
-    shell::{self, Command, joined, quoted},
+    shell::{self, Command, in_folder, joined, quoted},
 };
 
 const INPUTS: [&str; 4] = ["Cargo.toml", "Cargo.lock", "rust-toolchain", "rust-toolchain.toml"];
@@ -67,6 +67,13 @@ impl Packages for Rust {
             builds.push(selection(listing, folder).trim().to_owned());
         }
         setup.install(folder, &format!("cargo_build_dependencies {}", quoted(builds)));
+    }
+
+    fn lock_steps(&self, listing: &Listing, folder: &str, name: &str) -> Option<Vec<String>> {
+        let is_lock = name == "Cargo.lock" && listing.has(folder, "Cargo.toml");
+        let toolchain = pinned_toolchain(listing, folder).map(|it| quoted(["rust_toolchain", &it]));
+        let update = in_folder(folder, "cargo update --workspace");
+        is_lock.then(|| toolchain.into_iter().chain([update]).collect())
     }
 
     fn setup_input(&self, listing: &Listing, folder: &str, name: &str) -> Option<Value> {

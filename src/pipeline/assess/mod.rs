@@ -7,6 +7,7 @@ pub mod checks;
 mod claims;
 mod critics;
 mod history;
+mod merged_in;
 mod proof;
 mod reading_list;
 pub mod recipe;
@@ -43,7 +44,7 @@ pub fn work(run: &Run, inputs: RunInputs, work: Work, history: History) -> Resul
         return Ok(AssessedWork { work, assessment });
     }
     let commit = work.commit(inputs.head);
-    let diff = run.repo().diff(inputs.base, commit)?;
+    let diff = inputs.diff(run.repo(), commit)?;
     let integration = (work.nodes.len() > 1).then_some(Critic::Integration);
     let panel = Vec::from_iter(Critic::PANEL.into_iter().chain(integration));
     let history = History { gaps, ..history };
@@ -88,6 +89,7 @@ pub fn change(
     let (reported, dropped) = claims::locate_all(run.repo(), change, critique.reports)?;
     let claims = claims::combine(earlier_claims, reported, &dismissed);
     let rulings = proof::prove(run, dispatcher, change, history, claims)?;
+    let rulings = merged_in::set_aside(run, change, rulings)?;
 
     let assessment = Assessment {
         findings,

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::assignment::Assignment;
+use super::{assignment::Assignment, merging::Merging};
 use crate::{
     agent::{
         CoderAnswer, CoderInput, Digest, Fault, Intent, Mask, Note, PlanningInput, TaskContext,
@@ -35,9 +35,15 @@ use crate::{
 /// What the coder of `setup` is told about recipes, in place of the skills for writing code.
 const RECIPE_GUIDE: &str = include_str!("../../../skills/atlas/roles/setup.md");
 
+/// What the coder of `fix conflicts` is told about merges, in place of those skills.
+const MERGE_GUIDE: &str = include_str!("../../../skills/atlas/roles/merge.md");
+
 pub struct Coder<'a> {
     run: &'a Run,
     assignment: Assignment<'a>,
+    merging: Option<Merging<'a>>,
+    /// What the coder edits: the order's base, or git's own merge into it.
+    origin: Sha,
     worktree: LazyWorktree,
     mask: Mask,
     environment: Option<Environment>,
@@ -65,12 +71,16 @@ impl<'a> Coder<'a> {
     pub fn new(run: &'a Run, assignment: Assignment<'a>) -> Result<Self> {
         let Assignment { order, agents, .. } = assignment;
         let worktree = run.checkout(order.base.clone());
+        let merging = Merging::of(run, order)?;
+        let origin = merging.as_ref().map_or(&order.base, |it| &it.automatic.commit).clone();
         let coder = Self {
             run,
             assignment,
             environment: run.floor.equip(&order.base, worktree.get()?, &order.request)?,
             worktree,
-            mask: agents.mask(run.repo(), &order.base, &run.start.policy_commit)?,
+            mask: agents.mask(run.repo(), &origin, &run.start.policy_commit)?,
+            merging,
+            origin,
             regression_tests: regression_tests(run.repo(), order)?,
             digest: None,
             account: RefCell::default(),
@@ -151,7 +161,7 @@ impl<'a> Coder<'a> {
 
     /// Makes one commit on the base from all the work so far. The gap names what it leaves out.
     fn commit(&self) -> Result<(Option<Sha>, Option<Gap>)> {
-        let base = &self.assignment.order.base;
+        let base = &self.origin;
         let (repo, worktree) = (self.run.repo(), self.worktree.get()?);
         let edited = self.mask.lift(&worktree.commit(base, "Edits")?)?;
 
@@ -166,6 +176,13 @@ impl<'a> Coder<'a> {
         let restored = in_lfs.into_iter().map(|path| Edit::Take { path, from: base.clone() });
         let edits = Vec::from_iter(restored.chain(self.regression_tests.iter().cloned()));
         let edited = repo.compose(&edited, &edits)?;
+        if let Some(merging) = &self.merging {
+            if merging.is_untouched(&edited)? {
+                return Ok((None, refusal));
+            }
+            let (commit, gap) = merging.commit(&edited, self.assignment.inputs())?;
+            return Ok((Some(commit), refusal.or(gap)));
+        }
         if repo.tree_of(&edited)? == repo.tree_of(&self.unedited()?)? {
             return Ok((None, refusal));
         }
@@ -187,16 +204,18 @@ impl<'a> Coder<'a> {
 
     /// The base with the regression tests, and with the proposal under revision if it applies.
     fn starting_point(&self) -> Result<Sha> {
-        let (repo, AtlasOrder { base, revising, .. }) = (self.run.repo(), self.assignment.order);
-        let revised =
-            revising.as_ref().map(|old| repo.transplant([&old.head, &old.candidate], base));
+        let (repo, base) = (self.run.repo(), &self.origin);
+        let revised = self.assignment.order.revising.as_ref().map(|old| match &self.merging {
+            Some(merging) => merging.carry_over([&old.head, &old.candidate]),
+            None => repo.transplant([&old.head, &old.candidate], base),
+        });
         let start = revised.transpose()?.and_then(Result::ok);
         repo.compose(start.as_ref().unwrap_or(base), &self.regression_tests)
     }
 
     /// The base with the regression tests, and nothing that the coder wrote.
     fn unedited(&self) -> Result<Sha> {
-        self.run.repo().compose(&self.assignment.order.base, &self.regression_tests)
+        self.run.repo().compose(&self.origin, &self.regression_tests)
     }
 
     fn intent(&self) -> Intent<'a> {
@@ -214,6 +233,9 @@ impl<'a> Coder<'a> {
     fn advice(&self) -> Result<Vec<Note>> {
         if self.assignment.inputs().is_setup() {
             return Ok(vec![Note::new("how to write a recipe", RECIPE_GUIDE)]);
+        }
+        if self.merging.is_some() {
+            return Ok(vec![Note::new("how to resolve conflicts", MERGE_GUIDE)]);
         }
         let paths = self.relevant_files().map(str::to_owned).collect();
         let query = Query::of(&self.assignment.order.request, paths);

@@ -2,6 +2,7 @@
 
 mod assignment;
 mod coder;
+mod merging;
 mod refine;
 
 use anyhow::Result;
@@ -9,6 +10,7 @@ use anyhow::Result;
 pub use self::{
     assignment::{Assignment, capture_intent, triage},
     coder::Coder,
+    merging::Merging,
     refine::{assess_pass, badness, refine},
 };
 use super::{
@@ -34,8 +36,9 @@ pub fn with_one_coder(
         return Ok(pause(run, order, Wait::Approval(outline))?.into());
     }
     let mut best = refine(run, assignment, &coder)?;
-    let advice = (order.coders == Coders::One && triage.suggests_weave())
-        .then(|| "This is much for one coder; `weave` would split it.".to_owned());
+    let advice =
+        (order.coders == Coders::One && order.request.merge.is_none() && triage.suggests_weave())
+            .then(|| "This is much for one coder; `weave` would split it.".to_owned());
     best.assessment.assumptions.extend(remark.into_iter().chain(advice));
     Ok(finish(run, assignment.inputs(), best)?.into())
 }

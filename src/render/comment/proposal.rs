@@ -2,7 +2,7 @@
 
 use super::{
     Links, Markdown, counted, expectations, finding::Findings, markdown::md, progress, record,
-    section, short_list,
+    repair::conflicts, section, short_list,
 };
 use crate::domain::{
     acceptance,
@@ -54,7 +54,10 @@ impl ProposalComment<'_> {
             record::gaps(receipt),
             record::checks(receipt),
             Markdown::fold(&counted(receipt.nodes.len(), "node"), &progress::table(&receipt.nodes)),
-            Markdown::fold(&md!("Diff · {} · {}", files, stats), &patch),
+            match receipt.request.merge {
+                Some(_) => conflicts::resolution(&patch),
+                None => Markdown::fold(&md!("Diff · {} · {}", files, stats), &patch),
+            },
             Markdown::fold(&md!("The coder's account, which is not evidence"), &folded),
             Markdown::fold(
                 &counted(receipt.findings.len(), "finding"),
@@ -78,6 +81,9 @@ impl ProposalComment<'_> {
             Offer::NoChange => md!("{}: no change was made", badge),
         };
         let replay = self.replays.map(|old| {
+            if self.receipt.request.merge.is_some() {
+                return conflicts::replayed(old);
+            }
             md!(
                 "The branch moved after `{}` was verified, so this replays it on the new head.",
                 old
@@ -89,6 +95,9 @@ impl ProposalComment<'_> {
 
     fn lack_of_signature(&self) -> Markdown {
         match (self.offer, self.signing) {
+            (Offer::Waiting(_), Signing::Failed(why)) if self.receipt.request.merge.is_some() => {
+                md!("**Approval will give commands to run, and push nothing:** {}.", unsigned(why))
+            }
             (Offer::Waiting(_), Signing::Failed(why)) => {
                 md!("**Approval will give a patch, and push nothing:** {}.", unsigned(why))
             }
@@ -97,6 +106,11 @@ impl ProposalComment<'_> {
     }
 
     fn next_step(&self) -> Markdown {
+        if self.receipt.request.merge.is_some()
+            && let Some(step) = conflicts::next_step(self.links, self.offer)
+        {
+            return step;
+        }
         let [revise, reject, again] = ["revise <feedback>", "reject", "atlas <request>"]
             .map(|command| self.links.command(command));
         match self.offer {
@@ -206,6 +220,8 @@ pub struct UnpushedComment<'a> {
     pub clone_url: &'a str,
     pub reference: &'a str,
     pub patch: &'a str,
+    /// Whether the commit is a merge, so that `patch` only shows its resolution.
+    pub is_merge: bool,
     /// Whether a review carries the same change as suggestions.
     pub suggested: bool,
 }
@@ -236,13 +252,20 @@ impl UnpushedComment<'_> {
             Unwritable::Unsigned(_) => format!("git cherry-pick --gpg-sign HEAD..{}", self.id),
             _ => format!("git merge --ff-only {}", self.id),
         };
+        let (ways, take) = match self.is_merge {
+            true => conflicts::take(self.id, matches!(self.why, Unwritable::Unsigned(_))),
+            false => (ways, take),
+        };
         let commands = format!("git fetch {} {}\n{take}", self.clone_url, self.reference);
         Markdown::blocks([
             md!("**Proposal `{}` is approved, but was not pushed:** {}.", self.id, why),
             quoted,
             ways,
             Markdown::fence("sh", &commands),
-            Markdown::fold(&md!("Patch"), &diff(self.patch)),
+            match self.is_merge {
+                true => conflicts::resolution(&diff(self.patch)),
+                false => Markdown::fold(&md!("Patch"), &diff(self.patch)),
+            },
         ])
     }
 }
@@ -273,5 +296,8 @@ fn remote_lines(reason: &str) -> Markdown {
 }
 
 fn diff(patch: &str) -> Markdown {
+    if patch.is_empty() {
+        return Markdown::default();
+    }
     Markdown::fence("diff", patch).cut(MAX_DIFF_BYTES)
 }

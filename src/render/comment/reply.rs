@@ -2,7 +2,7 @@
 
 use pulldown_cmark::{Event, Parser, Tag};
 
-use super::{Links, Markdown, counted, markdown::md, record, short_list};
+use super::{Links, Markdown, counted, markdown::md, record, repair, short_list};
 use crate::domain::{
     conversation::{
         manual::{self, COMMANDS},
@@ -224,6 +224,7 @@ fn why_and_next(links: &Links, refusal: &Refusal) -> (Markdown, Markdown) {
             md!("To start again, comment {}.", links.command("atlas <request>")),
         ),
         Refusal::NoModel(text) => (md!("No model was able to handle the request."), reason(text)),
+        Refusal::NoMerge(why) => repair::conflicts::refusal(links, why),
 
         Refusal::NoProposal => (md!("No proposal is waiting, so nothing was pushed."), afresh()),
         Refusal::NameTheProposal(waiting) => (

@@ -199,6 +199,7 @@ fn handover() {
         clone_url: "https://github.com/acme/shop.git",
         reference: "refs/atlasbot/proposals/7/cccccccccccc",
         patch: PATCH,
+        is_merge: false,
         suggested: true,
     };
     assert_snapshot!(handover.text());

@@ -1,7 +1,9 @@
 //! A proposal at the local OUTPUT gate: its diff, and what to type next.
 
 use super::style::{Style, Tone};
-use crate::domain::{acceptance, credentials, diff::Diff, proposal::Proposal};
+use crate::domain::{
+    acceptance, credentials, diff::Diff, proposal::Proposal, repair::conflicts::NoMerge,
+};
 
 /// The most lines of a diff that are shown.
 const DIFF_LINES: usize = 200;
@@ -29,7 +31,10 @@ pub fn diff(style: Style, diff: &Diff) -> String {
 pub fn next_steps(style: Style, proposal: &Proposal) -> String {
     let id = proposal.id();
     let commands = [
-        format!("git diff {} {id}", proposal.head.short()),
+        match proposal.receipt.request.merge {
+            Some(_) => format!("git show --remerge-diff {id}"),
+            None => format!("git diff {} {id}", proposal.head.short()),
+        },
         approval(proposal),
         format!("atlasbot revise {id} \"<feedback>\""),
         format!("atlasbot reject {id}"),
@@ -43,6 +48,18 @@ pub fn next_steps(style: Style, proposal: &Proposal) -> String {
     style.block("", Tone::Strong, &heading)
         + &style.block("  ", Tone::Command, &commands.join("\n"))
         + &acceptance.unwrap_or_default()
+}
+
+/// Why no merge was made, and what to type next.
+pub fn no_merge(why: &NoMerge) -> String {
+    let next = match why {
+        NoMerge::UpToDate(_) => None,
+        NoMerge::ByHand(branch, _) => Some(format!("Run `git merge {branch}`.")),
+        NoMerge::Outdated(branch, _) => {
+            Some(format!("Run `atlasbot fix conflicts --base {branch}`."))
+        }
+    };
+    Vec::from_iter([why.to_string()].into_iter().chain(why.details()).chain(next)).join(" ")
 }
 
 /// The command that approves `proposal`.

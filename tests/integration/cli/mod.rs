@@ -4,6 +4,7 @@ mod action;
 mod audit;
 mod bad_input;
 mod checkouts;
+mod conflicts;
 mod demo;
 mod eval;
 mod gate;

@@ -2,6 +2,7 @@
 
 mod commands;
 mod commits;
+mod conflicts;
 mod faults;
 mod findings;
 mod forks;

@@ -2,6 +2,7 @@
 
 mod blame;
 mod holding;
+mod merges;
 mod planning;
 mod proof;
 
