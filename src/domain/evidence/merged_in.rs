@@ -18,6 +18,8 @@ pub(super) struct MergedIn<'a> {
     pub removed: BTreeSet<&'a TestId>,
     /// The failures that are judged against the other side, or that it brought about itself.
     pub failures: BTreeSet<&'a TestId>,
+    /// The tests that the merge has just as the other side wrote them.
+    pub taken_whole: BTreeSet<&'a TestId>,
     /// Whether the merge base's tests do not build or finish on the other side's source.
     pub breaks_old_tests: bool,
     /// The merge base's tests that do not pass in their old form on the other side's source.
@@ -40,6 +42,7 @@ impl<'a> MergedIn<'a> {
         Self {
             removed: known().filter(|id| !after.ran(id)).collect(),
             failures: BTreeSet::new(),
+            taken_whole: BTreeSet::new(),
             breaks_old_tests: old_tests.is_partial(),
             outdated: known()
                 .filter(|id| !old_tests.suites().is_empty() && !old_tests.passed(id))

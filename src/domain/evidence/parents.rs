@@ -28,6 +28,13 @@ struct Parent<'a> {
 }
 
 impl Evidence {
+    /// Takes back each successor that is a test of the `other` parent. Where both sides add a like
+    /// test in one place, a merge that drops one would otherwise seem to rename it.
+    pub fn drop_successors_from(&mut self, other: &Self) {
+        let theirs = other.base_results();
+        self.successors.retain(|old, new| old.leaf() == new.leaf() || theirs.get(new).is_none());
+    }
+
     pub(super) fn judge_merge(&self, merge: &MergeEvidence, terms: Terms<'_>) -> Judgement {
         let mut judgement = match &merge.from_target {
             Some(from_target) => {
@@ -92,6 +99,10 @@ impl<'a> Parent<'a> {
             their_work.map(|it| MergedIn::of(self.own_work, it)).unwrap_or_default();
 
         let (ours, theirs) = (self.to_merge.base_results(), other.to_merge.base_results());
+        let edits = other.to_merge.test_edits.edits.iter();
+        let edited: BTreeSet<_> = edits.flat_map(|edit| &edit.tests).collect();
+        let unedited = theirs.that_ran().map(|test| &test.id).filter(|id| !edited.contains(id));
+        merged_in.taken_whole.extend(unedited);
         let at_first = other.own_work.map(Evidence::base_results).unwrap_or_default();
         let (our_ids, their_ids) = (self.to_merge.predecessors(), other.to_merge.predecessors());
         for test in self.to_merge.results().failures() {

@@ -89,6 +89,8 @@ impl Floor {
         let at_head = Some(comparer.run(change.base)?);
         let mut evidence = comparer.compare([change.base, change.head], at_head, merged)?;
         keep_what_both_show(&mut evidence, &mut from_target);
+        evidence.drop_successors_from(&from_target);
+        from_target.drop_successors_from(&evidence);
         merge.from_target = Some(from_target);
         let mut evidence = comparer.complete(evidence, merge, automatic)?;
 

@@ -71,6 +71,25 @@ fn each_sides_tests_must_pass_unless_the_other_side_did_away_with_them() {
 }
 
 #[test]
+fn one_sides_test_is_no_new_form_of_the_others() {
+    let verdict = |runs: [&str; 4]| {
+        let mut evidence = merge(runs);
+        evidence.successors.insert(id("h"), id("t"));
+        evidence.drop_successors_from(&change(runs[2], runs[3]));
+        judged(&evidence, Candidate, REFACTOR)
+    };
+    assert_eq!(verdict(["a", "a h", "a t", "a t"]), "HIGH test-removed");
+    assert_eq!(verdict(["a h", "a h", "a t", "a t"]), "");
+    assert_eq!(verdict(["a", "a h", "a", "a t"]), "");
+
+    let mut evidence = merge(["a b"; 4]);
+    rewrite(&mut evidence, &[["first", "last"]]);
+    let edit = &mut evidence.test_edits.edits[0];
+    (edit.follows_source, edit.differences) = (true, Vec::new());
+    assert_eq!(judged(&evidence, Candidate, REFACTOR), "HIGH pinned-behaviour");
+}
+
+#[test]
 fn a_finding_names_the_side_whose_test_was_lost() {
     let findings = judgement(&merge(["a", "a", "a t", "a"]), Candidate, REFACTOR).findings;
     assert!(findings[0].body.starts_with("Compared with `main`: "), "{findings:?}");
