@@ -133,9 +133,13 @@ impl<'a> Leave<'a> {
         if self.analysis.merged_in.rewrote(before, edits) {
             return Ok(());
         }
-        // One side's form of a test in place of the other's can look like a rename.
-        if own.is_some() && self.analysis.merged_in.taken_whole.contains(after) {
-            return Err(Denial::Unexplained);
+        if self.analysis.merged_in.taken_whole.contains(after) {
+            match self.analysis.base.passed(before) {
+                false => return Ok(()),
+                // One side's form of a test in place of the other's can look like a rename.
+                true if own.is_some() => return Err(Denial::Unexplained),
+                true => {}
+            }
         }
         let follows = own.iter().chain(&self.shared).any(|edit| edit.follows_source);
         let mut causes = self.causes(own, old_form, follows);
