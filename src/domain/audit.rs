@@ -6,6 +6,7 @@ use super::{
     evidence::{Evidence, NotRun, RedAtBase, Rule, RunSource, Terms},
     finding::{Finding, Gap, Proof, Source},
     receipt::{Receipt, RunKind, SCHEMA},
+    repair,
     reproduction::{Shows, Trial, TrialOutcome},
     request::Goal,
     setup,
@@ -27,6 +28,10 @@ pub fn contradictions(receipt: &Receipt) -> Vec<String> {
     }
     match receipt.request.goal {
         Some(Goal::Setup) => found.extend(setup::proof::contradictions(receipt)),
+        Some(Goal::Conflicts) => {
+            check_judgement(receipt, &mut found);
+            found.extend(repair::conflicts::contradictions(receipt));
+        }
         None | Some(Goal::Comments | Goal::Coverage) => check_judgement(receipt, &mut found),
     }
     check_runs(receipt, &mut found);

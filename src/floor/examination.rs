@@ -50,6 +50,9 @@ impl Floor {
         change: &Change,
         red_at_base: RedAtBase,
     ) -> Result<Examination> {
+        if let Some(target) = change.merges() {
+            return self.examine_merge(change, target, (findings, gaps));
+        }
         let gathered = OutOfTime::catch(self.gather(change, red_at_base, last_review))?;
         let Gathered { evidence, recipe, assumptions } = match gathered {
             Ok(gathered) => gathered,
@@ -82,7 +85,7 @@ impl Floor {
         settings.iter().filter(|(is_off, _)| *is_off).map(|(_, what)| (*what).to_owned()).collect()
     }
 
-    fn run_sarif_tools(
+    pub(super) fn run_sarif_tools(
         &self,
         change: &Change,
         recipe: &Recipe,

@@ -36,6 +36,7 @@ pub use self::{
     outcome::RunOutcome,
     pause::{Paused, Wait, approve_plan},
     question::{Question, answer},
+    repair::conflicts::replay as replay_merge,
     replay::{replay, rerun},
     resume::{Unfinished, abandon, resume, unfinished},
     review::{Earlier, ReviewParams, review},

@@ -1,5 +1,6 @@
 //! The floor's test evidence in a few rows, for comments and the terminal.
 
+use super::merge;
 use crate::domain::{
     evidence::{
         Evidence, NotRun, Results, Rule, RunSource, Terms,
@@ -38,14 +39,15 @@ pub fn rows_of(
         ("Before", evidence.coverage.as_ref().and_then(|it| changed_code(&it.before))),
         ("After", evidence.coverage.as_ref().and_then(|it| changed_code(&it.after))),
         ("New tests", evidence.coverage.as_ref().and_then(steadiness)),
-        ("Existing tests", existing_tests(evidence, &raised)),
+        ("Existing tests", existing_tests(evidence, &raised).filter(|_| evidence.merge.is_none())),
         ("Planted test", planted_test(evidence, &raised)),
         ("Commands", commands(evidence)),
         ("Recipe", evidence.recipe.as_ref().map(|recipe| format!("From {}", recipe.source))),
     ];
     let unmeasured = evidence.coverage.iter().flat_map(|it| it.after.unmeasured.clone());
     let notes = evidence.judge(terms).notes.into_iter().chain(unmeasured);
-    let rows = rows.into_iter().chain(notes.map(|note| ("Note", Some(note))));
+    let rows =
+        merge::rows(evidence).into_iter().chain(rows).chain(notes.map(|note| ("Note", Some(note))));
     rows.filter_map(|(label, result)| Some(Row { label, result: result? })).collect()
 }
 

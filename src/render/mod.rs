@@ -5,6 +5,7 @@ pub mod comment;
 pub mod dashboard;
 pub mod evidence;
 mod expectations;
+mod merge;
 mod reproduction;
 pub mod sarif;
 pub mod terminal;

@@ -11,12 +11,11 @@ use crate::app::{
 impl Local<'_> {
     pub fn fix(&self, args: &FixArgs) -> Result<Exit> {
         let (base, format) = (args.base.as_deref(), args.output.format);
-        let end = match &args.subject {
-            Some(FixSubject::Coverage) => return self.fix_coverage(base, args.output.format),
-            Some(FixSubject::Conflicts) => self.fix_conflicts(base)?,
-            Some(FixSubject::Finding(id)) => return self.fix_findings(Some(id), base, format),
-            None => return self.fix_findings(None, base, format),
-        };
-        self.present(end, format)
+        match &args.subject {
+            Some(FixSubject::Coverage) => self.fix_coverage(base, format),
+            Some(FixSubject::Conflicts) => self.fix_conflicts(base, format),
+            Some(FixSubject::Finding(id)) => self.fix_findings(Some(id), base, format),
+            None => self.fix_findings(None, base, format),
+        }
     }
 }

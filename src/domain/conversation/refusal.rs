@@ -3,7 +3,7 @@
 use crate::domain::{
     id::{FindingId, ProposalId},
     proposal::Proposal,
-    repair::{comments::NoThreads, coverage::Uncoverable},
+    repair::{comments::NoThreads, conflicts::NoMerge, coverage::Uncoverable},
 };
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -28,6 +28,7 @@ pub enum Refusal {
     NothingRunning,
     NothingToResume,
     NoModel(String),
+    NoMerge(NoMerge),
 
     NoProposal,
     /// An approval that names no proposal, or not the one that waits.

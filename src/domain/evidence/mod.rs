@@ -22,10 +22,12 @@ pub mod inspection;
 mod judge;
 mod leave;
 mod likeness;
+mod merged_in;
 mod naming;
 mod new_names;
 pub mod objections;
 mod old_forms;
+mod parents;
 mod phrases;
 mod pinned;
 pub mod planner;
@@ -62,7 +64,7 @@ pub use self::{
 };
 use super::{
     recipe::RecipeRecord,
-    repair::{comments::Trace, coverage::Coverage},
+    repair::{comments::Trace, conflicts::MergeEvidence, coverage::Coverage},
     suite::TestId,
 };
 
@@ -130,6 +132,9 @@ pub struct Evidence {
     /// For `fix comments`, what the change does at each of the request's threads.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub threads: Vec<Trace>,
+    /// For `fix conflicts`, the rest of what is known of the merge. `base` is then its first parent.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub merge: Option<Box<MergeEvidence>>,
     pub red_at_base: RedAtBase,
     /// How often the suite really ran, planted runs included. A selection of its tests counts only
     /// where it is one of the runs above, and the runs for `hold` do not count.

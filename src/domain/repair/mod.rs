@@ -1,4 +1,5 @@
 //! The rules of the `fix` commands that make a pull request ready to merge.
 
 pub mod comments;
+pub mod conflicts;
 pub mod coverage;

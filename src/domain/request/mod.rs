@@ -15,7 +15,7 @@ use self::{label::Label, value::Extent};
 use super::{
     id::Sha,
     kind::{Kind, UnknownKind},
-    repair::comments::Review,
+    repair::{comments::Review, conflicts::MergeTarget},
     scope::{BadPath, Paths, normalise},
     typing::{as_seen, unquoted},
 };
@@ -53,6 +53,9 @@ pub struct Request {
     /// For `fix coverage`, the tip of the branch that this one would merge into.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub compared_with: Option<Sha>,
+    /// For `fix conflicts`, the branch to merge in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub merge: Option<MergeTarget>,
 }
 
 /// A goal of a built-in command that is proven in its own way.
@@ -65,6 +68,8 @@ pub enum Goal {
     Comments,
     /// Write tests, and no source, for what the branch changes.
     Coverage,
+    /// Merge the target branch in.
+    Conflicts,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

@@ -1,3 +1,4 @@
 //! What the `fix` commands that make a pull request ready to merge add to an atlas run.
 
+pub mod conflicts;
 pub mod coverage;

@@ -1,5 +1,6 @@
 //! What the `fix` commands add to our comments.
 
 pub mod comments;
+pub(super) mod conflicts;
 pub(super) mod coverage;
 pub(super) mod findings;
