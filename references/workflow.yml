@@ -9,6 +9,9 @@ on:
     types: [created]
   pull_request_review_comment:
     types: [created]
+  workflow_run:
+    workflows: [CI] # the names of the workflows that test a pull request
+    types: [completed]
   # Where atlasbot is built from source, only a run on the default branch can cache it for comments.
   push:
     branches: [main, master]
@@ -18,7 +21,7 @@ permissions: {}
 jobs:
   run:
     # A skipped job counts as passed, so only one that reviews has the name that a branch rule may require.
-    name: ${{ (github.event.comment || github.event_name == 'push' || github.event.action == 'closed' || (github.event.action == 'edited' && !github.event.changes.base)) && 'other' || 'run' }}
+    name: ${{ (github.event.comment || github.event.workflow_run || github.event_name == 'push' || github.event.action == 'closed' || (github.event.action == 'edited' && !github.event.changes.base)) && 'other' || 'run' }}
     if: >-
       (!github.event.comment && (github.event.action != 'edited' || github.event.changes.base))
       || (contains(github.event.comment.body, 'atlasbot') && github.event.sender.type != 'Bot')
@@ -29,6 +32,7 @@ jobs:
       group: atlasbot-${{ (github.event.action != 'edited' || github.event.changes.base) && github.event.number || github.run_id }}
       cancel-in-progress: false
     permissions:
+      actions: read # the logs of failed jobs
       checks: write # the verdict
       contents: write # proposals, and the push after approval
       issues: write # requests made on issues

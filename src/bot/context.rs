@@ -12,7 +12,7 @@ use super::{
 use crate::{
     domain::{conversation::conclusion::Conclusion, delivery::Subject, id::Sha},
     git::{Keep, Remote, Repo},
-    github::{self, Client, Number, Repository},
+    github::{self, CiEnded, Client, Number, Repository},
     pipeline::Engine,
     render::comment::{Links, Markdown},
 };
@@ -55,7 +55,7 @@ impl<'a> EventContext<'a> {
         name: String,
     ) -> github::Result<Option<Self>> {
         let number = match (&task.purpose, task.number) {
-            (Purpose::Rerun { head, .. }, None) => {
+            (Purpose::Rerun { head, .. } | Purpose::CiEnded(CiEnded { head, .. }), None) => {
                 let pulls = client.open_pull_requests()?;
                 pulls.iter().find(|pull| pull.head.sha == *head).map(|pull| pull.number)
             }

@@ -155,7 +155,7 @@ impl<'a> Conversation<'a> {
         )
     }
 
-    fn summary(&self) -> Result<Option<Comment>> {
+    pub fn summary(&self) -> Result<Option<Comment>> {
         Ok(self.comments()?.iter().rfind(|comment| ReviewState::opens(&comment.body)).cloned())
     }
 

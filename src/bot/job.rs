@@ -12,7 +12,7 @@ use crate::{
     domain::{conversation::refusal::Refusal, id::Sha, proposal::Target},
     gate::{Flow, GateRecords},
     git::{Remote, Repo},
-    github::{Repository, State},
+    github::{CiEnded, Repository, State},
     render::comment::Links,
 };
 
@@ -37,7 +37,7 @@ impl<'a> Job<'a> {
                 let repository = client.repository()?;
                 (Topic::of_issue(client, issue, &repository)?, repository, None)
             }
-            Purpose::Queued(group) => {
+            Purpose::Queued(group) | Purpose::CiEnded(CiEnded { queued: Some(group), .. }) => {
                 let told = Commits { head: group.head.clone(), tip: group.parent.clone() };
                 (Topic::of_merge_group(context.number, group), client.repository()?, Some(told))
             }

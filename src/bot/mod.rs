@@ -5,6 +5,8 @@
 
 mod attempt;
 mod branch;
+mod ci;
+mod ci_ended;
 mod commands;
 mod context;
 mod conversation;

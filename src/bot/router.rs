@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{
-    commands,
+    ci_ended, commands,
     context::EventContext,
     handled::Handled,
     job::Job,
@@ -67,6 +67,10 @@ fn route(context: &EventContext) -> Flow<Handled> {
             false => Ok(Handled::default()),
         },
         Purpose::Queued(group) => merge_queue::run(context, group),
+        Purpose::CiEnded(ended) => match &ended.queued {
+            Some(group) => merge_queue::after_ci(context, group),
+            None => ci_ended::run(context, ended),
+        },
         Purpose::Step(StepCommand::Review) => review::if_open(context, Occasion::Step),
         Purpose::Step(StepCommand::Atlas(request)) => step(context, request, Coders::One),
         Purpose::Step(StepCommand::Weave(request)) => step(context, request, Coders::Several),

@@ -13,7 +13,7 @@ use crate::{
         id::Sha,
     },
     github::{
-        Actor, Event, EventKind, Issue, MergeGroup, Number, PullAction, ReactionTarget,
+        Actor, CiEnded, Event, EventKind, Issue, MergeGroup, Number, PullAction, ReactionTarget,
         ReviewCommentId,
     },
 };
@@ -46,7 +46,7 @@ pub enum StepCommand {
 pub fn classify(event: &Event, names: &Names) -> Option<Work> {
     Some(match Task::of_event(event, names)?.purpose {
         Purpose::Changed(_) => Work::Review,
-        Purpose::Closed => Work::Decision,
+        Purpose::Closed | Purpose::CiEnded(_) => Work::Decision,
         Purpose::Rerun { .. } | Purpose::Queued(_) | Purpose::Step(_) => Work::Request,
         Purpose::Command(comment) => match comment.command {
             Command::Help | Command::Status | Command::Cancel | Command::NearMiss(_) => {
@@ -74,7 +74,7 @@ pub fn classify(event: &Event, names: &Names) -> Option<Work> {
 
 #[derive(Debug)]
 pub(super) struct Task {
-    /// Absent for the re-run button of a fork's check suite, and for a queue's entry whose ref
+    /// Absent for the checks of a fork, for a commit status, and for a queue's entry whose ref
     /// names no pull request.
     pub number: Option<Number>,
     pub cause: TriggerId,
@@ -92,6 +92,7 @@ pub(super) enum Purpose {
     },
     /// The pull request has entered a merge queue, or its entry was made again.
     Queued(MergeGroup),
+    CiEnded(CiEnded),
     Command(CommandComment),
     Step(StepCommand),
 }
@@ -194,6 +195,9 @@ impl Task {
             }
             EventKind::MergeGroup(group) => {
                 (TriggerId::of(&["queued", group.head.as_str()]), Purpose::Queued(group.clone()))
+            }
+            EventKind::CiEnded(ended) => {
+                (TriggerId::of(&["ci ended", ended.head.as_str()]), Purpose::CiEnded(ended.clone()))
             }
             EventKind::Comment { issue, comment } => {
                 let command = CommandComment {

@@ -6,6 +6,7 @@ use super::{
     evidence::{Evidence, NotRun, RedAtBase, Rule, RunSource, Terms},
     finding::{Finding, Gap, Proof, Source, TrialOutcome},
     receipt::{Receipt, RunKind, SCHEMA},
+    repair,
     request::Goal,
     setup,
     verdict::Status,
@@ -26,8 +27,9 @@ pub fn contradictions(receipt: &Receipt) -> Vec<String> {
     }
     match receipt.request.goal {
         Some(Goal::Setup) => found.extend(setup::proof::contradictions(receipt)),
-        None => check_judgement(receipt, &mut found),
+        Some(Goal::Ci) | None => check_judgement(receipt, &mut found),
     }
+    found.extend(repair::ci::audit::contradictions(receipt));
     check_runs(receipt, &mut found);
     check_findings(receipt, &mut found);
     found

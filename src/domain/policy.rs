@@ -75,6 +75,9 @@ pub struct Verify {
     /// Tests that are allowed to fail.
     #[serde(deserialize_with = "one_or_many")]
     pub known_failures: Vec<String>,
+    /// The names of CI checks whose results stand in for tests that cannot run in the sandbox.
+    #[serde(deserialize_with = "one_or_many")]
+    pub checks: Vec<String>,
     /// Whether reviews run tests. Proposals always do.
     pub on_review: bool,
     /// The seconds that mutants may take, or 0 for none. When absent, it follows from the time that
@@ -163,6 +166,7 @@ impl Default for Verify {
             timeout_seconds: None,
             report: Vec::new(),
             known_failures: Vec::new(),
+            checks: Vec::new(),
             on_review: true,
             mutation_seconds: None,
             require_coverage: true,

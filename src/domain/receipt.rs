@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
+    ci::reported::Reported,
     diff::Stats,
     evidence::Evidence,
     finding::{Closed, Dismissal, Finding, Gap, Severity},
@@ -128,6 +129,24 @@ impl Receipt {
         super::finding::sort(&mut self.findings);
         self.status = self.verdict().status();
         self
+    }
+
+    /// Puts what CI has `reported` in place of what it had reported before.
+    pub fn with_reported(mut self, reported: Reported) -> Self {
+        let (findings, gaps) = reported.judge();
+        let earlier = self.evidence.reported.replace(reported);
+        let (old_findings, old_gaps) = earlier.as_ref().map(Reported::judge).unwrap_or_default();
+        self.findings.retain(|finding| old_findings.iter().all(|old| old.id != finding.id));
+        self.gaps.retain(|gap| !old_gaps.contains(gap));
+        self.findings.extend(findings);
+        self.gaps.extend(gaps);
+        self.conclude()
+    }
+
+    /// Whether a result of CI is still to come, and nothing has settled the verdict without it.
+    pub fn waits_for_ci(&self) -> bool {
+        self.evidence.reported.as_ref().is_some_and(Reported::is_waiting)
+            && self.verdict() != Verdict::Blocked
     }
 
     /// Computes the verdict from the findings and gaps, whatever `status` says.

@@ -3,6 +3,7 @@
 mod cache;
 mod changed_files;
 mod choice;
+mod ci;
 mod documents;
 mod examination;
 mod experiments;
@@ -106,6 +107,9 @@ impl Floor {
         worktree: &Worktree,
         request: &Request,
     ) -> Result<Option<Environment>> {
+        if let Some(environment) = self.equip_for_steps(base, worktree, request)? {
+            return Ok(Some(environment));
+        }
         let Some(environments) = self.environments() else { return Ok(None) };
         let commits = Commits { commit: base, base };
         Ok(environments.prepare(worktree, &self.recipe(base, request)?, commits)?.ok())

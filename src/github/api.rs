@@ -27,6 +27,8 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 #[derive(Clone)]
 pub struct Api {
     http: Octocrab,
+    /// For bodies that are streamed. It follows no redirect.
+    pub(super) downloads: reqwest::Client,
     runtime: Handle,
     rest: Url,
     graphql: Url,
@@ -46,13 +48,15 @@ impl Api {
         // octocrab follows redirects itself, and drops the token when they leave the origin.
         let client =
             http_client::builder().connect_timeout(CONNECT_TIMEOUT).redirect(Policy::none());
+        let downloads = client.build()?;
         let http = {
             // octocrab spawns its worker as it is built.
             let _inside = runtime.enter();
-            Octocrab::builder().build_with_reqwest(client.build()?)?
+            Octocrab::builder().build_with_reqwest(downloads.clone())?
         };
         Ok(Self {
             http,
+            downloads,
             runtime,
             graphql: graphql_url(&rest),
             rest,

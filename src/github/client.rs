@@ -22,7 +22,7 @@ use super::{
 };
 
 /// The App that a workflow's own token belongs to.
-const ACTIONS_SLUG: &str = "github-actions";
+pub(super) const ACTIONS_SLUG: &str = "github-actions";
 
 /// Calls block, so keep them off the runtime's own threads. Clones share a token and its limits.
 #[derive(Clone)]

@@ -41,6 +41,7 @@ pub enum ErrorKind {
 /// A permission of a token, spelled as in a workflow's `permissions:` block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Grant {
+    ActionsRead,
     ChecksRead,
     ChecksWrite,
     ContentsWrite,
@@ -56,6 +57,7 @@ pub enum Grant {
 impl fmt::Display for Grant {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
+            Self::ActionsRead => "`actions: read`",
             Self::ChecksRead => "`checks: read`",
             Self::ChecksWrite => "`checks: write`",
             Self::ContentsWrite => "`contents: write`",

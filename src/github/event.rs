@@ -7,6 +7,7 @@ use serde::{
 
 use super::{
     actor::Actor,
+    ci_event::CiEnded,
     comments::Comment,
     ids::{InstallationId, Number, RepoName},
     issues::Issue,
@@ -58,6 +59,7 @@ pub enum EventKind {
     },
     /// A merge queue waits for the checks of this commit.
     MergeGroup(MergeGroup),
+    CiEnded(CiEnded),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -114,6 +116,9 @@ impl Event {
             }
             ("check_run", "rerequested") => Some(read::<OnCheckRun>(body)?.check_run.rerun()),
             ("check_suite", "rerequested") => Some(read::<OnCheckSuite>(body)?.check_suite.rerun()),
+            ("check_run" | "check_suite" | "workflow_run", "completed") | ("status", _) => {
+                CiEnded::read(name, &read(body)?).map(EventKind::CiEnded)
+            }
             ("merge_group", "checks_requested") => {
                 Some(EventKind::MergeGroup(read::<OnMergeGroup>(body)?.merge_group))
             }
@@ -138,6 +143,7 @@ impl Event {
             EventKind::Comment { issue, .. } => Some(issue.number),
             EventKind::Rerun { number, .. } => *number,
             EventKind::MergeGroup(group) => group.number(),
+            EventKind::CiEnded(ended) => ended.number,
         }
     }
 }

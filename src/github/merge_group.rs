@@ -20,6 +20,18 @@ pub struct MergeGroup {
 }
 
 impl MergeGroup {
+    /// The entry whose temporary `branch` is at `head`, if the branch is a queue's.
+    pub(super) fn on_branch(branch: &str, head: &Sha) -> Option<Self> {
+        let (target, entry) = branch.strip_prefix("gh-readonly-queue/")?.rsplit_once('/')?;
+        let parent = entry.rsplit('-').next()?.parse().ok()?;
+        Some(Self {
+            head: head.clone(),
+            parent,
+            head_ref: branch.to_owned(),
+            base_ref: target.to_owned(),
+        })
+    }
+
     /// The queue's temporary branch, which is deleted once the entry leaves the queue.
     pub fn branch(&self) -> &str {
         self.head_ref.strip_prefix(BRANCHES).unwrap_or(&self.head_ref)

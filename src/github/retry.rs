@@ -50,6 +50,19 @@ pub fn exactly_once<T>(
     }
 }
 
+/// Repeats a `read` that is no [`Call`] with a JSON answer, while GitHub is unavailable.
+pub(super) fn retrying_reads<T>(mut read: impl FnMut() -> Result<T>) -> Result<T> {
+    for attempt in 1..ATTEMPTS {
+        match read() {
+            Err(error) if error.kind == ErrorKind::Unavailable => {
+                std::thread::sleep(backoff(attempt))
+            }
+            settled => return settled,
+        }
+    }
+    read()
+}
+
 /// Doubles with each attempt, with jitter so that workers that failed together don't return together.
 fn backoff(attempt: u32) -> Duration {
     (FIRST_BACKOFF * 2u32.pow(attempt - 1)).mul_f64(1.0 + fastrand::f64() / 2.0)

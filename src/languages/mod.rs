@@ -7,6 +7,7 @@
 //! question such as "is this path a test?" is put to every language in the list, even while one
 //! language is answering another.
 
+pub mod checkers;
 pub mod commands;
 pub mod conventions;
 pub mod declarations;
@@ -33,19 +34,30 @@ pub mod test_code;
 pub mod versioning;
 
 use self::{
-    commands::Commands, declarations::Declarations, files::Files, idioms::Idioms, modules::Modules,
-    packages::Packages, runners::Runners, syntax::Syntax, test_code::syntax::TestSyntax,
+    checkers::Checkers, commands::Commands, declarations::Declarations, files::Files,
+    idioms::Idioms, modules::Modules, packages::Packages, runners::Runners, syntax::Syntax,
+    test_code::syntax::TestSyntax,
 };
 pub use crate::domain::text::pattern;
 
 /// Everything that is particular to one language.
 pub trait Language:
-    Commands + Declarations + Files + Idioms + Modules + Packages + Runners + Syntax + TestSyntax
+    Checkers
+    + Commands
+    + Declarations
+    + Files
+    + Idioms
+    + Modules
+    + Packages
+    + Runners
+    + Syntax
+    + TestSyntax
 {
 }
 
 impl<T> Language for T where
-    T: Commands
+    T: Checkers
+        + Commands
         + Declarations
         + Files
         + Idioms

@@ -8,6 +8,7 @@ use super::{
     order::{AtlasOrder, Coders},
     outcome::{RunOutcome, finish_without_coding},
     pause::{Wait, pause},
+    repair,
     run::Run,
     setup::set_up,
     weave::weave,
@@ -22,6 +23,9 @@ pub fn atlas(run: &Run, order: &AtlasOrder) -> Result<RunOutcome> {
     if order.request.goal == Some(Goal::Setup) {
         return set_up(run, order);
     }
+    if order.request.goal == Some(Goal::Ci) {
+        return repair::ci::fix_ci(run, order);
+    }
     let agents = match (agents_for(run), run.sandbox_gap()) {
         (Ok(agents), None) => agents,
         (Ok(_) | Err(NoModel::Missing(_)), Some(gap)) => {
@@ -34,7 +38,8 @@ pub fn atlas(run: &Run, order: &AtlasOrder) -> Result<RunOutcome> {
         run.enter(Stage::Clarify)?;
     }
     let test_commands = &run.floor.recipe(&order.base, &order.request)?.commands;
-    if test_commands.is_empty() && order.request.kind != Kind::Docs {
+    let has_tests = !test_commands.is_empty() || !run.policy.verify.checks.is_empty();
+    if !has_tests && order.request.kind != Kind::Docs {
         return Ok(pause(run, order, Wait::Command)?.into());
     }
     let assignment = Assignment { order, agents, test_commands, triage: &triage(run, order)? };

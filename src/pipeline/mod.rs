@@ -17,6 +17,7 @@ mod order;
 mod outcome;
 mod pause;
 mod question;
+mod repair;
 mod replay;
 mod resume;
 mod review;

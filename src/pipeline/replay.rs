@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{
-    assess::{self, History, Work, checks, recipe},
+    assess::{self, History, Work, checks, left_to_ci, recipe},
     inputs::RunInputs,
     outcome::finish,
     run::Run,
@@ -55,7 +55,11 @@ pub fn rerun(run: &Run, receipt: &Receipt) -> Result<Examination> {
         recipe::try_out(run, inputs, receipt.candidate.as_ref())?
     } else {
         let diff = run.repo().diff(&receipt.base, receipt.examined())?;
-        checks::floor(run, &inputs.change(receipt.examined(), &diff), None)?
+        let change = inputs.change(receipt.examined(), &diff);
+        match left_to_ci::examine_again(run, &change, &receipt.evidence)? {
+            Some(examination) => examination,
+            None => checks::floor(run, &change, None)?,
+        }
     };
     finding::sort(&mut examination.findings);
     Ok(examination)

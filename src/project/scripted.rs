@@ -26,7 +26,7 @@ const MAX_TEST_COMMANDS: usize = 10;
 const MAX_NOTES: usize = 5;
 
 /// These variables describe CI's machine, and would be wrong on ours.
-const MACHINE_VARIABLES: [&str; 4] = ["HOME", "TMPDIR", "SHELL", "LD_LIBRARY_PATH"];
+pub(super) const MACHINE_VARIABLES: [&str; 4] = ["HOME", "TMPDIR", "SHELL", "LD_LIBRARY_PATH"];
 
 /// Makes a recipe from the best of `readings`, and from any others that run tests which it does
 /// not.

@@ -1,5 +1,6 @@
 //! The floor's test evidence in a few rows, for comments and the terminal.
 
+use super::ci;
 use crate::domain::{
     evidence::{
         Evidence, NotRun, Results, Rule, RunSource, Terms,
@@ -40,11 +41,15 @@ pub fn rows_of(
         ("Recipe", evidence.recipe.as_ref().map(|recipe| format!("From {}", recipe.source))),
     ];
     let notes = evidence.judge(terms).notes.into_iter();
-    let rows = rows.into_iter().chain(notes.map(|note| ("Note", Some(note))));
+    let repairs = ci::repairs(terms.request, evidence).into_iter().map(|it| ("CI", Some(it)));
+    let rows = repairs.chain(rows).chain(notes.map(|note| ("Note", Some(note))));
     rows.filter_map(|(label, result)| Some(Row { label, result: result? })).collect()
 }
 
 fn tests(evidence: &Evidence) -> Option<String> {
+    if let Some(result) = evidence.reported.as_ref().and_then(ci::reported) {
+        return Some(result);
+    }
     if let Some(reason) = evidence.not_run {
         return Some(format!("Not run: {}", why(reason)));
     }
@@ -105,6 +110,7 @@ fn why(reason: NotRun) -> &'static str {
         NotRun::NothingChanged => "nothing changed",
         NotRun::DocumentsOnly => "only documents changed",
         NotRun::SwitchedOff => "`verify.on_review` is false",
+        NotRun::LeftToCi => "`verify.checks` leaves them to be reported by CI",
         NotRun::NoSandbox => "there is no sandbox",
         NotRun::NoCommand => "no test command was found",
     }

@@ -1,6 +1,7 @@
 //! Turns values into what people and other programs read. Nothing here does I/O.
 
 pub mod annotation;
+mod ci;
 pub mod comment;
 pub mod dashboard;
 pub mod evidence;

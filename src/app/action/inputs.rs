@@ -40,10 +40,13 @@ impl Inputs<'_> {
     /// The step's command if it has one, or else the event. Returns `None` for an event that we
     /// ignore.
     pub fn trigger(&self) -> Result<Option<Trigger>> {
-        // A merge queue waits for its check, and its event names no pull request for a command.
-        let is_for_queue = self.0.get("GITHUB_EVENT_NAME") == Some("merge_group")
-            && self.get("pull-request").is_none();
-        let Some(command) = self.command()?.filter(|_| !is_for_queue) else {
+        // A check may wait on these events, and they name no pull request for a command.
+        let event = self.0.get("GITHUB_EVENT_NAME").unwrap_or_default();
+        let is_awaited = matches!(
+            event,
+            "merge_group" | "workflow_run" | "check_run" | "check_suite" | "status"
+        ) && self.get("pull-request").is_none();
+        let Some(command) = self.command()?.filter(|_| !is_awaited) else {
             let repo = self.0.get("GITHUB_REPOSITORY").and_then(|name| name.parse().ok());
             let event =
                 Event::parse_in(repo, self.required("GITHUB_EVENT_NAME")?, &self.payload()?);

@@ -14,7 +14,7 @@ pub fn check(context: &AppContext) -> Result<Health> {
             Health::Good(format!("{path} can report a required check"))
         }
         Some((path, missing)) => {
-            Health::Warning(format!("{path} works, but lacks {}", missing.join(" and ")))
+            Health::Warning(format!("{path} works, but lacks {}", missing.join(", ")))
         }
     })
 }
@@ -40,13 +40,17 @@ fn lacking(workflow: &str) -> Option<Vec<&'static str>> {
 
     let permissions = job.get("permissions").unwrap_or(&workflow["permissions"]);
     let sets_statuses = permissions == "write-all" || permissions["statuses"] == "write";
-    let hears_the_queue = match &workflow["on"] {
-        Value::Array(events) => events.iter().any(|event| event == "merge_group"),
-        events => events == "merge_group" || events.get("merge_group").is_some(),
+    let reads_logs = permissions == "write-all"
+        || permissions["actions"].as_str().is_some_and(|it| it != "none");
+    let hears = |name: &str| match &workflow["on"] {
+        Value::Array(events) => events.iter().any(|event| event == name),
+        events => events == name || events.get(name).is_some(),
     };
     let needs = [
         (sets_statuses, "`statuses: write` (for the status that a branch rule can require)"),
-        (hears_the_queue, "the `merge_group` event (for the check in a merge queue)"),
+        (reads_logs, "`actions: read` (for the logs that `fix ci` reads)"),
+        (hears("merge_group"), "the `merge_group` event (for the check in a merge queue)"),
+        (hears("workflow_run"), "the `workflow_run` event (to hear that CI has ended)"),
     ];
     Some(needs.into_iter().filter(|(is_met, _)| !is_met).map(|(_, need)| need).collect())
 }
@@ -61,10 +65,13 @@ mod tests {
             let steps = "steps: [{uses: acme/atlasbot@v1}]";
             lacking(&format!("{top}\njobs: {{run: {{{job} {steps}}}}}")).unwrap().len()
         };
-        assert_eq!(missing("on: pull_request", ""), 2);
-        assert_eq!(missing("on: [push, merge_group]\npermissions: write-all", ""), 0);
-        assert_eq!(missing("on: {merge_group: }", "permissions: {statuses: write},"), 0);
-        assert_eq!(missing("on: merge_group\npermissions: write-all", "permissions: {},"), 1);
+        assert_eq!(missing("on: pull_request", ""), 4);
+        assert_eq!(missing("on: [workflow_run, merge_group]\npermissions: write-all", ""), 0);
+        assert_eq!(
+            missing("on: {merge_group: }", "permissions: {statuses: write, actions: read},"),
+            1
+        );
+        assert_eq!(missing("on: merge_group\npermissions: write-all", "permissions: {},"), 3);
         assert_eq!(lacking("on: push\njobs: {test: {steps: [{run: make}]}}"), None);
     }
 }

@@ -31,8 +31,12 @@ pub const ESSENTIAL: Needs = Needs {
 /// An installation gets a new permission only once its owner accepts it, so all else must work
 /// without these.
 pub const OPTIONAL: Needs = Needs {
-    permissions: &[("merge_queues", "read", "the check in a merge queue")],
-    events: &["merge_group"],
+    permissions: &[
+        ("actions", "read", "the logs that `fix ci` reads"),
+        ("merge_queues", "read", "the check in a merge queue"),
+        ("statuses", "read", "CI that reports a commit status"),
+    ],
+    events: &["merge_group", "status", "workflow_run"],
 };
 
 pub struct Manifest<'a> {

@@ -49,16 +49,21 @@ pub fn prepare(options: &Options, context: &AppContext) -> Result<()> {
         ));
     }
     if !options.no_workflow {
-        write_workflow(&root, options.action.clone().or_else(publisher::find))?;
+        let ci = project::names_for_pull_requests(&repo, &head)?;
+        write_workflow(&root, options.action.clone().or_else(publisher::find), &ci)?;
         console::say("Give it a model's key with `gh secret set ATLASBOT_API_KEY`.")?;
     }
     console::say("If you make `atlasbot` a required check, set `fail_closed = true`.")?;
     console::say("Commit to the default branch, then run `atlasbot doctor` to try the tests.")
 }
 
-fn write_workflow(root: &Path, action: Option<RepoName>) -> Result<()> {
+fn write_workflow(root: &Path, action: Option<RepoName>, ci: &[String]) -> Result<()> {
     let name = action.as_ref().map_or(publisher::UNKNOWN.to_owned(), ToString::to_string);
-    if !write_new(root, WORKFLOW_FILE, &WORKFLOW.replace(publisher::UNKNOWN, &name))? {
+    let mut workflow = WORKFLOW.replace(publisher::UNKNOWN, &name);
+    if !ci.is_empty() {
+        workflow = workflow.replace("[CI]", &serde_json::Value::from(ci).to_string());
+    }
+    if !write_new(root, WORKFLOW_FILE, &workflow)? {
         return Ok(());
     }
     if action.is_none() {

@@ -80,7 +80,10 @@ fn comment(event: &Event) -> Option<(u64, &str)> {
         EventKind::Comment { comment, .. } => Some((comment.id.0, &comment.body)),
         EventKind::ReviewComment { comment, .. } => Some((comment.id.0, &comment.body)),
         EventKind::Review { review, .. } => Some((review.id.0, &review.body)),
-        EventKind::PullRequest { .. } | EventKind::Rerun { .. } | EventKind::MergeGroup(_) => None,
+        EventKind::PullRequest { .. }
+        | EventKind::Rerun { .. }
+        | EventKind::MergeGroup(_)
+        | EventKind::CiEnded(_) => None,
     }
 }
 

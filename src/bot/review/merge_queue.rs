@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{check, threads::worth_saying};
+use super::{awaiting, check, threads::worth_saying};
 use crate::{
     bot::{
         context::EventContext, conversation::Conversation, handled::Handled, job::Job, run_inputs,
@@ -11,11 +11,21 @@ use crate::{
         conversation::conclusion::Conclusion, finding::Dismissal, receipt::Receipt,
         request::Request,
     },
-    gate::Flow,
+    gate::{Flow, Stop},
     github::{CheckReport, MergeGroup},
     pipeline::{self, ReviewParams, Run, Start, Trust},
-    render::comment::summary::Summary,
+    render::comment::summary::{Summary, WAITING},
 };
+
+/// Completes a check that waits for `verify.checks`, when a part of CI has ended.
+pub fn after_ci(context: &EventContext, group: &MergeGroup) -> Flow<Handled> {
+    let last = context.client.last_check_run(&group.head, context.number).ok().flatten();
+    match last.is_some_and(|run| run.conclusion.is_none() && run.title().ends_with(WAITING)) {
+        true if context.attempt.has_run_slot => run(context, group),
+        true => Err(Stop::NeedsRunSlot),
+        false => Ok(Handled::default()),
+    }
+}
 
 pub fn run(context: &EventContext, group: &MergeGroup) -> Flow<Handled> {
     let job = &Job::open(context)?;
@@ -30,8 +40,8 @@ pub fn run(context: &EventContext, group: &MergeGroup) -> Flow<Handled> {
         return Ok(Handled::concluded(conclusion, &policy));
     }
     // The queue merges as soon as a check passes, so a fault must not look like a pass.
-    check::within(job, Conclusion::Failure, last.is_some(), |check| {
-        let receipt = examine(job, group)?;
+    let handled = check::within(job, Conclusion::Failure, last.is_some(), |check| {
+        let receipt = awaiting::with_results(job, examine(job, group)?)?;
         let findings = &worth_saying(&receipt);
         let summary =
             Summary { unsaid: findings, queued: true, ..Summary::of(&job.links, &receipt) };
@@ -40,14 +50,20 @@ pub fn run(context: &EventContext, group: &MergeGroup) -> Flow<Handled> {
             annotations: check::annotations(findings),
             ..check::completed(conclusion, &summary.title(), text.clone())
         };
-        let checked = context.attempt.unless_worth_retrying(check.finish(&report))?;
+        let checked = context
+            .attempt
+            .unless_worth_retrying(check.finish(&awaiting::report(&receipt, report)))?;
         Ok(Handled {
             conclusion: Some(conclusion),
             report: Some(text.to_string()),
             check_refused: checked.inspect_err(|error| tracing::warn!("{error}")).is_err(),
             ..Handled::of(receipt)
         })
-    })
+    })?;
+    match awaiting::has_ended_meanwhile(job, &handled)? {
+        true => run(context, group),
+        false => Ok(awaiting::unconcluded(handled)),
+    }
 }
 
 /// Compares with the target branch, and not with the entry ahead. A queue may ask only its last

@@ -1,5 +1,6 @@
 //! A review of a pull request, from opening its check to publishing the result.
 
+mod awaiting;
 mod check;
 mod due;
 pub(super) mod merge_queue;
@@ -27,6 +28,7 @@ use super::{
 };
 use crate::{
     domain::{
+        ci::reported::Reported,
         conversation::{
             conclusion::Conclusion,
             refusal::Refusal,
@@ -56,7 +58,10 @@ pub(super) fn run(job: &Job, occasion: Occasion) -> Flow<Handled> {
     context.owed_check.replace(Some(OwedCheck::before_settings(&job.head)));
     let unpublished = context.engine.store().open_review(&context.subject())?;
     let replaced = if let Occasion::Changed(update) = &occasion { &update.before } else { &None };
-    let heads = BTreeSet::from_iter(unpublished.iter().map(|it| &it.head).chain(replaced));
+    let before = context.conversation.review_state()?;
+    let waiting = before.iter().filter(|it| it.reported.as_ref().is_some_and(Reported::is_waiting));
+    let unfinished = unpublished.iter().map(|it| &it.head).chain(waiting.map(|it| &it.head));
+    let heads = BTreeSet::from_iter(unfinished.chain(replaced));
     for earlier in heads.iter().filter(|head| ***head != job.head) {
         if let Err(error) =
             context.attempt.unless_worth_retrying(check::cancel(context, earlier))?
@@ -71,7 +76,6 @@ pub(super) fn run(job: &Job, occasion: Occasion) -> Flow<Handled> {
     let policy = run_inputs::policy(job)?;
     let on_fault = Conclusion::of(Verdict::Incomplete, &policy);
     context.owed_check.replace(Some(OwedCheck { head: job.head.clone(), if_unfinished: on_fault }));
-    let before = context.conversation.review_state()?;
     let opened_by = due::opening_approval(job)?;
     let pushed = match &occasion {
         Occasion::Pushed(pushed) => Some(pushed.clone()),
@@ -99,16 +103,20 @@ pub(super) fn run(job: &Job, occasion: Occasion) -> Flow<Handled> {
         return Ok(handled);
     }
 
-    if matches!(occasion, Occasion::Unfinished) && !context.attempt.has_run_slot {
+    if matches!(occasion, Occasion::Unfinished | Occasion::CiEnded) && !context.attempt.has_run_slot
+    {
         return Err(Stop::NeedsRunSlot);
     }
     let inputs = inputs(job, &base, held);
     let finished = finished_run(job, unpublished.filter(|review| review.inputs == inputs))?;
-    if !held && finished.is_none() && !matches!(occasion, Occasion::Dismissed(_)) {
+    if !held
+        && finished.is_none()
+        && !matches!(occasion, Occasion::Dismissed(_) | Occasion::CiEnded)
+    {
         context.attempt.check_may_spend()?;
     }
-    let run = finished.unwrap_or_else(|| RunId::new(Timestamp::now(), fastrand::u32(..)));
-    let review = OpenReview { head: job.head.clone(), inputs, run };
+    let id = finished.unwrap_or_else(|| RunId::new(Timestamp::now(), fastrand::u32(..)));
+    let review = OpenReview { head: job.head.clone(), inputs, run: id };
     context.engine.store().begin_review(&context.subject(), &review)?;
 
     let handled = check::within(job, on_fault, may_have_check, |check| {
@@ -116,7 +124,7 @@ pub(super) fn run(job: &Job, occasion: Occasion) -> Flow<Handled> {
             check::set_pending(job);
         }
         let params = params(job, &occasion, base, before.as_ref());
-        let receipt = examine(job, &review.run, held, &params)?;
+        let receipt = awaiting::with_results(job, examine(job, &review.run, held, &params)?)?;
         let receipt = match (&occasion, &before) {
             (Occasion::Asked { full: true }, Some(last)) => last.settled_by_full_review(receipt),
             _ => receipt,
@@ -128,7 +136,13 @@ pub(super) fn run(job: &Job, occasion: Occasion) -> Flow<Handled> {
     if handled.failure.is_none() {
         context.engine.store().close_review(&context.subject(), &review.run)?;
     }
-    Ok(handled)
+    if awaiting::has_ended_meanwhile(job, &handled)? {
+        context.conversation.refresh();
+        if context.conversation.review_state()?.is_some_and(|state| state.head == job.head) {
+            return run(job, Occasion::CiEnded);
+        }
+    }
+    Ok(awaiting::unconcluded(handled))
 }
 
 /// A digest that is the same for every attempt at one review.

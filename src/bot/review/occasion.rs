@@ -24,6 +24,8 @@ pub enum Occasion {
     Dismissed(Box<Dismissal>),
     /// An attempt was cut off after its answer, and perhaps before the end of its check.
     Unfinished,
+    /// The checks of `verify.checks` have another result than at the last review.
+    CiEnded,
 }
 
 impl Occasion {

@@ -1,11 +1,12 @@
 //! Publishes a review through its three channels. What one refuses, the next carries.
 
 use super::{
+    awaiting,
     check::{self, Check},
     threads::{self, worth_saying},
 };
 use crate::{
-    bot::{attempt::Mode, context::EventContext, handled::Handled, job::Job},
+    bot::{attempt::Mode, ci, context::EventContext, handled::Handled, job::Job},
     domain::{
         conversation::{
             conclusion::Conclusion,
@@ -16,6 +17,7 @@ use crate::{
     },
     gate::Flow,
     github::CheckReport,
+    project::has_ci,
     render::comment::{Body, summary::Summary},
 };
 
@@ -75,13 +77,23 @@ pub(super) fn publish(job: &Job, check: &Check, reviewed: Reviewed<'_>) -> Flow<
     let commented = attempt
         .unless_worth_retrying(conversation.put_summary(&Body::new(&after, text.clone())))?;
 
+    // CI is listed after the summary is written, so a later failure's event will find the summary.
+    if commented.is_ok()
+        && is_worth_listing_ci(job, &receipt)
+        && let Some(failed) = ci::failed(job).filter(|failed| !failed.is_empty())
+        && let Err(error) = ci::offer_repair(job, &failed)
+    {
+        tracing::warn!("{error}");
+    }
+
     let conclusion = Conclusion::of(receipt.verdict(), &receipt.policy);
     let unrun = receipt.untested_lines();
     let report = CheckReport {
         annotations: check::annotations(&Vec::from_iter(unsaid.iter().copied().chain(&unrun))),
         ..check::completed(conclusion, &summary.title(), text.clone())
     };
-    let checked = attempt.unless_worth_retrying(check.finish(&report))?;
+    let checked =
+        attempt.unless_worth_retrying(check.finish(&awaiting::report(&receipt, report)))?;
 
     // A fork's run is read-only by design, and reports through the job instead.
     let failure = match (&commented, &checked) {
@@ -100,6 +112,14 @@ pub(super) fn publish(job: &Job, check: &Check, reviewed: Reviewed<'_>) -> Flow<
         failure,
         ..Handled::of(receipt)
     })
+}
+
+/// Listing takes two calls. A review that has findings to post does without them, unless the
+/// repository shows signs of CI.
+fn is_worth_listing_ci(job: &Job, receipt: &Receipt) -> bool {
+    worth_saying(receipt).is_empty()
+        || receipt.evidence.reported.is_some()
+        || has_ci(&job.repo, &job.head).unwrap_or(false)
 }
 
 /// The state that another job has written meanwhile, if any. Only a workflow's jobs overlap.

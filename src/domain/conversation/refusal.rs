@@ -3,6 +3,7 @@
 use crate::domain::{
     id::{FindingId, ProposalId},
     proposal::Proposal,
+    repair::ci::failure::NoCiRepair,
 };
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -27,6 +28,7 @@ pub enum Refusal {
     NothingRunning,
     NothingToResume,
     NoModel(String),
+    Ci(NoCiRepair),
 
     NoProposal,
     /// An approval that names no proposal, or not the one that waits.

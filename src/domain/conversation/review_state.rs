@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::marker::{MAX_INFLATED_BYTES, Marker, TriggerId};
 use crate::domain::{
+    ci::reported::Reported,
     credentials::scrub,
     finding::{Closed, Dismissal, Finding},
     id::{FindingId, Sha},
@@ -37,6 +38,9 @@ pub struct ReviewState {
     pub closed: Vec<FindingId>,
     /// The `review` commands that have already been carried out.
     pub served: Vec<TriggerId>,
+    /// What CI had reported for `verify.checks`. It tells only whether an event brings news.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reported: Option<Reported>,
 }
 
 /// Facts about a review that its receipt does not record.
@@ -80,6 +84,7 @@ impl ReviewState {
             dismissed: receipt.dismissed.iter().map(trimmed_dismissal).collect(),
             closed: newest(closed, REMEMBERED_CLOSED),
             served: newest(served.cloned().collect(), REMEMBERED_CAUSES),
+            reported: receipt.evidence.reported.clone().filter(|it| it.edited.is_empty()),
         }
         .shrunk()
     }

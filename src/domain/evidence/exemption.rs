@@ -3,6 +3,7 @@
 use super::{RedAtBase, inspection::EditKind, judge::Analysis, naming::mentions};
 use crate::domain::{
     kind::{Kind, orders_behaviour},
+    request::Goal,
     title::{Title, Topic},
 };
 
@@ -20,6 +21,10 @@ pub(super) enum Fit {
 impl Analysis<'_> {
     pub(super) fn fit(&self) -> Fit {
         let (edits, request) = (&self.evidence.inspection.edits, self.terms.request);
+        // The step that failed, and then passes, is the test of a repair of CI.
+        if request.goal == Some(Goal::Ci) {
+            return Fit::NeedsNoTest;
+        }
         if edits.is_empty() || !self.evidence.rules.reads_the_source() {
             return Fit::Open;
         }

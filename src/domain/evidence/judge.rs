@@ -73,7 +73,7 @@ impl Evidence {
         let mut judgement = Judgement::default();
         let analysis = Analysis::new(self, terms);
         match self.not_run {
-            Some(NotRun::NothingChanged | NotRun::SwitchedOff) => {}
+            Some(NotRun::NothingChanged | NotRun::SwitchedOff | NotRun::LeftToCi) => {}
             Some(NotRun::DocumentsOnly) => analysis.check_documents(&mut judgement),
             Some(NotRun::NoSandbox) => judgement.gap(
                 "No test ran: there is no sandbox. Run `atlasbot doctor` to see how to get one.",

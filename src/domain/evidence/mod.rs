@@ -59,7 +59,9 @@ pub use self::{
     terms::Terms,
     tree_run::{FailedSetup, RunSource, TreeRun},
 };
-use super::{recipe::RecipeRecord, suite::TestId};
+use super::{
+    ci::reported::Reported, recipe::RecipeRecord, repair::ci::trial::CiRepair, suite::TestId,
+};
 
 /// Everything that the floor's test findings rest on. A run that was not called for is null.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -119,6 +121,12 @@ pub struct Evidence {
     /// What the tests run of the changed code, and which faults in it they notice.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hold: Option<hold::Hold>,
+    /// What CI reported for `verify.checks`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reported: Option<Reported>,
+    /// For `fix ci`, what the failed steps did in the sandbox.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ci_repair: Option<CiRepair>,
     pub red_at_base: RedAtBase,
     /// How often the suite really ran, planted runs included. A selection of its tests counts only
     /// where it is one of the runs above, and the runs for `hold` do not count.
@@ -133,6 +141,8 @@ pub enum NotRun {
     DocumentsOnly,
     /// The settings have `verify.on_review = false`.
     SwitchedOff,
+    /// The checks that `verify.checks` names stand in.
+    LeftToCi,
     NoSandbox,
     NoCommand,
 }

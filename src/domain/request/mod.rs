@@ -14,6 +14,7 @@ pub use self::label::has_field;
 use self::{label::Label, value::Extent};
 use super::{
     kind::{Kind, UnknownKind},
+    repair::ci::failure::CiFailure,
     scope::{BadPath, Paths, normalise},
     typing::{as_seen, unquoted},
 };
@@ -45,6 +46,9 @@ pub struct Request {
     /// The built-in command that made the request. Absent when a person wrote it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub goal: Option<Goal>,
+    /// For `fix ci`, what the failed checks said.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ci_failures: Vec<CiFailure>,
 }
 
 /// A goal of a built-in command that is proven in its own way.
@@ -53,6 +57,8 @@ pub struct Request {
 pub enum Goal {
     /// Write a recipe that runs the tests into the settings file.
     Setup,
+    /// Make the failed steps of CI pass.
+    Ci,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

@@ -1,5 +1,6 @@
 //! Go, with its modules and `go test`.
 
+mod checkers;
 mod commands;
 mod declarations;
 mod files;

@@ -2,6 +2,7 @@
 
 mod assertions;
 mod bun;
+mod checkers;
 mod commands;
 mod declarations;
 mod defaults;

@@ -1,5 +1,6 @@
 //! Every language that has no folder of its own, through TAP, JUnit XML and CTest.
 
+mod checkers;
 mod commands;
 mod compilers;
 mod ctest;

@@ -1,5 +1,6 @@
 //! Python, with pip, uv, pytest and unittest.
 
+mod checkers;
 mod commands;
 mod declarations;
 mod defaults;

@@ -1,6 +1,7 @@
 //! Rust, with Cargo.
 
 mod cfg;
+mod checkers;
 mod commands;
 mod console;
 mod declarations;

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use serde_json::json;
 
+use super::left_to_ci;
 use crate::{
     domain::{
         change::Change,
@@ -11,16 +12,22 @@ use crate::{
         policy::{self, Policy},
     },
     floor::{Examination, LastReview},
-    pipeline::run::{Run, Trust},
+    pipeline::{
+        repair::ci::examine,
+        run::{Run, Trust},
+    },
     skills::HookWorkspace,
 };
 
 pub fn floor(run: &Run, change: &Change, last_review: Option<LastReview>) -> Result<Examination> {
     // A test that fails where a weave node starts may be another node's to fix.
     let red_at_base = if run.node.is_some() { RedAtBase::Deferred } else { RedAtBase::Counts };
-    let examination = run.floor.examine_after(last_review, change, red_at_base);
+    let left = left_to_ci::stands_in(run, change).then(|| left_to_ci::examine(run, change));
+    let here = || run.floor.examine_after(last_review, change, red_at_base);
+    let examination = left.and_then(Result::transpose).unwrap_or_else(here);
     run.check_cancelled()?;
-    let mut examination = examination?;
+    let mut examination = left_to_ci::note_absence(run, change, examination?);
+    examine::steps(run, change, &mut examination)?;
     let exists =
         |path: &str| matches!(run.repo().read(&run.start.policy_commit, path), Ok(Some(_)));
     examination.assumptions.extend(policy::note_on_misnamed_file(exists).map(|note| note + "."));

@@ -7,6 +7,7 @@ pub mod checks;
 mod claims;
 mod critics;
 mod history;
+pub mod left_to_ci;
 mod proof;
 mod reading_list;
 pub mod recipe;
@@ -25,10 +26,16 @@ use self::{
 use super::{
     dispatch::{Dispatcher, agents_for},
     inputs::RunInputs,
+    repair::ci::examine::is_formatters_own,
     run::Run,
 };
 use crate::domain::{
-    change::Change, finding::Finding, id::Sha, ledger::Event, progress::Progress, role::Critic,
+    change::Change,
+    finding::{Finding, Gap},
+    id::Sha,
+    ledger::Event,
+    progress::Progress,
+    role::Critic,
     triage::Triage,
 };
 
@@ -44,6 +51,10 @@ pub fn work(run: &Run, inputs: RunInputs, work: Work, history: History) -> Resul
     }
     let commit = work.commit(inputs.head);
     let diff = run.repo().diff(inputs.base, commit)?;
+    if is_formatters_own(run, &inputs.change(commit, &diff))? {
+        let assessment = without_critics(run, &inputs.change(commit, &diff), gaps)?;
+        return Ok(AssessedWork { work, assessment });
+    }
     let integration = (work.nodes.len() > 1).then_some(Critic::Integration);
     let panel = Vec::from_iter(Critic::PANEL.into_iter().chain(integration));
     let history = History { gaps, ..history };
@@ -107,6 +118,18 @@ pub fn change(
         sandbox: run.shared.sandbox.confinement(),
     };
     let assessment = assessment.with_findings(rulings.upheld).with_gaps(&critique.gaps);
+    record_verdict(run, change.head, &assessment)?;
+    Ok(assessment)
+}
+
+/// Assesses a change that a formatter made, and that no model has touched.
+fn without_critics(run: &Run, change: &Change, gaps: &[Gap]) -> Result<Assessment> {
+    let mut floor = checks::floor(run, change, None)?;
+    floor.left_out.push("the critics, since the change is the formatter's own".to_owned());
+    let (hook_findings, hook_gaps) = checks::hooks(run, change)?;
+    let (stats, sandbox) = (change.diff.stats(), run.shared.sandbox.confinement());
+    let assessment = Assessment { stats, sandbox, ..floor.into() };
+    let assessment = assessment.with_findings(hook_findings).with_gaps(gaps).with_gaps(&hook_gaps);
     record_verdict(run, change.head, &assessment)?;
     Ok(assessment)
 }

@@ -3,8 +3,8 @@
 mod meaning;
 mod shell_state;
 
-pub(super) use self::meaning::understand;
-use self::shell_state::{assign, follow};
+use self::shell_state::assign;
+pub(super) use self::{meaning::understand, shell_state::follow};
 use super::{projects::overlap, services::Service};
 use crate::languages::{
     commands::{Meaning, Place, Selection},

@@ -12,7 +12,7 @@ use super::{
     steps::{self, Steps},
 };
 use crate::{
-    domain::recipe::CHECKOUT,
+    domain::recipe::{CHECKOUT, Variables},
     languages::{
         commands::{Availability, availability},
         paths::stem,
@@ -44,28 +44,13 @@ pub(super) fn all(
     entries_left: &mut usize,
 ) -> Result<Vec<(Rank, Job)>> {
     let jobs = workflow["jobs"].as_object().context("it has no jobs")?;
-    let events = match &workflow["on"] {
-        Value::Object(events) => Vec::from_iter(events.keys().cloned()),
-        Value::Array(events) => events.iter().map(as_text).collect(),
-        event => vec![as_text(event)],
-    };
+    let events = events(workflow);
     if !workflow["on"].is_null()
         && !events.iter().any(|it| EVENTS.split(' ').any(|event| it == event))
     {
         return Ok(Vec::new());
     }
-    let mut context = json!({
-        "github": {
-            "event_name": "pull_request",
-            "ref": "refs/pull/1/merge",
-            "ref_type": "branch",
-            "workspace": CHECKOUT,
-        },
-        "runner": { "os": "Linux", "arch": "X64", "temp": "/tmp" },
-        "inputs": steps::default_inputs(&workflow["on"]["workflow_call"]),
-        "env": {},
-    });
-    steps::add_variables(&mut context, &workflow["env"]);
+    let context = context_of(workflow, &Variables::new());
 
     let misses_pull_requests = !events.iter().any(|event| event == "pull_request");
     let (mut found, mut unknown) = (Vec::new(), None);
@@ -106,6 +91,32 @@ pub(super) fn all(
         );
     }
     Ok(found)
+}
+
+pub(super) fn events(workflow: &Value) -> Vec<String> {
+    match &workflow["on"] {
+        Value::Object(events) => Vec::from_iter(events.keys().cloned()),
+        Value::Array(events) => events.iter().map(as_text).collect(),
+        event => vec![as_text(event)],
+    }
+}
+
+/// What the expressions of a workflow can know on a pull request, given a caller's `inputs`.
+pub(super) fn context_of(workflow: &Value, inputs: &Variables) -> Value {
+    let mut context = json!({
+        "github": {
+            "event_name": "pull_request",
+            "ref": "refs/pull/1/merge",
+            "ref_type": "branch",
+            "workspace": CHECKOUT,
+        },
+        "runner": { "os": "Linux", "arch": "X64", "temp": "/tmp" },
+        "inputs": steps::default_inputs(&workflow["on"]["workflow_call"]),
+        "env": {},
+    });
+    inputs.iter().for_each(|(name, value)| context["inputs"][name] = value.as_str().into());
+    steps::add_variables(&mut context, &workflow["env"]);
+    context
 }
 
 const TEST_WORDS: &str = "test tests pytest unittest jest vitest mocha tox nox ctest";

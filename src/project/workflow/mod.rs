@@ -4,6 +4,7 @@ mod containers;
 mod expression;
 mod job;
 mod matrix;
+pub mod named_jobs;
 mod steps;
 
 use anyhow::{Result, anyhow, ensure};
@@ -48,10 +49,8 @@ struct Files<'a> {
 
 pub(super) fn read(repo: &Repo, commit: &Sha) -> Result<Workflows> {
     let (files, mut notes, mut ranked) = (Files { repo, commit }, Vec::new(), Vec::new());
-    let mut paths = repo.children(commit, FOLDER)?.0;
-    paths.retain(|path| matches!(extension(path), "yml" | "yaml"));
     let mut entries_left = MAX_ENTRIES;
-    for path in paths.iter().take(MAX_FILES) {
+    for path in &paths_at(repo, commit)? {
         match files
             .yaml(path)
             .and_then(|workflow| job::all(files, path, &workflow, &mut entries_left))
@@ -69,6 +68,25 @@ pub(super) fn read(repo: &Repo, commit: &Sha) -> Result<Workflows> {
         }
     }
     Ok(Workflows { jobs, notes })
+}
+
+/// The names of the workflows that check a pull request, as `workflow_run` lists them.
+pub fn names_for_pull_requests(repo: &Repo, commit: &Sha) -> Result<Vec<String>> {
+    let name_of = |path: String| {
+        let workflow = Files { repo, commit }.yaml(&path).ok()?;
+        let is_ours = workflow["jobs"].to_string().contains("/atlasbot@");
+        let events = job::events(&workflow);
+        let checks = events.iter().any(|it| matches!(it.as_str(), "pull_request" | "push"));
+        (checks && !is_ours).then(|| workflow["name"].as_str().map_or(path, str::to_owned))
+    };
+    Ok(paths_at(repo, commit)?.into_iter().filter_map(name_of).collect())
+}
+
+fn paths_at(repo: &Repo, commit: &Sha) -> Result<Vec<String>> {
+    let mut paths = repo.children(commit, FOLDER)?.0;
+    paths.retain(|path| matches!(extension(path), "yml" | "yaml"));
+    paths.truncate(MAX_FILES);
+    Ok(paths)
 }
 
 impl Files<'_> {

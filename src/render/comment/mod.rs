@@ -10,6 +10,7 @@ pub mod memory;
 pub mod progress;
 pub mod proposal;
 mod record;
+pub mod repair;
 pub mod reply;
 pub mod review;
 pub mod summary;

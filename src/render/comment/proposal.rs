@@ -131,6 +131,9 @@ impl ProposalComment<'_> {
                     _ => md!("To try again, comment {}.", self.links.command("setup")),
                 }
             }
+            Offer::NoChange if self.receipt.request.goal == Some(Goal::Ci) => {
+                md!("To try again, comment {}.", self.links.command("fix ci"))
+            }
             Offer::NoChange => md!("To try again with more detail, comment {}.", again),
         }
     }

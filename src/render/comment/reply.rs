@@ -224,6 +224,7 @@ fn why_and_next(links: &Links, refusal: &Refusal) -> (Markdown, Markdown) {
             md!("To start again, comment {}.", links.command("atlas <request>")),
         ),
         Refusal::NoModel(text) => (md!("No model was able to handle the request."), reason(text)),
+        Refusal::Ci(why) => super::repair::ci::refusal(links, why),
 
         Refusal::NoProposal => (md!("No proposal is waiting, so nothing was pushed."), afresh()),
         Refusal::NameTheProposal(waiting) => (

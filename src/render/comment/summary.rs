@@ -6,6 +6,7 @@ use super::{
     short_list,
 };
 use crate::domain::{
+    ci::reported::CHECK_FAILS,
     conversation::{marker::Pushed, review_state::ReviewState},
     finding::{Finding, Severity},
     receipt::Receipt,
@@ -13,6 +14,9 @@ use crate::domain::{
 };
 
 const MAX_LISTED: usize = 50;
+
+/// How the title of a check ends while it waits for `verify.checks`.
+pub const WAITING: &str = "waiting for CI";
 
 pub struct Summary<'a> {
     pub links: &'a Links,
@@ -88,6 +92,7 @@ impl<'a> Summary<'a> {
         match self.receipt.verdict() {
             Verdict::Clean => md!("nothing blocks"),
             Verdict::Incomplete if self.held => md!("waiting for a maintainer"),
+            Verdict::Incomplete if self.receipt.waits_for_ci() => Markdown::text(WAITING),
             Verdict::Incomplete => md!("the review is incomplete"),
             Verdict::Disputed => md!("{}, without proof", blocking),
             Verdict::Blocked => blocking,
@@ -102,6 +107,9 @@ impl<'a> Summary<'a> {
                 md!("Tests and critics run on a fork once a maintainer comments {}.", review)
             }
             Verdict::Clean => Markdown::default(),
+            Verdict::Incomplete if self.receipt.waits_for_ci() => {
+                md!("The check completes when CI does.")
+            }
             Verdict::Incomplete if self.queued => Markdown::default(),
             _ if self.queued => md!(
                 "This commit merges the pull request with the target branch and the entries ahead of it \
@@ -109,6 +117,9 @@ impl<'a> Summary<'a> {
             ),
             Verdict::Incomplete => md!("Once the problem below is fixed, comment {}.", review),
             Verdict::Disputed => md!("Push a fix, or comment {} or {}.", fix, dismiss),
+            Verdict::Blocked if self.receipt.blocking().all(|it| it.rule == CHECK_FAILS) => {
+                md!("Push a fix, or comment {}.", self.links.command("fix ci"))
+            }
             Verdict::Blocked => md!("Push a fix, or comment {}.", fix),
         }
     }

@@ -10,8 +10,10 @@ on_both_databases!(it_is_held_though_the_server_is_killed_between_any_two_events
 
 fn it_is_held_though_the_server_is_killed_between_any_two_events(database: Database) {
     let scene = story::scene();
-    // An installation from before merge queues were served needs nothing new for any of this.
-    scene.github.leave_unaccepted("merge_queues");
+    // An installation of the first release needs no newer permission for any of this.
+    for permission in ["actions", "merge_queues", "statuses"] {
+        scene.github.leave_unaccepted(permission);
+    }
     let deployment = Deployment::of(&scene, database);
     story::hold(&scene, |event| {
         let _server = deployment.serve(&[]);

@@ -13,6 +13,7 @@ macro_rules! on_both_databases {
 }
 
 mod approvals;
+mod ci;
 mod conversation;
 mod dashboard;
 pub mod deployment;

@@ -17,6 +17,7 @@ use super::http::{Reply, Request};
 use super::world::{World, now};
 
 pub const WRITE_ALL: &[(&str, &str)] = &[
+    ("actions", "read"),
     ("checks", "write"),
     ("contents", "write"),
     ("issues", "write"),

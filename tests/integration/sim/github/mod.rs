@@ -18,6 +18,7 @@
 //! `admin`, `maintainer` and `writer` can write; everyone else can read. A login that ends in `[bot]` is a bot.
 
 mod auth;
+mod ci;
 mod event;
 mod faults;
 mod git;
@@ -39,6 +40,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use jiff::SignedDuration;
 
+pub use ci::{CiJob, WORKFLOW};
 pub use event::{Event, Job};
 pub use faults::Failure;
 pub use git::Work;
@@ -46,10 +48,11 @@ pub use issue::Issue;
 pub use pull::Pull;
 pub use repo::Repo;
 pub use restore::Post;
+pub use routes::LOG_SIGNATURE;
 pub use signing::SigningFlaw;
 pub use traffic::Traffic;
 use world::World;
-pub use world::{Call, Comment};
+pub use world::{Call, Comment, Log};
 
 pub const APP_ID: u64 = 4242;
 pub const APP_SLUG: &str = "atlas-test";

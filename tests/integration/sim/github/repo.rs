@@ -41,6 +41,7 @@ impl GitHub {
             issues: Vec::new(),
             checks: Vec::new(),
             statuses: Vec::new(),
+            jobs: Vec::new(),
         };
         world.repos.insert(name.to_owned(), state);
         Repo { name: name.to_owned(), github: self.clone(), bare }

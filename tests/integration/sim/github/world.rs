@@ -92,6 +92,7 @@ pub struct RepoState {
     pub issues: Vec<IssueState>,
     pub checks: Vec<CheckRun>,
     pub statuses: Vec<Status>,
+    pub jobs: Vec<WorkflowJob>,
 }
 
 impl RepoState {
@@ -282,6 +283,20 @@ pub struct Status {
     pub context: String,
     pub state: String,
     pub description: String,
+}
+
+/// What Actions knows of a job, beyond the check run with the same id.
+pub struct WorkflowJob {
+    pub id: u64,
+    pub run: u64,
+    pub failed_step: Option<String>,
+    pub log: Log,
+}
+
+pub enum Log {
+    Kept(String),
+    Expired,
+    Absent,
 }
 
 /// Ids start beyond 32 bits, where GitHub's are.

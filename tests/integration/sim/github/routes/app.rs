@@ -66,6 +66,8 @@ fn events(grants: &Grants) -> Vec<&'static str> {
     always
         .split(' ')
         .chain(grants.0.contains_key("merge_queues").then_some("merge_group"))
+        .chain(grants.0.contains_key("statuses").then_some("status"))
+        .chain(grants.0.contains_key("actions").then_some("workflow_run"))
         .collect()
 }
 

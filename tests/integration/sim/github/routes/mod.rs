@@ -1,5 +1,6 @@
 //! The API's routes. Anything that is not here answers 404.
 
+mod actions;
 mod app;
 mod checks;
 mod comments;
@@ -12,6 +13,7 @@ mod reviews;
 use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 
+pub use self::actions::SIGNATURE as LOG_SIGNATURE;
 use super::auth::Token;
 use super::http::{Pager, Reply, Request, require};
 use super::world::{IssueState, PullState, RepoState};
@@ -27,6 +29,9 @@ pub(super) fn serve(shared: &Shared, request: &Request) -> Served {
     let world = &mut *shared.lock();
     if let Some(file) = world.downloads.get(request.uri.path()) {
         return Ok(Reply::raw(200, file.clone()));
+    }
+    if let Some(log) = actions::stored_log(world, request) {
+        return log;
     }
     if request.uri.path() == world.graphql_path() {
         return graphql::serve(world, request);
@@ -104,6 +109,10 @@ impl RepoCall<'_> {
             ("POST", ["check-runs"]) => self.create_check_run(),
             ("GET", ["check-runs", run]) => self.get_check_run(id(run)?),
             ("PATCH", ["check-runs", run]) => self.update_check_run(id(run)?),
+            ("GET", ["check-runs", run, "annotations"]) => self.list_annotations(id(run)?),
+            ("GET", ["actions", "runs"]) => self.list_workflow_runs(),
+            ("GET", ["actions", "runs", run, "jobs"]) => self.list_jobs(id(run)?),
+            ("GET", ["actions", "jobs", job, "logs"]) => self.job_log(id(job)?),
             ("POST", ["statuses", commit]) => self.create_status(commit),
             ("GET", ["commits", commit, "status"]) => self.combined_status(commit),
             ("GET", ["commits", commit, "check-runs"]) => self.list_check_runs(commit),

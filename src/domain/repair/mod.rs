@@ -1,0 +1,3 @@
+//! The rules of the `fix` commands that make a pull request ready to merge.
+
+pub mod ci;
