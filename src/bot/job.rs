@@ -14,7 +14,7 @@ use crate::{
     },
     gate::{Flow, GateRecords},
     git::{Remote, Repo},
-    github::{Repository, State},
+    github::{CiEnded, Repository, State},
     render::comment::Links,
 };
 
@@ -39,7 +39,7 @@ impl<'a> Job<'a> {
                 let repository = client.repository()?;
                 (Topic::of_issue(client, issue, &repository)?, repository, None)
             }
-            Purpose::Queued(group) => {
+            Purpose::Queued(group) | Purpose::CiEnded(CiEnded { queued: Some(group), .. }) => {
                 let told = Commits { head: group.head.clone(), tip: group.parent.clone() };
                 (Topic::of_merge_group(context.number, group), client.repository()?, Some(told))
             }

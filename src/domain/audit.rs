@@ -32,8 +32,11 @@ pub fn contradictions(receipt: &Receipt) -> Vec<String> {
             check_judgement(receipt, &mut found);
             found.extend(repair::conflicts::contradictions(receipt));
         }
-        None | Some(Goal::Comments | Goal::Coverage) => check_judgement(receipt, &mut found),
+        None | Some(Goal::Ci | Goal::Comments | Goal::Coverage) => {
+            check_judgement(receipt, &mut found)
+        }
     }
+    found.extend(repair::ci::audit::contradictions(receipt));
     check_runs(receipt, &mut found);
     check_findings(receipt, &mut found);
     found

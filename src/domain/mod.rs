@@ -4,6 +4,7 @@ pub mod acceptance;
 pub mod audit;
 pub mod author;
 pub mod change;
+pub mod ci;
 pub mod commit;
 pub mod context_graph;
 pub mod conversation;

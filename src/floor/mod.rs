@@ -4,6 +4,7 @@ mod both_sides;
 mod cache;
 mod changed_files;
 mod choice;
+mod ci;
 mod coverage;
 mod documents;
 mod examination;
@@ -133,6 +134,9 @@ impl Floor {
         worktree: &Worktree,
         request: &Request,
     ) -> Result<Option<Environment>> {
+        if let Some(environment) = self.equip_for_steps(base, worktree, request)? {
+            return Ok(Some(environment));
+        }
         let Some(environments) = self.environments() else { return Ok(None) };
         let commits = Commits { commit: base, base };
         Ok(environments.prepare(worktree, &self.recipe(base, request)?, commits)?.ok())

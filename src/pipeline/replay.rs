@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{
-    assess::{self, History, Work, checks, recipe},
+    assess::{self, History, Work, checks, left_to_ci, recipe},
     inputs::RunInputs,
     outcome::finish,
     run::Run,
@@ -56,7 +56,10 @@ pub fn rerun(run: &Run, receipt: &Receipt) -> Result<Examination> {
     } else {
         let diff = inputs.diff(run.repo(), receipt.examined())?;
         let change = inputs.change(receipt.examined(), &diff);
-        checks::floor(run, &change, run.floor.apply_lenses(&change)?, None)?
+        match left_to_ci::examine_again(run, &change, &receipt.evidence)? {
+            Some(examination) => examination,
+            None => checks::floor(run, &change, run.floor.apply_lenses(&change)?, None)?,
+        }
     };
     finding::sort(&mut examination.findings);
     Ok(examination)

@@ -1,6 +1,6 @@
 //! The floor's test evidence in a few rows, for comments and the terminal.
 
-use super::merge;
+use super::{ci, merge};
 use crate::domain::{
     evidence::{
         Evidence, NotRun, Results, Rule, RunSource, Terms,
@@ -46,12 +46,16 @@ pub fn rows_of(
     ];
     let unmeasured = evidence.coverage.iter().flat_map(|it| it.after.unmeasured.clone());
     let notes = evidence.judge(terms).notes.into_iter().chain(unmeasured);
-    let rows =
-        merge::rows(evidence).into_iter().chain(rows).chain(notes.map(|note| ("Note", Some(note))));
+    let repairs = ci::repairs(terms.request, evidence).into_iter().map(|it| ("CI", Some(it)));
+    let notes = notes.map(|note| ("Note", Some(note)));
+    let rows = repairs.chain(merge::rows(evidence)).chain(rows).chain(notes);
     rows.filter_map(|(label, result)| Some(Row { label, result: result? })).collect()
 }
 
 fn tests(evidence: &Evidence) -> Option<String> {
+    if let Some(result) = evidence.reported.as_ref().and_then(ci::reported) {
+        return Some(result);
+    }
     if let Some(reason) = evidence.not_run {
         return Some(format!("Not run: {}", why(reason)));
     }
@@ -117,6 +121,7 @@ fn why(reason: NotRun) -> &'static str {
         NotRun::NothingChanged => "nothing changed",
         NotRun::DocumentsOnly => "only documents changed",
         NotRun::SwitchedOff => "`verify.on_review` is false",
+        NotRun::LeftToCi => "`verify.checks` leaves them to be reported by CI",
         NotRun::NoSandbox => "there is no sandbox",
         NotRun::NoCommand => "no test command was found",
     }

@@ -3,7 +3,9 @@
 use crate::domain::{
     id::{FindingId, ProposalId},
     proposal::Proposal,
-    repair::{comments::NoThreads, conflicts::NoMerge, coverage::Uncoverable},
+    repair::{
+        ci::failure::NoCiRepair, comments::NoThreads, conflicts::NoMerge, coverage::Uncoverable,
+    },
 };
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -29,6 +31,7 @@ pub enum Refusal {
     NothingToResume,
     NoModel(String),
     NoMerge(NoMerge),
+    Ci(NoCiRepair),
 
     NoProposal,
     /// An approval that names no proposal, or not the one that waits.

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::marker::{MAX_INFLATED_BYTES, Marker, TriggerId};
 use crate::domain::{
+    ci::reported::Reported,
     credentials::scrub,
     finding::{Closed, Dismissal, Finding},
     id::{FindingId, Sha},
@@ -41,6 +42,9 @@ pub struct ReviewState {
     /// What the change does, for critics that will read only later work.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub overview: Option<Overview>,
+    /// What CI had reported for `verify.checks`. It tells only whether an event brings news.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reported: Option<Reported>,
 }
 
 /// Facts about a review that its receipt does not record.
@@ -85,6 +89,7 @@ impl ReviewState {
             closed: newest(closed, REMEMBERED_CLOSED),
             served: newest(served.cloned().collect(), REMEMBERED_CAUSES),
             overview: receipt.overview.clone(),
+            reported: receipt.evidence.reported.clone().filter(|it| it.edited.is_empty()),
         }
         .shrunk()
     }

@@ -63,8 +63,9 @@ pub use self::{
     tree_run::{FailedSetup, RunSource, TreeRun},
 };
 use super::{
+    ci::reported::Reported,
     recipe::RecipeRecord,
-    repair::{comments::Trace, conflicts::MergeEvidence, coverage::Coverage},
+    repair::{ci::trial::CiRepair, comments::Trace, conflicts::MergeEvidence, coverage::Coverage},
     suite::TestId,
 };
 
@@ -135,6 +136,12 @@ pub struct Evidence {
     /// For `fix conflicts`, the rest of what is known of the merge. `base` is then its first parent.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub merge: Option<Box<MergeEvidence>>,
+    /// What CI reported for `verify.checks`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reported: Option<Reported>,
+    /// For `fix ci`, what the failed steps did in the sandbox.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ci_repair: Option<CiRepair>,
     pub red_at_base: RedAtBase,
     /// How often the suite really ran, planted runs included. A selection of its tests counts only
     /// where it is one of the runs above, and the runs for `hold` do not count.
@@ -149,6 +156,8 @@ pub enum NotRun {
     DocumentsOnly,
     /// The settings have `verify.on_review = false`.
     SwitchedOff,
+    /// The checks that `verify.checks` names stand in.
+    LeftToCi,
     NoSandbox,
     NoCommand,
 }

@@ -15,7 +15,7 @@ use self::{label::Label, value::Extent};
 use super::{
     id::Sha,
     kind::{Kind, UnknownKind},
-    repair::{comments::Review, conflicts::MergeTarget},
+    repair::{ci::failure::CiFailure, comments::Review, conflicts::MergeTarget},
     scope::{BadPath, Paths, normalise},
     typing::{as_seen, unquoted},
 };
@@ -56,6 +56,9 @@ pub struct Request {
     /// For `fix conflicts`, the branch to merge in.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub merge: Option<MergeTarget>,
+    /// For `fix ci`, what the failed checks said.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ci_failures: Vec<CiFailure>,
 }
 
 /// A goal of a built-in command that is proven in its own way.
@@ -70,6 +73,8 @@ pub enum Goal {
     Coverage,
     /// Merge the target branch in.
     Conflicts,
+    /// Make the failed steps of CI pass.
+    Ci,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

@@ -3,7 +3,10 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::history::{History, split_dismissed};
+use super::{
+    history::{History, split_dismissed},
+    left_to_ci,
+};
 use crate::{
     agent::Checks,
     domain::{
@@ -13,7 +16,10 @@ use crate::{
         policy::{self, Policy},
     },
     floor::{Examination, LastReview, Lensed},
-    pipeline::run::{Run, Trust},
+    pipeline::{
+        repair::ci::examine,
+        run::{Run, Trust},
+    },
     render,
     skills::HookWorkspace,
 };
@@ -59,9 +65,12 @@ pub fn floor(
 ) -> Result<Examination> {
     // A test that fails where a weave node starts may be another node's to fix.
     let red_at_base = if run.node.is_some() { RedAtBase::Deferred } else { RedAtBase::Counts };
-    let examination = run.floor.examine_after(lensed, last_review, change, red_at_base);
+    let left = left_to_ci::stands_in(run, change).then(|| left_to_ci::examine(run, change));
+    let here = || run.floor.examine_after(lensed, last_review, change, red_at_base);
+    let examination = left.and_then(Result::transpose).unwrap_or_else(here);
     run.check_cancelled()?;
-    let mut examination = examination?;
+    let mut examination = left_to_ci::note_absence(run, change, examination?);
+    examine::steps(run, change, &mut examination)?;
     let exists =
         |path: &str| matches!(run.repo().read(&run.start.policy_commit, path), Ok(Some(_)));
     examination.assumptions.extend(policy::note_on_misnamed_file(exists).map(|note| note + "."));

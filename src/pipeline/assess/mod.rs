@@ -7,6 +7,7 @@ pub mod checks;
 mod claims;
 mod critics;
 mod history;
+pub mod left_to_ci;
 mod merged_in;
 mod overlap;
 mod proof;
@@ -33,11 +34,12 @@ use self::{
 use super::{
     dispatch::{Dispatcher, agents_for},
     inputs::RunInputs,
+    repair::ci::examine::is_formatters_own,
     run::Run,
 };
 use crate::domain::{
     change::Change,
-    finding::{Finding, Source},
+    finding::{Finding, Gap, Source},
     id::Sha,
     ledger::Event,
     progress::Progress,
@@ -57,6 +59,10 @@ pub fn work(run: &Run, inputs: RunInputs, work: Work, history: History) -> Resul
     }
     let commit = work.commit(inputs.head);
     let diff = inputs.diff(run.repo(), commit)?;
+    if is_formatters_own(run, &inputs.change(commit, &diff))? {
+        let assessment = without_critics(run, &inputs.change(commit, &diff), gaps)?;
+        return Ok(AssessedWork { work, assessment });
+    }
     let integration = (work.nodes.len() > 1).then_some(Critic::Integration);
     let panel = Vec::from_iter(Critic::PANEL.into_iter().chain(integration));
     let history = History { gaps, ..history };
@@ -127,6 +133,17 @@ pub fn change(
         sandbox: run.shared.sandbox.confinement(),
     };
     let assessment = assessment.with_findings(rulings.upheld).with_gaps(&critique.gaps);
+    record_verdict(run, change.head, &assessment)?;
+    Ok(assessment)
+}
+
+/// Assesses a change that a formatter made, and that no model has touched.
+fn without_critics(run: &Run, change: &Change, gaps: &[Gap]) -> Result<Assessment> {
+    let history = History { gaps, ..History::default() };
+    let mut floor = checks::all(run, change, history, run.floor.apply_lenses(change)?)?.floor;
+    floor.left_out.push("the critics, since the change is the formatter's own".to_owned());
+    let (stats, sandbox) = (change.diff.stats(), run.shared.sandbox.confinement());
+    let assessment = Assessment { stats, sandbox, ..floor.into() };
     record_verdict(run, change.head, &assessment)?;
     Ok(assessment)
 }
