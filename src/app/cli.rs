@@ -108,7 +108,7 @@ pub enum Command {
     Mcp,
     /// Check that a receipt's verdict follows from its evidence
     Audit(AuditArgs),
-    /// Score the configured model on a folder of labelled changes
+    /// Score the configured model on a folder of labelled changes, or build one from history
     Eval(EvalArgs),
     /// Install, check and try out the skills that guide the coder
     Skills {
@@ -309,7 +309,25 @@ pub struct EvalArgs {
     #[arg(value_hint = ValueHint::DirPath)]
     pub dir: PathBuf,
     #[command(flatten)]
+    pub history: HistoryArgs,
+    #[command(flatten)]
     pub output: Output,
+}
+
+#[derive(Debug, Args)]
+pub struct HistoryArgs {
+    /// Build cases in DIR, which must be new or empty, from this repository's past bugs. No model is called
+    #[arg(long)]
+    pub from_history: bool,
+    /// How many commits of the first-parent history to look through for fixes
+    #[arg(long, value_name = "N", default_value_t = 300, requires = "from_history", value_parser = value_parser!(u32).range(1..))]
+    pub last: u32,
+    /// How many changes with a bug to build cases from. As many clean ones are added
+    #[arg(long, value_name = "N", default_value_t = 20, requires = "from_history", value_parser = value_parser!(u32).range(1..))]
+    pub bugs: u32,
+    /// How long the building may take. The cases that are built by then are kept
+    #[arg(long, value_name = "N", default_value_t = 30, requires = "from_history", value_parser = value_parser!(u32).range(1..))]
+    pub minutes: u32,
 }
 
 #[derive(Debug, Clone, Copy, Args)]

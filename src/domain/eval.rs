@@ -7,16 +7,20 @@ use serde::{Deserialize, Serialize};
 use super::{
     finding::{Finding, Severity, Source},
     receipt::Receipt,
+    replay::Commit,
 };
 
 /// The format version of both the cases and the results.
 pub const SCHEMA: u32 = 1;
 
+/// The labels of a case that was built from a repository's history.
+pub const FROM_HISTORY: &str = "labelled by history";
+
 /// How many lines outside an expected range a finding may point.
 const SLACK: u32 = 2;
 
 /// One labelled change. If no fault is expected, the change is a clean one.
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Case {
     pub schema: u32,
@@ -40,6 +44,16 @@ pub struct Expected {
     /// The first and the last line, in the changed file.
     pub lines: [u32; 2],
     pub why: String,
+    /// Other places at which a finding may point at the same fault.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub also: Vec<Place>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Place {
+    pub path: String,
+    pub lines: [u32; 2],
 }
 
 /// Counts for one case, or summed over several.
@@ -54,6 +68,10 @@ pub struct Score {
     pub correct: usize,
     /// Reported findings that came with a failing test.
     pub reproduced: usize,
+    /// Cases that expect no fault.
+    pub clean: usize,
+    /// Reported findings in those cases.
+    pub false_findings: usize,
     /// Reviews that had a gap. The faults that they missed still count as missed.
     pub incomplete: usize,
     pub tokens: u64,
@@ -64,6 +82,13 @@ pub struct Score {
 }
 
 impl Case {
+    /// The case for a commit of a repository's history, under the commit's own message.
+    pub fn from_history(commit: &Commit, removed: Vec<String>, expected: Vec<Expected>) -> Self {
+        let (title, description) = (commit.subject().to_owned(), commit.body().to_owned());
+        let labels = FROM_HISTORY.to_owned();
+        Self { schema: SCHEMA, labels, title, description, removed, expected }
+    }
+
     pub fn score(&self, receipt: &Receipt) -> Score {
         // Only critics' findings count, as the floor is the same for every model. LOW findings do
         // not count, as comments fold them away.
@@ -80,6 +105,8 @@ impl Case {
             reported: reported.len(),
             correct: reported.iter().filter(is_correct).count(),
             reproduced: reported.iter().filter(|finding| finding.proof.is_some()).count(),
+            clean: usize::from(self.expected.is_empty()),
+            false_findings: if self.expected.is_empty() { reported.len() } else { 0 },
             incomplete: usize::from(!receipt.gaps.is_empty()),
             tokens: receipt.spend.tokens(),
             unknown_calls: receipt.spend.unknown_calls,
@@ -90,13 +117,28 @@ impl Case {
 }
 
 impl Expected {
+    /// The fault at these places, if there are any. It says nothing about how it was fixed.
+    pub fn from_history(places: Vec<Place>) -> Option<Self> {
+        let mut places = places.into_iter();
+        let Place { path, lines } = places.next()?;
+        let why = "A later test passes before this change, and fails with it.".to_owned();
+        Some(Self { path, lines, why, also: places.collect() })
+    }
+
+    /// The path and the lines of each place at which the fault is.
+    pub fn places(&self) -> impl Iterator<Item = (&String, [u32; 2])> {
+        let others = self.also.iter().map(|place| (&place.path, place.lines));
+        [(&self.path, self.lines)].into_iter().chain(others)
+    }
+
     /// Whether `finding` points at this fault. Its first or last line must be near, so that a range
     /// over the whole file does not count.
     fn is_named_by(&self, finding: &Finding) -> bool {
-        let [first, last] = self.lines;
-        let near = first.saturating_sub(SLACK)..=last.saturating_add(SLACK);
-        finding.path.as_ref() == Some(&self.path)
-            && [finding.line, finding.end_line].iter().flatten().any(|line| near.contains(line))
+        self.places().any(|(path, [first, last])| {
+            let near = first.saturating_sub(SLACK)..=last.saturating_add(SLACK);
+            finding.path.as_ref() == Some(path)
+                && [finding.line, finding.end_line].iter().flatten().any(|line| near.contains(line))
+        })
     }
 }
 
@@ -129,6 +171,8 @@ impl Add for Score {
             reported: self.reported + other.reported,
             correct: self.correct + other.correct,
             reproduced: self.reproduced + other.reproduced,
+            clean: self.clean + other.clean,
+            false_findings: self.false_findings + other.false_findings,
             incomplete: self.incomplete + other.incomplete,
             tokens: self.tokens.saturating_add(other.tokens),
             unknown_calls: self.unknown_calls + other.unknown_calls,
@@ -151,7 +195,8 @@ mod tests {
 
     fn score(findings: Vec<Finding>) -> Score {
         let case = "schema = 1\nlabels = 'model-labelled'\ntitle = ''\n\
-                    expected = [{ path = 'a', lines = [10, 12], why = '' }]";
+                    expected = [{ path = 'a', lines = [10, 12], why = '', also = [\
+                    { path = 'c', lines = [3, 3] }] }]";
         let case: Case = toml::from_str(case).unwrap();
         case.score(&Receipt { findings, ..receipt(RunKind::Review) })
     }
@@ -171,6 +216,8 @@ mod tests {
             ("a", 15, None, 0),
             ("a", 1, Some(500), 0),
             ("b", 11, None, 0),
+            ("c", 3, None, 1),
+            ("c", 11, None, 0),
         ] {
             assert_eq!(score(vec![critic(path, line, end_line)]).found, found, "{path}:{line}");
         }

@@ -21,6 +21,7 @@ pub mod ledger;
 mod lens;
 pub mod memory;
 pub mod outline;
+pub mod past_bugs;
 pub mod policy;
 pub mod progress;
 pub mod proposal;

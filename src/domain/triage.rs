@@ -19,7 +19,7 @@ pub struct Triage {
     pub score: u32,
     /// What the score is made of.
     pub reasons: Vec<String>,
-    /// The tier of the coder's first pass, and of the critics that can block on behaviour.
+    /// The tier of the coder's first pass. Critics get at least the standard one.
     pub tier: Tier,
 }
 
@@ -50,6 +50,17 @@ impl Triage {
         }
     }
 
+    /// Scores a change that is to be reviewed. A small diff hides a bug as well as a large one, so
+    /// its size can raise the tier and never lowers it.
+    pub fn of_review(paths: &[&str], lines: usize) -> Self {
+        let mut triage = Self::of(paths, lines, 0);
+        if triage.tier < Tier::Standard {
+            triage.tier = Tier::Standard;
+            triage.reasons.push("a review gets at least the standard model".to_owned());
+        }
+        triage
+    }
+
     /// Scores a request that names no file, and whose size is therefore unknown.
     pub fn without_files(criteria: usize) -> Self {
         let mut triage = Self::of(&[], 0, criteria);
@@ -64,11 +75,11 @@ impl Triage {
             Role::Coder if refine_passes > 0 && self.tier == Tier::Small => Tier::Standard,
             Role::Coder if refine_passes > 0 => Tier::Large,
             Role::Scout => Tier::Small,
-            Role::Critic(Critic::CodeQuality) => self.tier.min(Tier::Standard),
-            // Neither gets the small model: every coder depends on the planner, and the verifier
-            // can drop a finding.
-            Role::Planner | Role::Verifier => self.tier.max(Tier::Standard),
-            Role::Coder | Role::Critic(_) | Role::Explainer => self.tier,
+            Role::Critic(Critic::CodeQuality) => Tier::Standard,
+            // None gets the small model: a small diff is no easier to review, every coder depends
+            // on the planner, and the verifier can drop a finding.
+            Role::Critic(_) | Role::Planner | Role::Verifier => self.tier.max(Tier::Standard),
+            Role::Coder | Role::Explainer => self.tier,
         }
     }
 
@@ -93,6 +104,16 @@ impl Triage {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn no_critic_gets_the_small_model() {
+        let (review, candidate) = (Triage::of_review(&["a.py"], 1), Triage::of(&["a.py"], 1, 0));
+        assert_eq!((review.tier, candidate.tier), (Tier::Standard, Tier::Small));
+        for critic in Critic::PANEL {
+            assert_eq!(candidate.tier_of(Role::Critic(critic), 0), Tier::Standard);
+        }
+        assert_eq!(Triage::of_review(&["auth/login.py"; 8], 600).tier, Tier::Large);
+    }
 
     #[test]
     fn size_and_risk_raise_the_tier_and_say_why() {

@@ -14,6 +14,7 @@ mod inspection;
 pub mod lenses;
 mod mixed_trees;
 mod out_of_time;
+mod past;
 mod related;
 mod related_failures;
 mod reproduce;
@@ -33,6 +34,7 @@ use std::{sync::OnceLock, time::Duration};
 
 use anyhow::Result;
 
+pub use self::past::NewTests;
 pub use self::{choice::Chosen, examination::Examination, hold::LastReview, inputs::Inputs};
 use self::{
     choice::RecipeChoices, out_of_time::OutOfTime, related::Excerpt, suite_runner::SuiteRunner,
@@ -40,7 +42,7 @@ use self::{
 use crate::{
     domain::{change::Change, diff::Diff, evidence::Terms, id::Sha, request::Request},
     git::Worktree,
-    languages::syntax::symbols::SymbolCache,
+    languages::scopes::ScopeCache,
     project::{self, Candidates, Commits, Environment, Environments, Folders, Recipe},
     sandbox::TimeLimit,
 };
@@ -53,7 +55,7 @@ pub struct Floor {
     choices: RecipeChoices,
     memory: cache::Memory,
     time_limit: TimeLimit,
-    symbols: SymbolCache,
+    symbols: ScopeCache,
 }
 
 impl Floor {
@@ -66,7 +68,7 @@ impl Floor {
         Self { inputs, environments, choices, memory, time_limit, symbols }
     }
 
-    /// Definitions and callers of the symbols that `diff` changes, with at most `byte_cap` of text.
+    /// The callers, callees and overrides of what `diff` changes, with at most `byte_cap` of text.
     pub fn related(&self, head: &Sha, diff: &Diff, byte_cap: usize) -> Result<Vec<Excerpt>> {
         related::related(&self.inputs.repo, head, diff, &self.symbols, byte_cap)
     }

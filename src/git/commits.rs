@@ -22,6 +22,11 @@ pub enum Edit {
         path: String,
         content: Vec<u8>,
     },
+    /// Makes `path` a file with this content that can be executed.
+    WriteExecutable {
+        path: String,
+        content: Vec<u8>,
+    },
     Remove {
         path: String,
     },
@@ -52,6 +57,9 @@ impl Repo {
                         path.as_str(),
                         Some((git.blob(content)?, mode.unwrap_or(FileMode::Blob.into()))),
                     )
+                }
+                Edit::WriteExecutable { path, content } => {
+                    (path.as_str(), Some((git.blob(content)?, FileMode::BlobExecutable.into())))
                 }
                 Edit::Remove { path } => (path.as_str(), None),
             })

@@ -24,6 +24,11 @@ impl Repo {
         Ok(history)
     }
 
+    /// The tip of the branch that `commit` merges, if it is a merge.
+    pub fn merged_by(&self, commit: &Sha) -> Result<Option<Sha>> {
+        Ok(self.git().find_commit(oid(commit))?.parent_id(1).ok().map(sha))
+    }
+
     /// Whether the clone was made with only the newest part of its history.
     pub fn is_shallow_clone(&self) -> bool {
         self.git().is_shallow()

@@ -82,6 +82,11 @@ impl Repo {
         Ok(None)
     }
 
+    pub fn is_executable(&self, commit: &Sha, path: &str) -> Result<bool> {
+        let found = entry(&tree(&self.git(), commit)?, path)?;
+        Ok(found.is_some_and(|it| it.filemode() == i32::from(FileMode::BlobExecutable)))
+    }
+
     /// A file's text, without any byte-order mark.
     pub fn read_text(&self, commit: &Sha, path: &str) -> Result<Option<String>> {
         let text = |bytes: Vec<u8>| {

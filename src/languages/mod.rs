@@ -26,6 +26,7 @@ mod python;
 pub mod results;
 pub mod runners;
 mod rust;
+pub mod scopes;
 pub mod script;
 pub mod shell;
 pub mod syntax;

@@ -15,6 +15,7 @@ mod instructions;
 mod memory;
 mod order;
 mod outcome;
+mod past_bugs;
 mod pause;
 mod question;
 mod replay;
@@ -31,6 +32,7 @@ pub use self::{
     memory::{MemoryStore, NotStored},
     order::{AtlasOrder, Coders},
     outcome::RunOutcome,
+    past_bugs::Past,
     pause::{Paused, Wait, approve_plan},
     question::{Question, answer},
     replay::{replay, rerun},

@@ -62,7 +62,7 @@ pub fn review(run: &Run, params: &ReviewParams) -> Result<Receipt> {
     run.enter(Stage::IntentCaptured)?;
     let diff = run.repo().diff(base, head)?;
     let size = diff.stats();
-    let triage = &Triage::of(&Vec::from_iter(diff.paths()), size.added + size.removed, 0);
+    let triage = &Triage::of_review(&Vec::from_iter(diff.paths()), size.added + size.removed);
     run.enter(Stage::Triaged)?;
 
     let since = earlier.as_ref().map(|earlier| since(run.repo(), earlier, base, head));

@@ -1,7 +1,9 @@
-//! Reads labelled cases from folders, and makes a repository of each.
+//! Reads and writes the folders of labelled cases, and makes a repository of each.
 
 use std::{
-    fs,
+    collections::BTreeSet,
+    fs::{self, Permissions},
+    os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
 };
 
@@ -10,13 +12,15 @@ use ignore::WalkBuilder;
 
 use crate::{
     domain::{
-        eval::{Case, SCHEMA},
+        eval::{Case, Expected, FROM_HISTORY, SCHEMA},
         id::Sha,
+        past_bugs::PastChange,
+        policy,
     },
     git::{Edit, Repo},
 };
 
-const FILE: &str = "case.toml";
+pub const FILE: &str = "case.toml";
 
 /// A folder with `case.toml`, the project in `base/`, and the files that change in `change/`.
 pub struct Folder {
@@ -46,6 +50,36 @@ pub fn load(dir: &Path) -> Result<Vec<Folder>> {
     paths.iter().map(read).collect()
 }
 
+/// Writes `base/` and `change/` into `folder`, and returns the files that the change removes. A link
+/// becomes a copy of its target, and submodules are left out.
+pub fn write_files(repo: &Repo, change: &PastChange, folder: &Path) -> Result<Vec<String>> {
+    let write = |side: &str, path: &str, content: &[u8], is_executable: bool| {
+        let file = folder.join(side).join(path);
+        let mode = Permissions::from_mode(if is_executable { 0o755 } else { 0o644 });
+        fs::create_dir_all(file.parent().unwrap_or(folder))
+            .and_then(|()| fs::write(&file, content))
+            .and_then(|()| fs::set_permissions(&file, mode))
+            .with_context(|| format!("cannot write {}", file.display()))
+    };
+    let copy = |side: &str, commit: &Sha, path: &str| {
+        let is_git = path.split('/').any(|part| part.eq_ignore_ascii_case(".git"));
+        match repo.read(commit, path)?.filter(|_| !is_git) {
+            Some(content) => write(side, path, &content, repo.is_executable(commit, path)?),
+            None => Ok(()),
+        }
+    };
+    let (before, after) = (&change.commit.parent, &change.commit.id);
+    repo.files(before)?.iter().try_for_each(|path| copy("base", before, path))?;
+    if let Some(settings) = &change.settings {
+        write("base", policy::FILE, settings.as_bytes(), false)?;
+    }
+    let diff = repo.diff(before, after)?;
+    let written = BTreeSet::from_iter(diff.files.iter().filter_map(|file| file.new_path()));
+    written.iter().try_for_each(|path| copy("change", after, path))?;
+    let former = diff.files.iter().filter_map(|file| file.old_path());
+    Ok(former.filter(|path| !written.contains(path)).map(str::to_owned).collect())
+}
+
 impl Folder {
     fn read(path: &Path) -> Result<Self> {
         let case: Case = toml::from_str(&fs::read_to_string(path.join(FILE))?)
@@ -58,18 +92,15 @@ impl Folder {
         ensure!(path.join("base").is_dir(), "there is no base/ beside it; put the project there");
         let changes_something = path.join("change").is_dir() || !case.removed.is_empty();
         ensure!(changes_something, "there is no change/ beside it; put the changed files there");
-        for fault in &case.expected {
+        for (file, [first, last]) in case.expected.iter().flat_map(Expected::places) {
             let text = ["change", "base"]
                 .iter()
-                .find_map(|side| fs::read(path.join(side).join(&fault.path)).ok());
-            let text =
-                text.with_context(|| format!("{} is in neither change/ nor base/", fault.path))?;
-            let (length, [first, last]) =
-                (String::from_utf8_lossy(&text).lines().count(), fault.lines);
+                .find_map(|side| fs::read(path.join(side).join(file)).ok());
+            let text = text.with_context(|| format!("{file} is in neither change/ nor base/"))?;
+            let length = String::from_utf8_lossy(&text).lines().count();
             ensure!(
                 1 <= first && first <= last && last as usize <= length,
-                "{} has no lines {first} to {last}; it has {length}",
-                fault.path,
+                "{file} has no lines {first} to {last}; it has {length}",
             );
         }
         let name =
@@ -90,7 +121,9 @@ impl Folder {
 
     fn files(&self, side: &str) -> Result<Vec<Edit>> {
         let root = self.path.join(side);
+        // A case from history holds only what was committed, whatever ignores it now.
         let walk = WalkBuilder::new(&root)
+            .standard_filters(self.case.labels != FROM_HISTORY)
             .hidden(false)
             .filter_entry(|entry| entry.file_name() != ".git")
             .build();
@@ -100,7 +133,10 @@ impl Folder {
                 let path = entry.path().strip_prefix(&root)?.to_string_lossy().into_owned();
                 let content = fs::read(entry.path())
                     .with_context(|| format!("cannot read {}", entry.path().display()))?;
-                Ok(Edit::Write { path, content })
+                Ok(match fs::metadata(entry.path())?.permissions().mode() & 0o100 {
+                    0 => Edit::Write { path, content },
+                    _ => Edit::WriteExecutable { path, content },
+                })
             })
             .collect()
     }

@@ -1,6 +1,7 @@
 //! `atlasbot eval`: reviews labelled changes with the configured model, and scores the findings.
 
 mod cases;
+mod history;
 
 use std::{collections::BTreeSet, path::Path, sync::Arc};
 
@@ -16,6 +17,7 @@ use super::{
     context::AppContext,
 };
 use crate::{
+    agent::Availability,
     domain::{
         eval::{SCHEMA, Score},
         receipt::Receipt,
@@ -26,13 +28,13 @@ use crate::{
 };
 
 pub fn run(args: &EvalArgs, context: &AppContext) -> Result<Exit> {
+    if args.history.from_history {
+        let (apart, _scratch) = apart(context)?;
+        return history::build(args, &apart.engine_with(Availability::Off)?, context);
+    }
     let folders = cases::load(&args.dir)?;
     let agents = context.require_agents("eval")?;
-    // The cases get a temporary data folder, to keep their ledgers and caches out of the operator's
-    // history.
-    let scratch = TempDir::with_prefix_in("eval", context.settings.data_dir()?)?;
-    let mut apart = context.clone();
-    (apart.settings.data_dir, apart.settings.database_url) = (Some(scratch.path().into()), None);
+    let (apart, scratch) = apart(context)?;
     let engine = apart.engine()?;
 
     let style = console::style();
@@ -65,11 +67,22 @@ pub fn run(args: &EvalArgs, context: &AppContext) -> Result<Exit> {
             "precision": total.precision(),
             "recall": total.recall(),
             "reproduced": total.share_reproduced(),
+            "false_findings": total.false_findings,
+            "cost": (total.dollars > 0.0).then_some(total.dollars),
             "total": total,
             "cases": details,
         }))?,
     }
     Ok(if total.incomplete == 0 { Exit::Success } else { Exit::Failure })
+}
+
+/// A context with a temporary data folder, which keeps ledgers and caches out of the operator's
+/// history.
+fn apart(context: &AppContext) -> Result<(AppContext, TempDir)> {
+    let scratch = TempDir::with_prefix_in("eval", context.settings.data_dir()?)?;
+    let mut apart = context.clone();
+    (apart.settings.data_dir, apart.settings.database_url) = (Some(scratch.path().into()), None);
+    Ok((apart, scratch))
 }
 
 fn review(folder: &Folder, place: &Path, engine: &Engine, context: &AppContext) -> Result<Receipt> {

@@ -14,7 +14,8 @@ use crate::{
     languages::{
         files::{Role, role},
         paths::in_folder_named,
-        syntax::{Grammar, Tree, symbols::SymbolCache},
+        scopes::ScopeCache,
+        syntax::{Grammar, Tree},
     },
     sandbox::LazySandbox,
 };
@@ -30,7 +31,7 @@ pub struct Context<'a> {
     pub sandbox: &'a LazySandbox,
     pub cancel: &'a CancellationToken,
     /// Learns of each file that is parsed.
-    pub symbols: &'a SymbolCache,
+    pub symbols: &'a ScopeCache,
 }
 
 pub(super) fn parse(

@@ -9,7 +9,7 @@ use crate::{
     domain::words::{WORD, words},
     languages::{
         paths::{folder_names, stem},
-        syntax::{Grammar, symbols::SymbolCache},
+        syntax::symbols::Symbols,
         test_code::{
             interface::Interface,
             token::{Kind, Token},
@@ -94,7 +94,7 @@ impl SourceEdits {
                 if before.len() != after.len() || swaps.is_empty() || !only_numbers {
                     continue;
                 }
-                let parse = || SymbolCache::default().symbols(Grammar::of(&file.path)?, head);
+                let parse = || Symbols::parse(&file.path, head);
                 let Some(symbols) = symbols.get_or_insert_with(parse) else { return };
                 let around = |line| symbols.around(line).map(|found| found.name.as_str());
                 let constant =

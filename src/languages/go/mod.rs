@@ -8,6 +8,7 @@ mod modules;
 mod packages;
 mod probes;
 mod runners;
+mod scopes;
 mod syntax;
 mod test_code;
 #[cfg(test)]

@@ -3,9 +3,10 @@
 
 use super::Go;
 use crate::languages::{
+    declarations::ReadFile,
     idioms::{field_text, parts},
     modules::{Modules, Taken},
-    paths::{file_name, folder},
+    paths::{ancestors, file_name, folder, is_within, join},
     syntax::Node,
 };
 
@@ -37,6 +38,27 @@ impl Modules for Go {
     fn module_leads_to(&self, _user: &str, module: &str, target: &str) -> bool {
         let package = folder(target);
         package.contains('/') && module.ends_with(&format!("/{package}"))
+    }
+
+    fn files_of_module(
+        &self,
+        user: &str,
+        module: &str,
+        files: &[String],
+        read: ReadFile,
+    ) -> Vec<String> {
+        let manifest = ancestors(user).find_map(|root| Some((root, read(&join(root, "go.mod"))?)));
+        let Some((root, manifest)) = manifest else {
+            return self.files_led_to(user, module, files);
+        };
+        let own = manifest.lines().find_map(|line| line.strip_prefix("module "));
+        let own = own.map(|it| it.trim().trim_matches('"')).filter(|it| is_within(module, it));
+        let Some(own) = own else { return Vec::new() };
+        let package = join(root, module[own.len()..].trim_start_matches('/'));
+        let is_part = |path: &&String| {
+            folder(path) == package.trim_end_matches('/') && !path.ends_with("_test.go")
+        };
+        files.iter().filter(is_part).cloned().collect()
     }
 
     fn shares_names_with(&self, user: &str, target: &str) -> bool {

@@ -5,11 +5,11 @@ use std::{slice, sync::LazyLock};
 use ast_grep_language::SupportLang;
 
 use super::Go;
-use crate::languages::probes::Probes;
 use crate::languages::syntax::{
     Grammar, Parser, Syntax, Tree, Vocabulary,
     comments::{Comments, QUOTED},
 };
+use crate::languages::{probes::Probes, scopes::Scoping};
 
 static GRAMMAR: Grammar = Grammar {
     id: SupportLang::Go,
@@ -20,8 +20,7 @@ static GRAMMAR: Grammar = Grammar {
     comments: &COMMENTS,
     vocabulary: Vocabulary {
         definitions: &["function_declaration", "method_declaration", "type_spec"],
-        calls: &[("call_expression", "function")],
-        defining_words: &["const", "func", "type"],
+        defining_words: &["const", "func", "type", "var"],
         common_names: &["len", "main", "new"],
     },
 };
@@ -37,6 +36,10 @@ impl Syntax for Go {
     }
 
     fn probes(&self) -> Option<&dyn Probes> {
+        Some(self)
+    }
+
+    fn scoping(&self) -> Option<&dyn Scoping> {
         Some(self)
     }
 

@@ -76,7 +76,7 @@ impl Names {
                     Taken::Module { module, alias } => _ = aliases.insert(alias, module),
                     // An import that may fail has another to fall back on.
                     Taken::Name { .. } if around.iter().any(|it| it.kind() == "try_statement") => {}
-                    Taken::Name { module, name } => {
+                    Taken::Name { module, name, .. } => {
                         names.add_use(name, node, Through::Module(module))
                     }
                 }

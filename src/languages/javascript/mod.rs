@@ -14,6 +14,7 @@ mod planting;
 mod probes;
 mod runner_config;
 mod runners;
+mod scopes;
 mod scripts;
 mod syntax;
 mod test_code;

@@ -6,9 +6,10 @@ use regex::Regex;
 
 use super::JavaScript;
 use crate::languages::{
-    idioms::{field_text, is_any, parts},
+    declarations::ReadFile,
+    idioms::{Idioms, field_text, is_any, parts},
     modules::{Modules, Taken},
-    paths::{folder, resolve},
+    paths::{file_name, folder, resolve},
     pattern,
     syntax::Node,
 };
@@ -63,7 +64,10 @@ impl Modules for JavaScript {
                 return Taken::Module { module, alias };
             }
             let name = entry.field("name").or(entry.field("key"));
-            Taken::Name { module, name: name.map_or(text, |it| it.text()).into_owned() }
+            let name = name.map_or(text, |it| it.text()).into_owned();
+            let alias = entry.field("alias").or(entry.field("value"));
+            let alias = alias.map_or(name.clone(), |it| it.text().into_owned());
+            Taken::Name { module, name, alias }
         };
         entries.into_iter().map(taken).collect()
     }
@@ -77,6 +81,27 @@ impl Modules for JavaScript {
             |path: &str| ENDING.replace(&format!("/{path}"), "").trim_matches('/').to_owned();
         module.starts_with('.')
             && resolve(folder(user), module).is_some_and(|path| bare(&path) == bare(target))
+    }
+
+    fn files_of_module(
+        &self,
+        user: &str,
+        module: &str,
+        files: &[String],
+        _read: ReadFile,
+    ) -> Vec<String> {
+        // By a convention of bundlers, `@/` and `~/` stand for the folder of the sources.
+        let mut found = match module.strip_prefix("@/").or(module.strip_prefix("~/")) {
+            Some(rest) => {
+                let root = user.rsplit_once("src/").map(|(root, _)| format!("{root}src/"));
+                self.files_led_to(&root.unwrap_or_default(), &format!("./{rest}"), files)
+            }
+            None => self.files_led_to(user, module, files),
+        };
+        found.retain(|path| !self.is_file_of_types(path));
+        // A file that is named exactly comes first, and any file before a folder's index.
+        let rank = |path: &String| (!module.ends_with(file_name(path)), path.matches('/').count());
+        Vec::from_iter(found.into_iter().min_by_key(rank))
     }
 
     fn built_in_names(&self) -> &'static str {

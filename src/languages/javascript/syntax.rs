@@ -5,11 +5,11 @@ use std::sync::LazyLock;
 use ast_grep_language::SupportLang;
 
 use super::JavaScript;
-use crate::languages::probes::Probes;
 use crate::languages::syntax::{
     Grammar, Node, Parser, Syntax, Tree, Vocabulary,
     comments::{Comments, QUOTED},
 };
+use crate::languages::{probes::Probes, scopes::Scoping};
 
 static RULES: &str = include_str!("../../../references/sast/javascript.yml");
 
@@ -27,7 +27,6 @@ const VOCABULARY: Vocabulary = Vocabulary {
         "interface_declaration",
         "method_definition",
     ],
-    calls: &[("call_expression", "function"), ("new_expression", "constructor")],
     defining_words: &["class", "const", "enum", "function", "type"],
     common_names: &["constructor", "default", "from", "get"],
 };
@@ -43,6 +42,10 @@ impl Syntax for JavaScript {
     }
 
     fn probes(&self) -> Option<&dyn Probes> {
+        Some(self)
+    }
+
+    fn scoping(&self) -> Option<&dyn Scoping> {
         Some(self)
     }
 

@@ -15,6 +15,7 @@ mod outline;
 mod packages;
 mod probes;
 mod runners;
+mod scopes;
 mod syntax;
 mod test_code;
 #[cfg(test)]

@@ -2,6 +2,7 @@
 
 use super::Python;
 use crate::languages::{
+    declarations::ReadFile,
     idioms::{field_text, parts},
     modules::{Modules, Taken},
     paths::{ancestors, file_name, join},
@@ -34,8 +35,9 @@ impl Modules for Python {
             }
             // What is taken from a package may be one of its modules.
             let dot = if from.ends_with('.') { "" } else { "." };
-            let module = Taken::Module { module: format!("{from}{dot}{name}"), alias };
-            vec![module, Taken::Name { module: from.clone(), name }]
+            let module =
+                Taken::Module { module: format!("{from}{dot}{name}"), alias: alias.clone() };
+            vec![module, Taken::Name { module: from.clone(), name, alias }]
         };
         node.field_children("name").flat_map(taken).collect()
     }
@@ -61,6 +63,35 @@ impl Modules for Python {
         let root = target.strip_suffix(&path).and_then(|it| it.strip_suffix('/'));
         target == path
             || root.is_some_and(|it| name.contains('.') || matches!(file_name(it), "src" | "lib"))
+    }
+
+    fn files_of_module(
+        &self,
+        user: &str,
+        module: &str,
+        files: &[String],
+        read: ReadFile,
+    ) -> Vec<String> {
+        let mut found = self.files_led_to(user, module, files);
+        if !module.starts_with('.') {
+            // A script finds the modules beside it, and those of the folders around it.
+            let relative = |levels| format!("{}{module}", ".".repeat(levels + 1));
+            let around = (0..ancestors(user).count()).map(relative);
+            found.extend(around.flat_map(|module| self.files_led_to(user, &module, files)));
+            // An absolute name does not start inside a package.
+            found.retain(|path| {
+                let mut folders = ancestors(path.trim_end_matches("/__init__.py"));
+                let root = folders.nth(module.matches('.').count()).unwrap_or_default();
+                root.is_empty()
+                    || file_name(root) == "src"
+                    || read(&join(root, "__init__.py")).is_none()
+            });
+        }
+        // Of several projects' namesakes, the nearest is meant.
+        let nearness = |path: &String| {
+            path.split('/').zip(user.split('/')).take_while(|(a, b)| a == b).count()
+        };
+        Vec::from_iter(found.into_iter().filter(|it| it.ends_with(".py")).max_by_key(nearness))
     }
 
     fn built_in_names(&self) -> &'static str {

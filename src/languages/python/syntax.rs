@@ -5,12 +5,12 @@ use std::{slice, sync::LazyLock};
 use ast_grep_language::SupportLang;
 
 use super::Python;
-use crate::languages::probes::Probes;
 use crate::languages::syntax::{
     Grammar, Node, Parser, Syntax, Tree, Vocabulary,
     comments::{Comments, QUOTED},
     outline::InlineTests,
 };
+use crate::languages::{probes::Probes, scopes::Scoping};
 
 pub(super) static GRAMMAR: Grammar = Grammar {
     id: SupportLang::Python,
@@ -21,7 +21,6 @@ pub(super) static GRAMMAR: Grammar = Grammar {
     comments: &COMMENTS,
     vocabulary: Vocabulary {
         definitions: &["class_definition", "function_definition"],
-        calls: &[("call", "function")],
         defining_words: &["class", "def"],
         common_names: &["__init__", "get", "len", "main"],
     },
@@ -42,6 +41,10 @@ impl Syntax for Python {
     }
 
     fn probes(&self) -> Option<&dyn Probes> {
+        Some(self)
+    }
+
+    fn scoping(&self) -> Option<&dyn Scoping> {
         Some(self)
     }
 

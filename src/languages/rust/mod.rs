@@ -12,6 +12,7 @@ mod outline;
 mod packages;
 mod probes;
 mod runners;
+mod scopes;
 mod sources;
 mod syntax;
 mod test_code;

@@ -5,10 +5,10 @@ use std::{slice, sync::LazyLock};
 use ast_grep_language::SupportLang;
 
 use super::Rust;
-use crate::languages::probes::Probes;
 use crate::languages::syntax::{
     Grammar, Node, Parser, Syntax, Tree, Vocabulary, comments::Comments, outline::InlineTests,
 };
+use crate::languages::{probes::Probes, scopes::Scoping};
 
 pub(super) static GRAMMAR: Grammar = Grammar {
     id: SupportLang::Rust,
@@ -19,7 +19,6 @@ pub(super) static GRAMMAR: Grammar = Grammar {
     comments: &COMMENTS,
     vocabulary: Vocabulary {
         definitions: &["enum_item", "function_item", "struct_item", "trait_item"],
-        calls: &[("call_expression", "function")],
         defining_words: &["const", "enum", "fn", "struct", "type"],
         common_names: &["default", "fmt", "from", "get", "len", "main", "new"],
     },
@@ -41,6 +40,10 @@ impl Syntax for Rust {
     }
 
     fn probes(&self) -> Option<&dyn Probes> {
+        Some(self)
+    }
+
+    fn scoping(&self) -> Option<&dyn Scoping> {
         Some(self)
     }
 

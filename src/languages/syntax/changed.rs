@@ -2,10 +2,7 @@
 
 use std::{collections::BTreeSet, ops::RangeInclusive};
 
-use super::{
-    Grammar,
-    symbols::{SymbolCache, Symbols},
-};
+use super::symbols::Symbols;
 use crate::domain::diff::FileDiff;
 
 /// The name of each definition that `file` edits, and its lines in the `new` text.
@@ -14,8 +11,7 @@ pub fn changed_definitions(
     old: &str,
     new: &str,
 ) -> Vec<(String, RangeInclusive<u32>)> {
-    let cache = SymbolCache::default();
-    let parse = |text| Grammar::of(&file.path).and_then(|grammar| cache.symbols(grammar, text));
+    let parse = |text| Symbols::parse(&file.path, text);
     let (Some(old), Some(new)) = (parse(old), parse(new)) else { return Vec::new() };
     let mut names = names_around(&old, file.removed());
     names.extend(names_around(&new, file.added()));

@@ -7,14 +7,14 @@ mod fault;
 pub mod outline;
 pub mod symbols;
 
-use std::{collections::BTreeSet, ops::RangeInclusive, sync::LazyLock};
+use std::{ops::RangeInclusive, sync::LazyLock};
 
 use ast_grep_core::{AstGrep, Matcher, NodeMatch, matcher::MatcherExt, tree_sitter::StrDoc};
 use ast_grep_language::SupportLang;
 
 pub use self::fault::parses;
 use self::{comments::Comments, outline::InlineTests};
-use super::{LANGUAGES, probes::Probes};
+use super::{LANGUAGES, probes::Probes, scopes::Scoping};
 
 /// A tree takes some forty times the memory of its source, and larger files are generated.
 const MAX_BYTES: usize = 1024 * 1024;
@@ -40,6 +40,11 @@ pub trait Syntax: Sync {
 
     /// How to find out what tests run and notice, if that is possible in this language.
     fn probes(&self) -> Option<&dyn Probes> {
+        None
+    }
+
+    /// How to find out what a call leads to, if that is possible in this language.
+    fn scoping(&self) -> Option<&dyn Scoping> {
         None
     }
 
@@ -88,12 +93,10 @@ pub struct Grammar {
     pub comments: &'static LazyLock<Comments>,
 }
 
-/// The words with which a language and its grammar define and call things.
+/// The words with which a language and its grammar define things.
 pub struct Vocabulary {
     /// The kinds of node whose `name` field is a symbol.
     pub definitions: &'static [&'static str],
-    /// The kinds of node that call something, each with the field that holds what it calls.
-    pub calls: &'static [(&'static str, &'static str)],
     /// The keywords that come before the name of a definition.
     pub defining_words: &'static [&'static str],
     /// Nearly every type or program defines these names, so a match on one means nothing.
@@ -122,13 +125,6 @@ impl Grammar {
     /// The language's main grammar. Its dialects share it, because their code can call each other.
     pub fn family(&self) -> SupportLang {
         self.language.grammars().first().unwrap_or(self).id
-    }
-}
-
-impl Vocabulary {
-    /// The entries of one list, from every language.
-    pub fn every(list: impl Fn(&Self) -> &'static [&'static str]) -> BTreeSet<&'static str> {
-        Grammar::all().flat_map(|grammar| list(&grammar.vocabulary)).copied().collect()
     }
 }
 

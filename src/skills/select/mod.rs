@@ -2,8 +2,9 @@
 //!
 //! A word's weight depends on the field that it is in, and on how few skills have it. One word
 //! shared with a description is never enough, or a citation formatter would be chosen to fix
-//! pagination.
+//! pagination. Nor is a word that the request only says in passing.
 
+mod subject;
 mod terms;
 
 #[cfg(test)]
@@ -20,6 +21,7 @@ use serde::Serialize;
 
 use super::{Provenance, Skill, skill::Header};
 use crate::domain::{policy, request::Request, scope::Paths};
+use subject::Parts;
 use terms::{is_filler, is_generic, language, opening, stem, words};
 
 const THRESHOLD: f64 = 2.0;
@@ -80,8 +82,12 @@ enum Field {
 
 /// A query that has been split into terms for matching.
 struct QueryTerms<'a> {
-    /// Every stem in order, for finding phrases.
-    sequence: Vec<&'a str>,
+    /// Every stem of the subject in order, for finding phrases.
+    subject: Vec<&'a str>,
+    /// The same for the details.
+    details: Vec<&'a str>,
+    /// How many of `words` are the subject's. They come first.
+    subject_words: usize,
     /// The words that are not filler, as they were written. `by_stem` maps each stem to its index
     /// here.
     words: Vec<&'a str>,
@@ -99,8 +105,8 @@ pub fn rank<'a>(
     query: &Query,
     overrides: &policy::Skills,
 ) -> Vec<Choice<'a>> {
-    let text = query.text.to_lowercase();
-    let wanted = QueryTerms::of(&text, &query.paths);
+    let parts = Parts::of(&query.text);
+    let wanted = QueryTerms::of(&parts, &query.paths);
     let skills: Vec<_> =
         skills.filter(|skill| !overrides.exclude.contains(&skill.header.name)).collect();
     let found: Vec<_> = skills.iter().map(|skill| wanted.found_in(&skill.header)).collect();
@@ -157,15 +163,18 @@ impl Query {
 }
 
 impl<'a> QueryTerms<'a> {
-    fn of(text: &'a str, paths: &'a [String]) -> Self {
+    fn of(Parts { whole: text, subject, details }: &'a Parts, paths: &'a [String]) -> Self {
         let (mut telling, mut by_stem) = (Vec::new(), HashMap::new());
-        // As a word, "go" is usually a verb. It counts as a language, below, where it is one.
-        for word in words(text).filter(|word| !is_filler(word) && *word != "go") {
-            if telling.len() < MAX_TERMS && !by_stem.contains_key(stem(word)) {
-                by_stem.insert(stem(word), telling.len());
-                telling.push(word);
+        let [subject_words, _] = [subject, details].map(|part| {
+            // As a word, "go" is usually a verb. It counts as a language, below, where it is one.
+            for word in words(part).filter(|word| !is_filler(word) && *word != "go") {
+                if telling.len() < MAX_TERMS && !by_stem.contains_key(stem(word)) {
+                    by_stem.insert(stem(word), telling.len());
+                    telling.push(word);
+                }
             }
-        }
+            telling.len()
+        });
         let is_about_go = [".go", "in go", "go code", "go.mod", "go module"]
             .iter()
             .any(|sign| text.contains(sign));
@@ -173,7 +182,9 @@ impl<'a> QueryTerms<'a> {
         let extensions = paths.iter().filter_map(|path| Some(path.rsplit_once('.')?.1));
         let languages = named.chain(extensions).filter_map(language).collect();
         Self {
-            sequence: words(text).map(stem).collect(),
+            subject: words(subject).map(stem).collect(),
+            details: words(details).map(stem).collect(),
+            subject_words,
             openings: telling.iter().copied().map(opening).collect(),
             words: telling,
             by_stem,
@@ -227,7 +238,8 @@ impl<'a> QueryTerms<'a> {
         weights: &[f64],
     ) -> Option<(f64, Vec<Reason>)> {
         let (mut points, mut reasons, mut telling) = (0.0, Vec::new(), 0);
-        for ((word, field), weight) in self.words.iter().zip(found).zip(weights) {
+        let matches = self.words.iter().zip(found).zip(weights).enumerate();
+        for (index, ((word, field), weight)) in matches {
             let (worth, reason): (f64, fn(String) -> Reason) = match field {
                 Some(Field::Name) => (3.0, Reason::Name),
                 Some(Field::Triggers) => (2.0, Reason::Triggers),
@@ -235,13 +247,13 @@ impl<'a> QueryTerms<'a> {
                 None => continue,
             };
             points += worth * weight;
-            telling += usize::from(!is_generic(stem(word)));
+            telling += usize::from(index < self.subject_words && !is_generic(stem(word)));
             reasons.push(reason((*word).to_owned()));
         }
         let mut convincing =
             telling >= 2 || (found.contains(&Some(Field::Name)) && self.names(header));
 
-        if let Some(trigger) = header.triggers.iter().find(|trigger| self.has_phrase(trigger)) {
+        if let Some(trigger) = self.trigger_among(&header.triggers) {
             points = LEAST_FOR_A_TRIGGER.max(points);
             convincing = true;
             reasons.extend(trigger.contains([' ', '-']).then(|| Reason::Triggers(trigger.clone())));
@@ -273,10 +285,11 @@ impl<'a> QueryTerms<'a> {
         convincing.then_some((points, reasons))
     }
 
-    /// Whether the request mentions the skill's subject. That is its whole name, or the first
+    /// Whether the request's subject has the skill's. That is its whole name, or the first
     /// specific word of its name if its description has that word too.
     fn names(&self, header: &Header) -> bool {
-        let is_wanted = |word: &str| self.by_stem.contains_key(stem(word));
+        let is_wanted =
+            |word: &str| self.by_stem.get(stem(word)).is_some_and(|at| *at < self.subject_words);
         let subject = subject_of(&header.name).find(|word| language(word).is_none());
         subject.filter(|subject| is_wanted(subject)).is_some_and(|subject| {
             words(&header.name).all(is_wanted)
@@ -284,11 +297,12 @@ impl<'a> QueryTerms<'a> {
         })
     }
 
-    fn has_phrase(&self, phrase: &str) -> bool {
-        let phrase = phrase.to_lowercase();
-        let stems: Vec<_> = words(&phrase).map(stem).collect();
-        let is_telling = stems.len() > 1 || stems.first().is_some_and(|only| !is_generic(only));
-        is_telling && self.sequence.windows(stems.len()).any(|window| window == stems)
+    /// A trigger that the request is about. In the details, one word takes a second trigger.
+    fn trigger_among<'t>(&self, triggers: &'t [String]) -> Option<&'t String> {
+        let in_subject = triggers.iter().find(|trigger| has_phrase(&self.subject, trigger));
+        let in_details = Vec::from_iter(triggers.iter().filter(|it| has_phrase(&self.details, it)));
+        let is_enough = |trigger: &&String| in_details.len() > 1 || words(trigger).count() > 1;
+        in_subject.or_else(|| in_details.iter().copied().find(is_enough))
     }
 
     fn path_within(&self, patterns: &[String]) -> Option<&String> {
@@ -298,6 +312,13 @@ impl<'a> QueryTerms<'a> {
         let covered = Paths::new(patterns).ok()?;
         self.paths.iter().find(|path| covered.contains(path))
     }
+}
+
+fn has_phrase(sequence: &[&str], phrase: &str) -> bool {
+    let phrase = phrase.to_lowercase();
+    let stems: Vec<_> = words(&phrase).map(stem).collect();
+    let is_telling = stems.len() > 1 || stems.first().is_some_and(|only| !is_generic(only));
+    is_telling && sequence.windows(stems.len()).any(|window| window == stems)
 }
 
 fn subject_of(name: &str) -> impl Iterator<Item = &str> {

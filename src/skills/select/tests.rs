@@ -79,6 +79,33 @@ fn name_counts_over_triggers_and_triggers_over_description() {
 }
 
 #[test]
+fn a_word_in_passing_selects_nothing_and_the_same_word_as_the_subject_does() {
+    let mut skills = built_in();
+    skills.push(skill("logging", "description: Levels and fields of logs.\ntriggers: logs"));
+    for (request, expected) in [
+        ("round the total half up; see the CI logs", ""),
+        ("the CI logs show that the total is a cent short", ""),
+        ("fix the rounding of totals that turned up in the CI logs", ""),
+        ("Round totals half up\n\nThe old rule is slow to explain. CI logs are attached.", ""),
+        ("round totals half up, as reported in the migration thread", ""),
+        ("round totals in split_bill() and invoice.retry", ""),
+        ("round totals half up https://ci.example.com/pipeline/7", ""),
+        ("the workers deadlock, according to the CI logs", "concurrency"),
+        ("CI is red", "ci-repair"),
+        ("hide card numbers in the logs", "logging"),
+        ("rotate the audit logs", "logging"),
+        ("Please fix this.\nThe workers deadlock.", "concurrency"),
+        ("Orders vanish\n\nIt is a race condition.", "concurrency"),
+    ] {
+        assert_eq!(
+            ranked(&skills, request, &Overrides::default()).join(" "),
+            expected,
+            "{request}"
+        );
+    }
+}
+
+#[test]
 fn languages_and_paths_in_scope_count() {
     let skills = [
         skill("queues-rust", "description: Bounded queues and workers."),

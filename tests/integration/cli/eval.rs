@@ -38,11 +38,12 @@ fn hits_misses_and_false_alarms_are_counted() {
 
     let json = project.run_with(&critic, &["eval", "../cases", "--format", "json"]).exits(0).json();
     assert_eq!([&json["precision"], &json["recall"], &json["reproduced"]], [0.5, 1.0 / 3.0, 0.5]);
+    assert_eq!([&json["false_findings"], &json["total"]["clean"]], [1, 2]);
     assert_eq!(json["cases"][2]["name"], "false-alarm");
     assert_eq!(json["cases"][2]["score"]["correct"], 0);
 
     let text = project.run_with(&critic, &["eval", "../cases/caught"]).exits(0);
-    text.says("found 1 of 1").says("100% (1 of 1 fault)").says("model-labelled");
+    text.says("found 1 of 1").says("100% (1 of 1 fault)").says("model-labelled").says("Cost");
 }
 
 #[test]

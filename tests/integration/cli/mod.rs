@@ -6,6 +6,7 @@ mod bad_input;
 mod checkouts;
 mod demo;
 mod eval;
+mod eval_history;
 mod gate;
 mod interruptions;
 mod large_changes;
