@@ -87,8 +87,9 @@ pub fn build(args: &EvalArgs, engine: &Engine, context: &AppContext) -> Result<E
             &json!({ "schema": SCHEMA, "buggy": buggy, "clean": clean, "commits": reports }),
         )?,
         Format::Text if buggy == 0 => console::say(&format!(
-            "No case was built: in the last {searched}, no fix has a test that leads to the \
-             commit that brought its bug in. `--last` looks further back."
+            "No case was built: no bug was traced from the last {searched}, which hold {} with \
+             tests. `--last` looks further back.",
+            counted(fixes.len(), "possible repair"),
         ))?,
         Format::Text => console::say(&format!(
             "\nBuilt {} from the last {searched}: {buggy} with a bug and {clean} clean. \

@@ -10,6 +10,8 @@ use crate::domain::{
 /// A place with more lines than this says too little about where a fault is.
 const MAX_LINES: u32 = 40;
 const MAX_PLACES: usize = 4;
+/// A fix often mends one line of a block whose logic is at fault, if the block is this short.
+const MAX_BLOCK_LINES: u32 = 20;
 
 /// The first and the last line.
 type Span = [u32; 2];
@@ -72,7 +74,17 @@ pub fn of_bug(change: &Diff, between: &Diff, fix: &Diff) -> Vec<Place> {
     }
     places.retain(|place| length(place) <= MAX_LINES);
     places.truncate(MAX_PLACES);
+    let block = places.first().and_then(|place| block_around(place, change));
+    places.extend(block.filter(|it| length(it) <= MAX_BLOCK_LINES && !places.contains(it)));
     places
+}
+
+/// From the first to the last line that `change` adds in the hunk that holds `place`.
+fn block_around(place: &Place, change: &Diff) -> Option<Place> {
+    let mut hunks = change.file(&place.path)?.hunks.iter();
+    let hunk = hunks.find(|hunk| hunk.new_range().contains(&place.lines[0]))?;
+    let mut added = hunk.lines.iter().filter(|line| line.old.is_none()).filter_map(|it| it.new);
+    Some(Place { path: place.path.clone(), lines: [added.next()?, added.next_back()?] })
 }
 
 /// The lines before `edits` that became `line`.
@@ -131,11 +143,11 @@ mod tests {
     #[test]
     fn the_fixed_lines_are_followed_back_to_the_change() {
         for (change, between, fix, expected) in [
-            (".+++.", ".....", "..-+..", vec![[3, 3]]),
-            (".+++.", "++.....", "....-+..", vec![[3, 3]]),
-            (".+++.", "-....", ".-+..", vec![[3, 3]]),
+            (".+++.", ".....", "..-+..", vec![[3, 3], [2, 4]]),
+            (".+++.", "++.....", "....-+..", vec![[3, 3], [2, 4]]),
+            (".+++.", "-....", ".-+..", vec![[3, 3], [2, 4]]),
             // The line was formatted anew in between.
-            (".+++.", "..-++..", "...-+..", vec![[3, 3]]),
+            (".+++.", "..-++..", "...-+..", vec![[3, 3], [2, 4]]),
             // The change dropped a guard, and the fix puts it back.
             ("..-..+", ".....", "..+...", vec![[2, 3]]),
             ("+....-", ".....", ".....+", vec![[5, 5]]),

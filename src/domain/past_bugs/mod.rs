@@ -3,7 +3,22 @@
 pub mod lines;
 pub mod search;
 
-use super::{eval::Expected, replay::Commit, suite::TestId};
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::{eval::Expected, kind::Kind, replay::Commit, suite::TestId, text::pattern};
+
+static MENDS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)\b((bug|hot)?fix(e[sd]|ing)?|bugs?|regressions?)\b"));
+
+/// Whether a commit's message says that it fixes something.
+pub fn says_it_fixes(commit: &Commit) -> bool {
+    match Kind::of(&commit.message) {
+        Kind::Change => MENDS.is_match(commit.subject()),
+        kind => kind == Kind::Bugfix,
+    }
+}
 
 /// A commit that a case is made of.
 #[derive(Debug, Clone)]

@@ -49,7 +49,7 @@ pub struct Excerpts {
 }
 
 impl Excerpts {
-    pub fn wants(&self, relation: Relation, symbol: &str) -> bool {
+    fn wants(&self, relation: Relation, symbol: &str) -> bool {
         let most = if relation == Relation::Test { MAX_TESTS_PER_SYMBOL } else { MAX_PER_SYMBOL };
         self.counts.get(&(relation, symbol.to_owned())).is_none_or(|count| *count < most)
     }
@@ -66,9 +66,12 @@ impl Excerpts {
         lines: RangeInclusive<u32>,
     ) {
         let (line, count) = (*lines.start(), length(&lines).min(MAX_LINES));
+        if !self.wants(relation, symbol) || self.shows(file, line) {
+            return;
+        }
         let text = file.text.lines().skip(line as usize - 1).take(count as usize);
         let text = Vec::from_iter(text).join("\n");
-        if !self.wants(relation, symbol) || self.shows(file, line) || text.trim().is_empty() {
+        if text.trim().is_empty() {
             return;
         }
         let (symbol, path) = (symbol.to_owned(), file.path.clone());

@@ -112,7 +112,8 @@ fn read_function<'a>(node: &Node<'a>, reader: &mut Reader<'a>) {
     let is = |mark: &str| {
         whole.children().any(|it| it.kind() == "decorator" && it.text().ends_with(mark))
     };
-    let (name, returns) = (field_text(node, "name"), instance(node, "return_type"));
+    let name = field_text(node, "name");
+    let returns = instance(node, "return_type").or_else(|| Reference::returned_by(node, reference));
     if let Some(class) = class.clone().filter(|_| is("property")) {
         reader.field(class, &name, returns.clone());
     }

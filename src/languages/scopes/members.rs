@@ -73,7 +73,10 @@ impl Resolver<'_> {
             let ancestors = self.ancestors(&of);
             let mut inherited = ancestors.iter().map(|it| self.members(it, name));
             let Some(inherited) = inherited.find(|it| !it.is_empty()) else {
-                return self.as_removed(slice::from_ref(&of.file.path), name, rest);
+                // A type that inherits from another package's may have the member from there.
+                let is_known = self.members(&of, PARENT).len() <= ancestors.len();
+                let removed = self.as_removed(slice::from_ref(&of.file.path), name, rest);
+                return removed.filter(|_| is_known && !is_constructor(&of, name));
             };
             members = inherited;
         }
@@ -136,8 +139,12 @@ impl Resolver<'_> {
 
 impl Symbol {
     pub fn is_constructor(&self) -> bool {
-        self.file.language.rules().constructor == Some(self.name.as_str())
+        is_constructor(self, &self.name)
     }
+}
+
+fn is_constructor(beside: &Symbol, name: &str) -> bool {
+    beside.file.language.rules().constructor == Some(name)
 }
 
 fn as_method((file, index): &Found, name: &str) -> Option<Symbol> {

@@ -89,6 +89,13 @@ impl Reference {
         }
     }
 
+    /// What the function `node` returns in its last statement, as `read` reads it.
+    pub fn returned_by(node: &Node, read: fn(&Node) -> Option<Self>) -> Option<Self> {
+        let last =
+            parts(&node.field("body")?).pop().filter(|it| it.kind() == "return_statement")?;
+        read(parts(&last).first()?)
+    }
+
     /// Reads the kinds of node that the grammars have in common, with `inner` for their parts.
     pub fn common(node: &Node, inner: fn(&Node) -> Option<Self>) -> Option<Self> {
         let field = |name| inner(&node.field(name)?);

@@ -11,7 +11,7 @@ use crate::{
         evidence::{Results, TreeRun},
         id::Sha,
         kind::Kind,
-        past_bugs::{PastChange, lines},
+        past_bugs::{PastChange, lines, says_it_fixes},
         replay::Commit,
     },
     languages::paths::file_name,
@@ -57,7 +57,7 @@ impl Clean<'_> {
         let (commit, repo) = (&self.commits[index], &self.bench.repo);
         let change = self.bench.change_of(commit)?;
         let size = change.stats().added + change.stats().removed;
-        if Kind::of(&commit.message) == Kind::Bugfix || !(1..=MAX_CLEAN_LINES).contains(&size) {
+        if says_it_fixes(commit) || !(1..=MAX_CLEAN_LINES).contains(&size) {
             return Ok(false);
         }
         for bug in buggy {

@@ -15,7 +15,7 @@ use crate::{
     domain::{
         id::Sha,
         kind::Kind,
-        past_bugs::{PastBug, PastChange, Skip},
+        past_bugs::{PastBug, PastChange, Skip, says_it_fixes},
         replay::Commit,
     },
     floor::NewTests,
@@ -65,13 +65,12 @@ impl Past {
         let (repo, mut fixes) = (&self.bench.repo, Vec::new());
         for commit in &self.commits {
             self.bench.check_cancelled()?;
-            let kind = Kind::of(&commit.message);
-            if !matches!(kind, Kind::Bugfix | Kind::Change) {
+            if !matches!(Kind::of(&commit.message), Kind::Bugfix | Kind::Change) {
                 continue;
             }
             let diff = repo.diff(&commit.parent, &commit.id)?;
             let mut of_tests = diff.files.iter().filter(|file| role(&file.path) == Role::Test);
-            let is_fix = kind == Kind::Bugfix || of_tests.all(|file| file.removed().count() == 0);
+            let is_fix = says_it_fixes(commit) || of_tests.all(|file| file.removed().count() == 0);
             if is_fix
                 && !self.bench.product(diff.clone(), &commit.id)?.is_empty()
                 && let Some(tests) = NewTests::of(repo, commit, &diff)?
@@ -79,7 +78,7 @@ impl Past {
                 fixes.push(Fix { commit: commit.clone(), tests });
             }
         }
-        fixes.sort_by_key(|fix| Kind::of(&fix.commit.message) != Kind::Bugfix);
+        fixes.sort_by_key(|fix| !says_it_fixes(&fix.commit));
         Ok(fixes)
     }
 

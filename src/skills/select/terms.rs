@@ -14,9 +14,9 @@ const FILLER: &str = "a about after all also an and any are as ask asked asks at
 const GENERIC: &str = "add app application best bug build button call change check class clean code command common correct \
     create current data default delete document edit empty error existing expert fail feature field file find first fix format \
     function generate guide habits handle help helper implement improve input issue item last line list load make manage \
-    method missing module move name new number option output page pattern practice print problem process project read remove \
+    method missing module move name new number option output package page pattern practice print problem process project read remove \
     rename replace request result return review right run second set show simple start support task test text time tool \
-    type update value work workflow write wrong";
+    type update value version work workflow write wrong";
 
 /// The suffixes that stemming removes, longest first. [`SHORTEST_STEM`] bytes must remain, so that
 /// different words keep different stems.

@@ -76,6 +76,7 @@ pub fn read_definition(node: &Node, kind: DefinitionKind, reader: &mut Reader) {
     let this = place.map(|(name, place)| {
         let name = if name == DEFAULT && !own_name.is_empty() { own_name.clone() } else { name };
         let returns = named(node, "return_type").map(Reference::instance);
+        let returns = returns.or_else(|| Reference::returned_by(node, reference));
         reader.define(node, (name, kind), place, returns)
     });
     if node.kind() == "function_expression" || node.kind() == "class" {
