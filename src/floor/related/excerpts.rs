@@ -49,7 +49,7 @@ pub struct Excerpts {
 }
 
 impl Excerpts {
-    fn wants(&self, relation: Relation, symbol: &str) -> bool {
+    pub fn wants(&self, relation: Relation, symbol: &str) -> bool {
         let most = if relation == Relation::Test { MAX_TESTS_PER_SYMBOL } else { MAX_PER_SYMBOL };
         self.counts.get(&(relation, symbol.to_owned())).is_none_or(|count| *count < most)
     }

@@ -123,11 +123,13 @@ impl<'a> Search<'a> {
         for call in &file.scopes.calls {
             let line = *call.lines.start();
             let may_fit = self.names.contains(call.name()) || file.scopes.may_be_alias(call.name());
-            if may_fit && !self.is_shown(&file, &(line..=line)) {
-                let relation = if line < tests { Relation::Caller } else { Relation::Test };
-                if let Some(name) = self.target_of(&file, call) {
-                    self.excerpts.add(relation, &name, &file, self.surroundings(&file, line));
-                }
+            let relation = if line < tests { Relation::Caller } else { Relation::Test };
+            if may_fit
+                && self.excerpts.wants(relation, call.name())
+                && !self.is_shown(&file, &(line..=line))
+                && let Some(name) = self.target_of(&file, call)
+            {
+                self.excerpts.add(relation, &name, &file, self.surroundings(&file, line));
             }
         }
         for index in 0..file.scopes.definitions.len() {
