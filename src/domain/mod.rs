@@ -23,6 +23,7 @@ mod lens;
 pub mod memory;
 pub mod outline;
 pub mod overview;
+pub mod past_bugs;
 pub mod policy;
 pub mod progress;
 pub mod proposal;

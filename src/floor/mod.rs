@@ -18,6 +18,7 @@ pub mod lenses;
 mod merge;
 mod mixed_trees;
 mod out_of_time;
+mod past;
 mod related;
 mod related_failures;
 mod reproduce;
@@ -45,6 +46,7 @@ pub use self::{
     examination::{Examination, Lensed},
     hold::LastReview,
     inputs::Inputs,
+    past::NewTests,
 };
 use self::{
     choice::RecipeChoices, out_of_time::OutOfTime, related::Excerpt, suite_runner::SuiteRunner,
@@ -59,7 +61,7 @@ use crate::{
         request::Request,
     },
     git::Worktree,
-    languages::syntax::symbols::SymbolCache,
+    languages::scopes::ScopeCache,
     project::{self, Candidates, Commits, Environment, Environments, Folders, Recipe},
     sandbox::TimeLimit,
 };
@@ -72,7 +74,7 @@ pub struct Floor {
     choices: RecipeChoices,
     memory: cache::Memory,
     time_limit: TimeLimit,
-    symbols: SymbolCache,
+    symbols: ScopeCache,
     hold_before: OnceLock<Result<Hold, Uncoverable>>,
 }
 
@@ -94,7 +96,7 @@ impl Floor {
         }
     }
 
-    /// Definitions and callers of the symbols that `diff` changes, with at most `byte_cap` of text.
+    /// The callers, callees and overrides of what `diff` changes, with at most `byte_cap` of text.
     pub fn related(&self, head: &Sha, diff: &Diff, byte_cap: usize) -> Result<Vec<Excerpt>> {
         related::related(&self.inputs.repo, head, diff, &self.symbols, byte_cap)
     }

@@ -16,6 +16,7 @@ mod last_review;
 mod memory;
 mod order;
 mod outcome;
+mod past_bugs;
 mod pause;
 mod question;
 mod repair;
@@ -34,6 +35,7 @@ pub use self::{
     memory::{MemoryStore, NotStored},
     order::{AtlasOrder, Coders},
     outcome::RunOutcome,
+    past_bugs::Past,
     pause::{Paused, Wait, approve_plan},
     question::{Question, answer},
     repair::conflicts::replay as replay_merge,

@@ -7,6 +7,7 @@ mod checkouts;
 mod conflicts;
 mod demo;
 mod eval;
+mod eval_history;
 mod fix;
 mod fix_coverage;
 mod gate;
