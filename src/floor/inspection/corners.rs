@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 
 use super::{
+    dropped_errors,
     special_cases::SpecialCases,
     versions::{Versions, corner},
     wishes::{Wishes, is_todo},
@@ -82,6 +83,10 @@ impl Corners {
                 self.sites.push((site, found, added.range(lines_of(node)).next().is_some()));
             }
         });
+        for line in dropped_errors::lines(versions, &added) {
+            let found = corner(CornerKind::SwallowedError, &file.path, &lines, line);
+            self.sites.push((Site::Handler, found, true));
+        }
         self.special_cases.add(versions, old_branches, branches, &added);
     }
 

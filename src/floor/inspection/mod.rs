@@ -2,6 +2,7 @@
 //! which new names its tests rest on.
 
 mod corners;
+mod dropped_errors;
 mod edits;
 mod new_names;
 mod removed_names;

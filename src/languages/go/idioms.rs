@@ -7,8 +7,8 @@ use regex::Regex;
 use super::Go;
 use crate::languages::{
     idioms::{
-        Aside, Branch, Idioms, above, field_text, function_in, ignores, is_any, parts, statements,
-        stubs::UNIMPLEMENTED,
+        Aside, Branch, ErrorUse, Idioms, above, field_text, function_in, ignores, is_any, parts,
+        statements, stubs::UNIMPLEMENTED,
     },
     pattern,
     syntax::Node,
@@ -80,6 +80,20 @@ impl Idioms for Go {
         }
     }
 
+    fn error_of_call(&self, node: &Node, around: &[Node]) -> Option<ErrorUse> {
+        (node.kind() == "call_expression" && can_fail(function_in(around)?)).then_some(())?;
+        let (values, statement) = (above(around, 1)?, above(around, 2)?);
+        (values.kind() == "expression_list" && parts(values).len() == 1).then_some(())?;
+        if statement.kind() == "return_statement" {
+            return Some(ErrorUse::Kept);
+        }
+        match &*parts(&statement.field("left")?).pop()?.text() {
+            "err" => Some(ErrorUse::Kept),
+            "_" => Some(ErrorUse::Discarded),
+            _ => None,
+        }
+    }
+
     fn unusual_branch<'a>(&self, node: &Node<'a>, around: &[Node<'a>]) -> Option<Branch<'a>> {
         (node.kind() == "expression_case").then_some(())?;
         let (subject, values) = (above(around, 1)?.field("value"), node.field("value")?);
@@ -92,7 +106,10 @@ impl Idioms for Go {
 /// Whether `body` returns no error from a function that could. A callback does so to carry on.
 fn reports_success(body: &Node, around: &[Node]) -> bool {
     let function = function_in(around).filter(|it| it.kind() != "func_literal");
-    let results = function.map(|it| field_text(it, "result")).unwrap_or_default();
     let returns_nil = |it: &Node| it.kind() == "return_statement" && it.text().ends_with(" nil");
-    results.trim_end_matches(')').ends_with("error") && statements(body).iter().all(returns_nil)
+    function.is_some_and(can_fail) && statements(body).iter().all(returns_nil)
+}
+
+fn can_fail(function: &Node) -> bool {
+    field_text(function, "result").trim_end_matches(')').ends_with("error")
 }

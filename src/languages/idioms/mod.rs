@@ -52,6 +52,12 @@ pub trait Idioms {
         false
     }
 
+    /// What becomes of the error of the call `node`, where errors are values and the function around
+    /// the call can return one.
+    fn error_of_call(&self, _node: &Node, _around: &[Node]) -> Option<ErrorUse> {
+        None
+    }
+
     /// The branch that `node` is, if its grammar has no `condition` and `consequence` for it.
     fn unusual_branch<'a>(&self, _node: &Node<'a>, _around: &[Node<'a>]) -> Option<Branch<'a>> {
         None
@@ -66,6 +72,12 @@ pub enum Aside {
     Logging,
     Import,
     Test,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ErrorUse {
+    Kept,
+    Discarded,
 }
 
 /// Code that runs only if a test holds.

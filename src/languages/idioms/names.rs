@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{above, field_text, is_any, parts, source::Source};
+use super::{above, field_text, function_in, is_any, parts, source::Source};
 use crate::languages::{
     modules::Taken,
     syntax::{Node, lines_of},
@@ -123,7 +123,9 @@ impl Names {
             Some(receiver) => {
                 self.add_use(name, node, Through::Value(receiver.text().into_owned()))
             }
-            None if is_any(parent, &READERS) => self.add_use(name, node, Through::Scope),
+            None if is_any(parent, &READERS) || is_called_in_a_macro(node, around) => {
+                self.add_use(name, node, Through::Scope)
+            }
             None => _ = self.bound.insert(name),
         }
     }
@@ -131,4 +133,14 @@ impl Names {
     fn add_use(&mut self, name: String, node: &Node, through: Through) {
         self.uses.push(Use { name, line: *lines_of(node).start(), through });
     }
+}
+
+/// A macro's arguments are bare tokens, so there a call is a name with parentheses after it.
+fn is_called_in_a_macro(name: &Node, around: &[Node]) -> bool {
+    let opens_a_value =
+        |before: Node| !before.is_named() && !is_any(&before, &[".", "::", "fn", "struct", "#"]);
+    above(around, 1).is_some_and(|it| it.kind() == "token_tree")
+        && function_in(around).is_some()
+        && name.prev().is_some_and(opens_a_value)
+        && name.next().and_then(|it| it.child(0)).is_some_and(|it| it.kind() == "(")
 }

@@ -6,7 +6,10 @@ use regex::Regex;
 
 use super::Rust;
 use crate::languages::{
-    idioms::{Aside, Branch, Idioms, above, field_text, function_in, is_any, stubs::UNIMPLEMENTED},
+    idioms::{
+        Aside, Branch, ErrorUse, Idioms, above, field_text, function_in, is_any,
+        stubs::UNIMPLEMENTED,
+    },
     pattern,
     syntax::Node,
 };
@@ -96,6 +99,22 @@ impl Idioms for Rust {
                 ) && callee.is_some_and(|it| it.text().ends_with("catch_unwind"))
             }
             _ => false,
+        }
+    }
+
+    fn error_of_call(&self, node: &Node, around: &[Node]) -> Option<ErrorUse> {
+        let can_fail = |function: &Node| field_text(function, "return_type").contains("Result");
+        (node.kind() == "call_expression" && can_fail(function_in(around)?)).then_some(())?;
+        let parent = above(around, 1)?;
+        match (&*parent.kind(), field_text(parent, "field").as_str()) {
+            _ if ASKS.is_match(&node.text()) => None,
+            ("try_expression", _) | (_, "map_err") => Some(ErrorUse::Kept),
+            ("block", _) if above(around, 2)?.kind() == "function_item" => Some(ErrorUse::Kept),
+            (_, "ok" | "unwrap_or" | "unwrap_or_default") => Some(ErrorUse::Discarded),
+            ("let_declaration", _) if field_text(parent, "pattern") == "_" => {
+                Some(ErrorUse::Discarded)
+            }
+            _ => None,
         }
     }
 

@@ -82,6 +82,8 @@ fn rust() {
             [NEW, "src/tax.rs", USER, "src/tax.rs:1"],
             ["pub use crate::other::cost;\n", "src/tax.rs", USER, ""],
             [NEW, "other/src/tax.rs", USER, ""],
+            ["fn f() { dbg!(1, cost()); }\n", "src/tax.rs", "", "src/money.rs:1"],
+            ["fn f() { dbg!(it.cost(), tax::cost()); }\n", "src/tax.rs", "", ""],
         ],
     );
 }
