@@ -17,6 +17,7 @@ pub fn feedback(receipt: &Receipt) -> Option<String> {
             Some(Rule::TestRemoved | Rule::TestWeakened | Rule::PinnedBehaviour) => {
                 about_tests = true
             }
+            Some(Rule::UntestedLines | Rule::MutantSurvives) => about_tests = true,
             Some(Rule::NoProof) => lacks_proof = true,
             Some(Rule::Corner(kind)) => _ = allowances.insert(kind.allowance()?),
             _ if finding.rule == "out-of-scope" => outside.extend(&finding.path),

@@ -46,13 +46,13 @@ pub fn revise(
     match pending {
         Pending::Paused(paused) => {
             request.text = format!("{}\n\n{prose}", request.text).trim_end().to_owned();
-            let order = AtlasOrder { base, request, ..paused.order.clone() };
+            let order = AtlasOrder { base, ..paused.order.clone().asking(request) };
             replace_paused(branch, Launch::New(&order), Some(&paused.run))
         }
         Pending::Proposal(old) => {
             request.remarks.extend((!prose.is_empty()).then(|| prose.clone()));
-            let order = AtlasOrder::revising(&old.receipt, base, feedback);
-            let order = AtlasOrder { request, background, asker: decision.by.clone(), ..order };
+            let order = AtlasOrder::revising(&old.receipt, base, feedback).asking(request);
+            let order = AtlasOrder { background, asker: decision.by.clone(), ..order };
             let end = replace_proposal(branch, old, &order, decision)?;
             let diff = branch.repo().diff(&old.receipt.base, old.receipt.examined())?;
             let lesson = Lesson::feedback(&branch.scrub(&prose), &Vec::from_iter(diff.paths()));

@@ -93,6 +93,13 @@ impl AtlasOrder {
         }
     }
 
+    /// This order with the fields of a `revise`. Another task list makes it a weave of that list.
+    pub fn asking(self, request: Request) -> Self {
+        let coders =
+            if request.tasks == self.request.tasks { self.coders } else { Coders::Several };
+        Self { coders, request, ..self }
+    }
+
     pub fn kind(&self) -> RunKind {
         match self.coders {
             Coders::One => RunKind::Atlas,

@@ -25,6 +25,7 @@ const UNWANTED: &str = "deprecated deprecation deprecations unused dead obsolete
 /// The phrases with which a maintainer accepts a loss. The files follow.
 pub const ACCEPT_REMOVED: &str = "accept the removed tests in";
 pub const ACCEPT_WEAKER: &str = "accept the weaker checks in";
+pub const ACCEPT_UNTESTED: &str = "accept the untested code in";
 
 pub(super) struct Asks {
     pub updates_tests: bool,
@@ -141,7 +142,7 @@ impl Asks {
     }
 
     /// Whether `phrase` is followed by `path`, or by a folder that holds it.
-    fn accepts(&self, phrase: &str, path: &str) -> bool {
+    pub fn accepts(&self, phrase: &str, path: &str) -> bool {
         let path = path.to_lowercase();
         let holds = |entry: &str| entry == "*" || path.starts_with(&format!("{entry}/"));
         let mut lists = self.sentences.iter().filter_map(|it| it.strip_prefix(phrase));

@@ -19,8 +19,12 @@ pub struct Hold {
     pub mutants: Vec<Mutant>,
     /// The tests that fail without the change and run none of the changed code, if all do so.
     pub idle: BTreeSet<TestId>,
-    /// The tests that stop passing once the probes are in. They may hold anything, so nothing blocks.
+    /// The tests that stop passing once the probes are in. They count only as far as they get.
     pub disturbed: BTreeSet<TestId>,
+    /// For each file, the functions that a disturbed test from before the change may go on to hold.
+    /// Nothing in them blocks.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub in_doubt: BTreeMap<String, BTreeSet<String>>,
     /// What could not be measured, as whole sentences.
     pub unmeasured: Vec<String>,
 }

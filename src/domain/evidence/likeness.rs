@@ -48,7 +48,7 @@ pub(super) fn is_assertion(error: &str) -> bool {
 }
 
 /// Whether two messages of one test report the same failure.
-pub(super) fn read_alike(one: &str, other: &str) -> bool {
+pub fn read_alike(one: &str, other: &str) -> bool {
     gist(one) == gist(other) || error_outline(one).is_some_and(|error| error == outline(other))
 }
 

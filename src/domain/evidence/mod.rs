@@ -52,6 +52,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::{
     judge::Rule,
+    likeness::read_alike,
     repeats::{Outcomes, Repeats},
     results::Results,
     rules::Rules,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::asks::{ACCEPT_REMOVED, ACCEPT_WEAKER};
+use super::asks::{ACCEPT_REMOVED, ACCEPT_UNTESTED, ACCEPT_WEAKER};
 
 /// A longer list of files is given as their folders.
 const MAX_LIST_BYTES: usize = 120;
@@ -13,6 +13,8 @@ pub struct Objections {
     pub(super) removed: BTreeSet<String>,
     /// The files whose tests check less.
     pub(super) weakened: BTreeSet<String>,
+    /// The files with changed code that the tests do not run, or do not hold.
+    pub(super) untested: BTreeSet<String>,
     /// What `rewrite_tests:` would have to list.
     pub(super) rewritten: Vec<String>,
     /// Whether every test that fails in its old form is as strict as before, and lacks only leave.
@@ -24,7 +26,11 @@ pub struct Objections {
 impl Objections {
     /// The parts of a `revise` that accepts them all.
     pub fn acceptance(&self) -> Vec<String> {
-        let sentences = [(ACCEPT_REMOVED, &self.removed), (ACCEPT_WEAKER, &self.weakened)];
+        let sentences = [
+            (ACCEPT_REMOVED, &self.removed),
+            (ACCEPT_WEAKER, &self.weakened),
+            (ACCEPT_UNTESTED, &self.untested),
+        ];
         let sentences = sentences.into_iter().filter(|(_, files)| !files.is_empty());
         let sentences = sentences.map(|(phrase, files)| format!("{phrase} {};", listed(files)));
         let field = (!self.rewritten.is_empty()).then(|| rewrite_field(&self.rewritten));

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
     Rule,
+    asks::{ACCEPT_UNTESTED, Asks},
     exemption::Fit,
     hold::{Hold, Mutant, MutantFate, Unrun},
     judge::{Analysis, Judgement},
@@ -22,6 +23,36 @@ const MAX_FINER: (usize, usize) = (3, 10);
 const ADD_A_TEST: &str =
     "Add a test that runs this code and checks what it does, or remove the code.";
 
+/// How much it matters that the tests do not hold a piece of code.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Standing {
+    /// A candidate is refused for it.
+    Binding,
+    /// A candidate's coder is told of it.
+    Advice,
+    /// A maintainer has accepted the candidate's code as it is.
+    Accepted,
+    PullRequest,
+}
+
+impl Standing {
+    fn of_unrun_lines(self) -> Severity {
+        match self {
+            Self::Binding => Severity::High,
+            Self::Advice => Severity::Medium,
+            Self::Accepted | Self::PullRequest => Severity::Low,
+        }
+    }
+
+    fn of_survivor(self, mutant: &Mutant) -> Severity {
+        match (self, mutant.is_whole_function()) {
+            (Self::Binding, true) => Severity::High,
+            (Self::Accepted, _) | (Self::PullRequest, false) => Severity::Low,
+            _ => Severity::Medium,
+        }
+    }
+}
+
 impl Analysis<'_> {
     pub(super) fn check_hold(&self, judgement: &mut Judgement) {
         let Some(hold) =
@@ -31,36 +62,52 @@ impl Analysis<'_> {
         };
         // Where a test is the wrong tool, as for a linter's warning, none has to run the lines.
         let needs_tests = self.fit() != Fit::NeedsNoTest;
-        let is_binding = self.is_candidate() && hold.is_binding() && needs_tests;
-        let [coarse, unrun, finer] = match (is_binding, self.is_candidate()) {
-            (true, _) => [Severity::High, Severity::High, Severity::Medium],
-            (false, true) => [Severity::Medium; 3],
-            (false, false) => [Severity::Medium, Severity::Low, Severity::Low],
+        let asks = Asks::of(self.terms.request);
+        let standing = |path: &str, function: &str| {
+            let is_in_doubt = hold.in_doubt.get(path).is_some_and(|it| it.contains(function));
+            if !self.is_candidate() {
+                Standing::PullRequest
+            } else if asks.accepts(ACCEPT_UNTESTED, path) {
+                Standing::Accepted
+            } else if hold.is_advice || is_in_doubt || !needs_tests {
+                Standing::Advice
+            } else {
+                Standing::Binding
+            }
         };
-        judgement.findings.extend(untested(hold, unrun));
+
+        let mut findings = untested(hold, |it| standing(&it.path, &it.function).of_unrun_lines());
         let (whole, small): (Vec<_>, Vec<_>) =
             hold.with(MutantFate::Survived).partition(|mutant| mutant.is_whole_function());
         let shown = if self.is_candidate() { MAX_FINER.1 } else { MAX_FINER.0 };
-        judgement.findings.extend(whole.iter().map(|mutant| mutant.finding(coarse)));
-        judgement.findings.extend(small.iter().take(shown).map(|mutant| mutant.finding(finer)));
+        let survivors = whole.into_iter().chain(small.into_iter().take(shown));
+        findings.extend(
+            survivors.map(|it| it.finding(standing(&it.path, &it.function).of_survivor(it))),
+        );
+        let refused = findings.iter().filter(|finding| finding.blocks());
+        judgement.objections.untested.extend(refused.filter_map(|finding| finding.path.clone()));
+        let paths = findings.iter().filter_map(|finding| finding.path.clone());
+        let accepted =
+            BTreeSet::from_iter(paths.filter(|it| standing(it, "") == Standing::Accepted));
+        if !accepted.is_empty() {
+            let files = some_of(&Vec::from_iter(accepted));
+            judgement.notes.push(format!("A maintainer accepted the untested code in {files}."));
+        }
+        judgement.findings.append(&mut findings);
 
-        let untried = hold.with(MutantFate::Untried).filter(|mutant| mutant.is_whole_function());
+        let is_awaited = |it: &&Mutant| {
+            it.is_whole_function() && standing(&it.path, &it.function) == Standing::Binding
+        };
+        let untried = hold.with(MutantFate::Untried).filter(is_awaited);
         let untried = Vec::from_iter(untried.map(|mutant| &mutant.function));
-        if is_binding && !untried.is_empty() {
+        if !untried.is_empty() {
             judgement.gap(format!(
                 "There was no time to find out whether the tests would notice a wrong result from \
                  {}. Raise `verify.mutation_seconds`.",
                 some_of(&untried)
             ));
         }
-        if !hold.disturbed.is_empty() {
-            let tests = Vec::from_iter(hold.disturbed.iter().map(|id| id.as_str()));
-            judgement.notes.push(format!(
-                "These tests do not pass with probes in the changed code, so what they run and \
-                 catch is not counted: {}.",
-                some_of(&tests)
-            ));
-        }
+        judgement.notes.extend(hold.note_on_disturbed_tests());
         judgement.notes.extend_from_slice(&hold.unmeasured);
         if needs_tests {
             self.check_idle_proof(hold, judgement);
@@ -81,21 +128,38 @@ impl Analysis<'_> {
 }
 
 impl Hold {
-    /// Whether these results can block a candidate.
-    pub fn is_binding(&self) -> bool {
-        !self.is_advice && self.disturbed.is_empty()
+    fn note_on_disturbed_tests(&self) -> Option<String> {
+        let tests = Vec::from_iter(self.disturbed.iter().map(|id| id.as_str()));
+        (!tests.is_empty()).then(|| {
+            format!(
+                "These tests fail with probes in the changed code, so they count only up to their \
+                 first failed check: {}.",
+                some_of(&tests)
+            )
+        })
     }
 }
 
-fn untested(hold: &Hold, severity: Severity) -> Vec<Finding> {
-    if hold.unrun.len() <= MAX_STRETCHES {
-        return hold.unrun.iter().map(|stretch| stretch.finding(severity)).collect();
+fn untested(hold: &Hold, severity: impl Fn(&Unrun) -> Severity) -> Vec<Finding> {
+    let mut findings = match hold.unrun.len() {
+        ..=MAX_STRETCHES => hold.unrun.iter().map(|it| it.finding(severity(it))).collect(),
+        _ => untested_by_file(hold, severity),
+    };
+    // The coder may think that one of those tests runs the lines.
+    if let Some(note) = hold.note_on_disturbed_tests() {
+        findings.iter_mut().for_each(|finding| finding.body += &format!(" {note}"));
     }
+    findings
+}
+
+fn untested_by_file(hold: &Hold, severity: impl Fn(&Unrun) -> Severity) -> Vec<Finding> {
     let mut files = BTreeMap::<_, Vec<_>>::new();
     for stretch in &hold.unrun {
         files.entry(stretch.path.as_str()).or_default().push(stretch);
     }
     let of_file = |(path, stretches): (&str, Vec<&Unrun>)| {
+        let blocks = stretches.iter().any(|it| severity(it) == Severity::High);
+        let severity = if blocks { Severity::High } else { severity(stretches[0]) };
         let lines = BTreeSet::from_iter(stretches.iter().flat_map(|it| &it.lines));
         let listed =
             stretches.iter().map(|it| format!("{} in {}: {}", it.span(), it.function, it.code));

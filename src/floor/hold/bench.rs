@@ -4,6 +4,7 @@ use std::{
     collections::{BTreeMap, BTreeSet},
     fs,
     path::PathBuf,
+    time::{Duration, Instant},
 };
 
 use anyhow::Result;
@@ -38,6 +39,8 @@ pub(super) struct Bench<'a> {
     suites: &'a [SuiteRun],
     /// Whether each part of a command like `lint && test` runs, whatever became of the one before.
     pub is_forgiving: bool,
+    /// How long it took to set up.
+    pub cost: Duration,
     checkout: ReadyCheckout,
     snapshot: Option<Snapshot>,
     folder: TempDir,
@@ -62,6 +65,7 @@ impl<'a> Bench<'a> {
         head: &Sha,
         suites: &'a [SuiteRun],
     ) -> Result<Option<Self>> {
+        let began = Instant::now();
         let folder = TempDir::with_prefix_in("probes-", runner.inputs.scratch.canonicalize()?)?;
         fs::create_dir(folder.path().join("out"))?;
         let commit = runner.inputs.repo.compose(head, &plan.edits(folder.path()))?;
@@ -74,7 +78,8 @@ impl<'a> Bench<'a> {
             runner.run_command(&checkout, &earlier.command, None)?;
         }
         let (suites, snapshot) = (&suites[first..=last], Snapshot::of_tree(&checkout));
-        Ok(Some(Self { runner, suites, is_forgiving: false, checkout, snapshot, folder }))
+        let cost = began.elapsed();
+        Ok(Some(Self { runner, suites, is_forgiving: false, cost, checkout, snapshot, folder }))
     }
 
     /// Runs the tests on the tree as set-up left it. What was built outside the tree stays.

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     domain::{
-        evidence::{Evidence, Results, Selection},
+        evidence::{Evidence, Results, Selection, read_alike},
         id::Sha,
         suite::{LoadError, SuiteRun, TestId, TestOutcome, TestResult},
         text::counted,
@@ -25,44 +25,47 @@ pub(super) struct Control<'a> {
     pub bench: Bench<'a>,
     pub suites: Vec<SuiteRun>,
     pub reached: Reached,
-    head: Results<'a>,
-    /// The tests that passed in every run, so that their failure is a mutant's doing.
+    /// Whether some of the suite has not run.
+    pub is_partial: bool,
+    /// The tests that end alike in every run, so that any other ending is a mutant's doing.
     pub steady: Vec<&'a TestResult>,
-    /// The tests that pass at head, and not here.
-    pub disturbed: BTreeSet<TestId>,
+    /// The tests that pass at head and not here, each with its failure if it was reported.
+    pub disturbed: BTreeMap<&'a TestId, Option<TestResult>>,
+    /// What the tests that did not pass reached in their second run.
+    retried: Reached,
+    head: Results<'a>,
+    /// The tests that pass at head, and are not flaky.
+    expected: Vec<&'a TestResult>,
     /// The steady tests, by each name that a probe may give them.
     names: BTreeMap<&'a str, Vec<&'a TestResult>>,
 }
 
 impl<'a> Control<'a> {
-    /// Takes out of `plan` the mutants that do not build. Returns `None` if the tests do not run
-    /// even then.
+    /// Runs the tests of `first`, or the whole suite unless they all pass. Takes out of `plan` the
+    /// mutants that do not build. Returns `None` if the tests do not run even then.
     pub fn run(
         runner: SuiteRunner<'a>,
         plan: &mut Plan,
         head: &Sha,
         evidence: &'a Evidence,
+        first: Option<&Selection>,
     ) -> Result<Option<Self>> {
         let (results, mut dropped) = (evidence.results(), 0);
         let at_head = evidence.head.as_ref().map_or(&[][..], |run| &run.suites);
         let were_broken = BTreeSet::from_iter(results.load_errors().map(|error| &error.file));
         for _ in 0..MAX_BUILDS {
             let mut errors = Vec::<LoadError>::new();
-            if let Some(mut bench) = Bench::new(runner, plan, head, at_head)? {
-                let (mut suites, mut reached) = bench.run(Setting::default())?;
-                if suites.iter().any(SuiteRun::unexplained_failure)
-                    && bench.has_chained_commands()
-                    && !results.passes().all(|test| passed(&suites, &test.id))
-                {
-                    bench.is_forgiving = true;
-                    (suites, reached) = bench.run(Setting::default())?;
-                }
-                errors.extend(suites.iter().flat_map(|suite| &suite.load_errors).cloned());
+            if let Some(bench) = Bench::new(runner, plan, head, at_head)? {
+                let mut control = Self::new(bench, evidence);
+                control.run_tests(first)?;
+                errors.extend(control.suites.iter().flat_map(|it| &it.load_errors).cloned());
                 errors.retain(|error| !were_broken.contains(&error.file));
                 if errors.is_empty() {
                     let note = format!("{} did not build.", counted(dropped, "deliberate fault"));
                     plan.unmeasured.extend((dropped > 0).then_some(note));
-                    return Self::new(bench, suites, reached, evidence);
+                    // A test may fail only for want of its neighbours.
+                    let is_doubtful = control.is_partial && !control.has_passed(first);
+                    return if is_doubtful { control.widened() } else { control.settled() };
                 }
             }
             match plan.drop_mutants(&errors) {
@@ -73,38 +76,89 @@ impl<'a> Control<'a> {
         Ok(None)
     }
 
-    fn new(
-        bench: Bench<'a>,
-        suites: Vec<SuiteRun>,
-        mut reached: Reached,
-        evidence: &'a Evidence,
-    ) -> Result<Option<Self>> {
+    /// The control for the whole suite, on the same bench.
+    pub fn widened(mut self) -> Result<Option<Self>> {
+        if !self.is_partial {
+            return Ok(Some(self));
+        }
+        self.run_tests(None)?;
+        self.settled()
+    }
+
+    fn new(bench: Bench<'a>, evidence: &'a Evidence) -> Self {
         let (head, flaky) = (evidence.results(), evidence.flaky_tests());
-        let (steady, mut failing): (Vec<_>, Vec<_>) = (head.passes())
-            .filter(|test| !flaky.contains(&test.id))
-            .partition(|test| passed(&suites, &test.id));
-        if steady.is_empty() || suites.iter().any(SuiteRun::was_cut_short) {
+        let expected = head.passes().filter(|test| !flaky.contains(&test.id)).collect();
+        let (suites, reached, is_partial, steady, disturbed, retried, names) = Default::default();
+        Self {
+            bench,
+            suites,
+            reached,
+            is_partial,
+            steady,
+            disturbed,
+            retried,
+            head,
+            expected,
+            names,
+        }
+    }
+
+    fn run_tests(&mut self, selection: Option<&Selection>) -> Result<()> {
+        let setting = Setting { selection, ..Setting::default() };
+        (self.suites, self.reached) = self.bench.run(setting)?;
+        if self.suites.iter().any(SuiteRun::unexplained_failure)
+            && self.bench.has_chained_commands()
+            && !self.bench.is_forgiving
+            && !self.has_passed(selection)
+        {
+            self.bench.is_forgiving = true;
+            (self.suites, self.reached) = self.bench.run(setting)?;
+        }
+        self.is_partial = selection.is_some_and(|it| it.may_have_narrowed(&self.suites));
+        Ok(())
+    }
+
+    /// Whether the run ended, and all the expected tests of `selection` passed.
+    fn has_passed(&self, selection: Option<&Selection>) -> bool {
+        let wanted = selection.map(Selection::wanted_ids);
+        let is_wanted = |id: &&TestId| wanted.as_ref().is_none_or(|it| it.contains(*id));
+        let mut ids = self.expected.iter().map(|test| &test.id).filter(is_wanted);
+        !self.suites.iter().any(SuiteRun::was_cut_short) && ids.all(|id| passed(&self.suites, id))
+    }
+
+    /// Sorts the tests by how they ended.
+    fn settled(mut self) -> Result<Option<Self>> {
+        let (mut steady, failing): (Vec<_>, Vec<_>) =
+            self.expected.iter().copied().partition(|test| passed(&self.suites, &test.id));
+        if steady.is_empty() || self.suites.iter().any(SuiteRun::was_cut_short) {
             return Ok(None);
         }
         // A test that failed by chance must not keep the others' results from counting.
-        if !failing.is_empty() {
-            let selection = selection(&head, &failing);
-            let (again, more) =
-                bench.run(Setting { selection: Some(&selection), ..Setting::default() })?;
-            failing.retain(|test| !passed(&again, &test.id));
-            more.into_iter()
-                .for_each(|(site, notes)| reached.entry(site).or_default().extend(notes));
+        if !self.is_partial && !failing.is_empty() {
+            let (again, reached) = self.run_alone(&failing)?;
+            for (site, notes) in &reached {
+                self.reached.entry(*site).or_default().extend(notes.iter().cloned());
+            }
+            self.retried = reached;
+            for test in failing.into_iter().filter(|test| !passed(&again, &test.id)) {
+                let failure = failure(&again, &test.id);
+                steady.extend(failure.map(|_| test));
+                self.disturbed.insert(&test.id, failure.cloned());
+            }
         }
-        let mut names = BTreeMap::<_, Vec<_>>::new();
+        self.names.clear();
         for &test in &steady {
             let own =
                 [Some(test.id.bare()), test.id.local().split('/').next(), test.file.as_deref()];
             for name in BTreeSet::from_iter(own.into_iter().flatten()) {
-                names.entry(name).or_default().push(test);
+                self.names.entry(name).or_default().push(test);
             }
         }
-        let disturbed = failing.into_iter().map(|test| test.id.clone()).collect();
-        Ok(Some(Self { bench, suites, reached, head, steady, disturbed, names }))
+        Ok(Some(Self { steady, ..self }))
+    }
+
+    fn run_alone(&self, tests: &[&TestResult]) -> Result<(Vec<SuiteRun>, Reached)> {
+        self.bench.run(Setting { selection: Some(&self.selection(tests)), ..Setting::default() })
     }
 
     /// The steady tests that are known to reach `site`, and whether no other test does.
@@ -117,8 +171,26 @@ impl<'a> Control<'a> {
         )
     }
 
+    /// Whether a disturbed test may have reached `site` before it failed.
+    pub fn may_have_reached(&self, id: &TestId, site: usize) -> bool {
+        let notes = self.retried.get(&site).into_iter().flatten();
+        let mut named = notes.map(|note| self.names.get(note.as_str()));
+        named.any(|tests| tests.is_none_or(|tests| tests.iter().any(|test| test.id == *id)))
+    }
+
+    /// Whether a steady test noticed the mutant that was on in `suites`, if it ran there. A
+    /// disturbed test notices by failing in another way.
+    pub fn noticed(&self, suites: &[SuiteRun], id: &TestId) -> Option<bool> {
+        let usual = self.disturbed.get(id).and_then(Option::as_ref);
+        match failure(suites, id) {
+            Some(now) => Some(usual.is_none_or(|usual| !read_alike(usual.said(), now.said()))),
+            None => passed(suites, id).then_some(false),
+        }
+    }
+
     pub fn selection(&self, tests: &[&TestResult]) -> Selection {
-        selection(&self.head, tests)
+        let ids = BTreeSet::from_iter(tests.iter().map(|test| &test.id));
+        Selection::of(&self.head, |test| ids.contains(&test.id))
     }
 
     /// Whether `tests` pass without reaching any probe. They run alone, since among the others
@@ -130,9 +202,7 @@ impl<'a> Control<'a> {
         if ids.is_empty() || named.any(|test| ids.contains(&test.id)) {
             return Ok(false);
         }
-        let selection = self.selection(tests);
-        let (suites, reached) =
-            self.bench.run(Setting { selection: Some(&selection), ..Setting::default() })?;
+        let (suites, reached) = self.run_alone(tests)?;
         Ok(reached.is_empty() && ids.iter().all(|id| passed(&suites, id)))
     }
 
@@ -141,11 +211,10 @@ impl<'a> Control<'a> {
     }
 }
 
-fn selection(head: &Results, tests: &[&TestResult]) -> Selection {
-    let ids = BTreeSet::from_iter(tests.iter().map(|test| &test.id));
-    Selection::of(head, |test| ids.contains(&test.id))
+fn passed(suites: &[SuiteRun], id: &TestId) -> bool {
+    suites.iter().any(|suite| suite.get(id).is_some_and(|it| it.outcome == TestOutcome::Passed))
 }
 
-pub(super) fn passed(suites: &[SuiteRun], id: &TestId) -> bool {
-    suites.iter().any(|suite| suite.get(id).is_some_and(|it| it.outcome == TestOutcome::Passed))
+fn failure<'a>(suites: &'a [SuiteRun], id: &TestId) -> Option<&'a TestResult> {
+    suites.iter().filter_map(|suite| suite.get(id)).find(|it| it.outcome.is_failure())
 }

@@ -42,6 +42,14 @@ pub(super) fn of(path: &str, survey: &Survey, reached: &Reached) -> (BTreeSet<u3
     (run, unrun)
 }
 
+/// Whether no further test could change what has to be tested and is not, or which functions run.
+pub(super) fn is_complete(survey: &Survey, reached: &Reached) -> bool {
+    let (run, unrun): (Vec<_>, Vec<_>) =
+        survey.statements.iter().partition(|statement| reached.contains_key(&statement.site));
+    let running = BTreeSet::from_iter(run.iter().map(|statement| statement.function));
+    unrun.iter().all(|statement| statement.is_excused && running.contains(&statement.function))
+}
+
 /// Source as a receipt holds it: short, and without credentials.
 pub(super) fn shown(code: &str) -> String {
     shortened(&scrub(code.trim()), MAX_CODE)

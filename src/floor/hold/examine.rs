@@ -1,18 +1,24 @@
 //! Decides whether a change is measured, and takes the steps in order.
 
+use std::time::Duration;
+
 use anyhow::Result;
 
 use super::{
     control::Control,
-    coverage,
-    mutants::{self, LastReview},
+    coverage, doubt,
+    mutants::{self, LastReview, Switchable},
+    nearest,
     plan::Plan,
     session::Session,
 };
 use crate::{
     domain::{
         change::{Change, Subject},
-        evidence::{Evidence, RedAtBase, Rule, Terms, TreeRun, hold::Hold},
+        evidence::{
+            Evidence, RedAtBase, Rule, Terms, TreeRun,
+            hold::{Hold, MutantFate},
+        },
         text::counted,
     },
     floor::{out_of_time::OutOfTime, suite_runner::SuiteRunner},
@@ -20,6 +26,7 @@ use crate::{
     project::with_progress,
 };
 
+const FINDING_LINES: &str = "finding the changed lines that tests run";
 const NOT_MEASURED: &str = "What the tests run of the changed lines was not measured";
 
 /// Returns `None` if there is nothing to measure, or the other evidence has settled the verdict.
@@ -77,22 +84,55 @@ fn measure(
     plan: &mut Plan,
     last_review: Option<LastReview>,
 ) -> Result<Option<Hold>> {
-    let (progress, verify) = (&runner.inputs.progress, &runner.inputs.policy.verify);
-    let run = || Control::run(runner, plan, change.head, evidence);
-    let Some(control) = with_progress(progress, "finding the changed lines that tests run", run)?
-    else {
-        return Ok(None);
+    let progress = &runner.inputs.progress;
+    let run = || -> Result<_> {
+        let first = nearest::tests(plan, evidence);
+        let control = Control::run(runner, plan, change.head, evidence, first.as_ref())?;
+        let Some(control) = control else { return Ok(None) };
+        let mut surveys = plan.files.iter().map(|(_, survey)| survey);
+        let is_enough = surveys.all(|survey| coverage::is_complete(survey, &control.reached));
+        if is_enough { Ok(Some(control)) } else { control.widened() }
     };
-    let mut hold = Hold {
-        is_advice: !verify.require_coverage,
-        disturbed: control.disturbed.clone(),
-        ..Hold::default()
-    };
+    let Some(mut control) = with_progress(progress, FINDING_LINES, run)? else { return Ok(None) };
+
+    let (mut hold, plan) = (Hold::default(), &*plan);
+    if runner.inputs.policy.verify.mutation_seconds != Some(0) {
+        let list = |control: &Control| {
+            let (mut mutants, note) = mutants::list(plan, &control.reached);
+            if let Some(review) = last_review {
+                review.set_aside(&mut mutants);
+            }
+            (mutants, note)
+        };
+        let (mut mutants, mut note) = list(&control);
+        let session = Session { runner, change, evidence, plan, control: &control };
+        let spent = try_all(&session, &mut mutants, Duration::ZERO)?;
+        // Only the whole suite can show that no test catches a mutant.
+        let is_uncaught = |it: &Switchable| {
+            matches!(it.mutant.fate, MutantFate::Survived | MutantFate::Inconclusive)
+        };
+        if control.is_partial && mutants.iter().any(is_uncaught) {
+            let (earlier, before) = (mutants, control.reached.clone());
+            let Some(whole) = with_progress(progress, FINDING_LINES, || control.widened())? else {
+                return Ok(None);
+            };
+            control = whole;
+            (mutants, note) = list(&control);
+            mutants::keep_fates(&mut mutants, &earlier, [&before, &control.reached]);
+            let session = Session { runner, change, evidence, plan, control: &control };
+            try_all(&session, &mut mutants, spent)?;
+        }
+        hold.mutants = mutants.into_iter().map(|it| it.mutant).collect();
+        hold.unmeasured.extend(note);
+    }
+
     for (path, survey) in &plan.files {
         let (run, unrun) = coverage::of(path, survey, &control.reached);
         hold.run.extend((!run.is_empty()).then(|| ((*path).to_owned(), run)));
         hold.unrun.extend(unrun);
     }
+    hold.disturbed = control.disturbed.keys().map(|&id| id.clone()).collect();
+    hold.in_doubt = doubt::functions(&runner.inputs.repo, change, evidence, plan, &control)?;
     // The new tests may be proof too, unless they have been run on the old source.
     let knows_witnesses = evidence.old_source.is_some() || evidence.touched.tests.is_empty();
     let witnesses = evidence.witnesses();
@@ -103,16 +143,14 @@ fn measure(
     {
         hold.idle = witnesses.iter().map(|test| test.id.clone()).collect();
     }
-    if verify.mutation_seconds != Some(0) {
-        let (mut mutants, note) = mutants::list(plan, &control.reached);
-        if let Some(review) = last_review {
-            review.set_aside(&mut mutants);
-        }
-        let step = format!("trying {}", counted(mutants.len(), "deliberate fault"));
-        let session = Session { runner, change, evidence, plan, control: &control };
-        with_progress(progress, &step, || session.try_all(&mut mutants, hold.is_binding()))?;
-        hold.mutants = mutants.into_iter().map(|it| it.mutant).collect();
-        hold.unmeasured.extend(note);
-    }
     Ok(Some(hold))
+}
+
+fn try_all(session: &Session, mutants: &mut Vec<Switchable>, spent: Duration) -> Result<Duration> {
+    let open = mutants.iter().filter(|it| it.mutant.fate == MutantFate::Untried).count();
+    if open == 0 {
+        return Ok(spent);
+    }
+    let step = format!("trying {}", counted(open, "deliberate fault"));
+    with_progress(&session.runner.inputs.progress, &step, || session.try_all(mutants, spent))
 }

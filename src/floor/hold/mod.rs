@@ -2,12 +2,17 @@
 //!
 //! One tree has a probe before each changed statement and every mutant behind a switch, so it is
 //! built once. Its first run, with no mutant on, is the control, and shows which tests reach what.
+//! The control begins with the tests nearest to the change, and takes in the whole suite only if
+//! those leave something unrun or uncaught.
 
 mod bench;
 mod control;
 mod coverage;
+mod doubt;
 mod examine;
+mod merged;
 mod mutants;
+mod nearest;
 mod plan;
 mod session;
 mod trials;

@@ -121,6 +121,30 @@ fn untried(
     Mutant { path: path.to_owned(), line, function, kind, before, after, fate: MutantFate::Untried }
 }
 
+/// Keeps those fates of the `earlier` mutants that more tests cannot change. They were tried when
+/// the tests had reached what `before` says.
+pub(super) fn keep_fates(
+    mutants: &mut [Switchable],
+    earlier: &[Switchable],
+    [before, now]: [&Reached; 2],
+) {
+    let earlier = BTreeMap::from_iter(earlier.iter().map(|it| (it.variants[0].site, &it.mutant)));
+    for Switchable { mutant, variants, .. } in mutants {
+        let site = variants[0].site;
+        let has_met_all = !mutant.is_whole_function()
+            && before.get(&site) == now.get(&site)
+            && now.get(&site).is_some_and(|names| !names.contains(""));
+        let is_final = |old: &&&Mutant| match old.fate {
+            MutantFate::Caught { .. } => true,
+            MutantFate::Survived => has_met_all,
+            _ => false,
+        };
+        if let Some(old) = earlier.get(&site).filter(is_final) {
+            mutant.clone_from(old);
+        }
+    }
+}
+
 impl LastReview<'_> {
     /// Marks the mutants that need no second try. One that survived is tried again, since a new
     /// test may catch it. Code that no test ran has had none, nor has a change with a failing test.

@@ -4,6 +4,7 @@ use std::{collections::BTreeSet, path::Path};
 
 use anyhow::Result;
 
+use super::merged::MergedLines;
 use crate::{
     domain::{
         change::Change,
@@ -47,6 +48,7 @@ impl<'a> Plan<'a> {
         let Inputs { repo, policy_commit, .. } = inputs;
         let marks = repo.linguist_marks(policy_commit, change.diff.paths())?;
         let exclusions = Exclusions::new(Paths::default(), marks);
+        let merged = MergedLines::find(inputs, change, &evidence.touched.source)?;
         let (mut old, mut files, mut unknown) = (Vec::new(), Vec::new(), Vec::new());
         let (mut sites, mut sees_everything) = (Sites::default(), true);
         let is_source = |file: &&FileDiff| evidence.touched.source.contains(&file.path);
@@ -69,7 +71,8 @@ impl<'a> Plan<'a> {
                 sees_everything = false;
                 continue;
             }
-            let (removed, added) = changed_lines(file);
+            let (removed, mut added) = changed_lines(file);
+            merged.take_out(&file.path, &mut added.own);
             let mut survey = |version: Option<(&'a str, String)>, lines| {
                 version.and_then(|(path, text)| {
                     Some((path, Survey::of(path, &text, lines, &mut sites)?))

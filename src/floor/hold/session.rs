@@ -7,13 +7,15 @@ use std::{
 
 use anyhow::Result;
 
-use super::{bench::Bench, control::Control, mutants::Switchable, plan::Plan, trials::Trials};
+use super::{
+    bench::Bench, control::Control, mutants::Switchable, nearest::fresh_tests, plan::Plan,
+    trials::Trials,
+};
 use crate::{
     domain::{
         change::{Change, Subject},
-        evidence::{Evidence, hold::MutantFate},
+        evidence::{Evidence, TreeRun, hold::MutantFate},
         receipt::Confinement,
-        suite::TestResult,
     },
     floor::suite_runner::SuiteRunner,
 };
@@ -24,7 +26,7 @@ const FOR_A_PULL_REQUEST: (u64, u64) = (1, 30);
 const FOR_A_CANDIDATE: (u64, u64) = (2, 60);
 const FOR_A_VERDICT: (u64, u64) = (10, 300);
 
-/// A second checkout is set up only for at least this much work.
+/// A second checkout is set up only for at least this much work, half of which must repay the set-up.
 const WORTH_SHARING: Duration = Duration::from_secs(10);
 
 /// What the mutants of one change are tried with.
@@ -38,31 +40,31 @@ pub(super) struct Session<'a> {
 
 impl<'a> Session<'a> {
     /// Tries the whole functions first. The finer mutants of one that survives would say no more.
-    pub fn try_all(&self, mutants: &mut Vec<Switchable>, is_binding: bool) -> Result<()> {
+    /// Returns how much of the budget is `spent` afterwards.
+    pub fn try_all(&self, mutants: &mut Vec<Switchable>, spent: Duration) -> Result<Duration> {
         let Self { runner, change, evidence, control, .. } = *self;
         let is_open = |it: &Switchable| it.mutant.fate == MutantFate::Untried;
-        let (base, touched) = (evidence.base_results(), &evidence.touched.tests);
-        let is_fresh = |test: &&&TestResult| {
-            base.get(&test.id).is_none()
-                || test.file.as_ref().is_some_and(|it| touched.contains(it))
-        };
-        let fresh = &control.steady.iter().filter(is_fresh).map(|test| &test.id).collect();
+        let fresh = &fresh_tests(evidence);
         let spare = self.spare(mutants.iter().filter(|it| is_open(it)).count())?;
         let (spare, began) = (spare.as_ref(), Instant::now());
         let is_candidate = change.subject == Subject::Candidate;
         let trials = |is_decisive| {
-            let deadline = began + self.budget(is_candidate, is_decisive);
+            let deadline = began + self.budget(is_candidate, is_decisive).saturating_sub(spent);
             Trials { runner, control, spare, fresh, deadline, is_decisive }
         };
 
         let whole = mutants.iter_mut().filter(|it| it.mutant.is_whole_function() && is_open(it));
-        trials(is_candidate && is_binding).run(whole.collect())?;
+        trials(is_candidate && runner.inputs.policy.verify.require_coverage)
+            .run(whole.collect())?;
         let place = |it: &Switchable| (it.mutant.path.clone(), it.mutant.function.clone());
-        let survivors = mutants.iter().filter(|it| it.mutant.fate == MutantFate::Survived);
+        let survivors = mutants
+            .iter()
+            .filter(|it| it.mutant.is_whole_function() && it.mutant.fate == MutantFate::Survived);
         let unheld = BTreeSet::from_iter(survivors.map(place));
         mutants.retain(|it| it.mutant.is_whole_function() || !unheld.contains(&place(it)));
         let finer = mutants.iter_mut().filter(|it| !it.mutant.is_whole_function() && is_open(it));
-        trials(false).run(finer.collect())
+        trials(false).run(finer.collect())?;
+        Ok(spent + began.elapsed())
     }
 
     fn budget(&self, is_candidate: bool, is_decisive: bool) -> Duration {
@@ -71,7 +73,8 @@ impl<'a> Session<'a> {
             (true, false) => FOR_A_CANDIDATE,
             (true, true) => FOR_A_VERDICT,
         };
-        let by_default = (self.control.millis() * times / 1000).max(least);
+        let suite = self.evidence.head.as_ref().map_or(0, TreeRun::millis);
+        let by_default = (suite.max(self.control.millis()) * times / 1000).max(least);
         let seconds = self.runner.inputs.policy.verify.mutation_seconds;
         Duration::from_secs(seconds.map_or(by_default, u64::from))
     }
@@ -80,10 +83,11 @@ impl<'a> Session<'a> {
     fn spare(&self, mutants: usize) -> Result<Option<Bench<'a>>> {
         let Self { runner, change, evidence, plan, control } = *self;
         let building: u64 = control.suites.iter().map(|suite| suite.build_millis).sum();
+        let work = Duration::from_millis(control.millis() * mutants as u64);
         let is_worthwhile = runner.sandbox.confinement() == Confinement::Bubblewrap
             && mutants > 2
             && building * 2 <= control.millis()
-            && Duration::from_millis(control.millis() * mutants as u64) >= WORTH_SHARING;
+            && work >= WORTH_SHARING.max(control.bench.cost * 2);
         let Some(head) = evidence.head.as_ref().filter(|_| is_worthwhile) else { return Ok(None) };
         let mut bench = Bench::new(runner, plan, change.head, &head.suites)?;
         bench.iter_mut().for_each(|bench| bench.is_forgiving = control.bench.is_forgiving);

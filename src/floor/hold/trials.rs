@@ -10,7 +10,7 @@ use anyhow::Result;
 
 use super::{
     bench::{Bench, Setting},
-    control::{Control, passed},
+    control::Control,
     mutants::Switchable,
 };
 use crate::{
@@ -71,7 +71,9 @@ impl<'a> Trials<'a> {
                     Err(settled) => return Ok(settled),
                 }
             }
-            let is_unmoved = |test: &&&TestResult| runs.iter().all(|(it, _)| passed(it, &test.id));
+            let is_unmoved = |test: &&&TestResult| {
+                runs.iter().all(|(it, _)| self.control.noticed(it, &test.id) == Some(false))
+            };
             cleared.extend(self.control.steady.iter().filter(is_unmoved).map(|test| &test.id));
             let is_complete = tests.iter().all(|test| cleared.contains(&test.id));
             let was_reached = fate == MutantFate::Survived || runs.iter().all(|(_, it)| *it);
@@ -122,9 +124,8 @@ impl<'a> Trials<'a> {
         })?;
 
         let was_reached = reached.contains_key(&variant.site);
-        let fails =
-            |id| suites.iter().any(|it| it.get(id).is_some_and(|it| it.outcome.is_failure()));
-        let by = control.steady.iter().map(|test| &test.id).find(|id| fails(id)).cloned();
+        let mut ids = control.steady.iter().map(|test| &test.id);
+        let by = ids.find(|id| control.noticed(&suites, id) == Some(true)).cloned();
         let broke = |(now, before): (&SuiteRun, &SuiteRun)| {
             now.was_cut_short() || now.load_errors.len() > before.load_errors.len()
         };

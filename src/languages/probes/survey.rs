@@ -48,6 +48,7 @@ pub struct Function {
     pub heading: String,
     /// The line on which its work begins, and its stub goes.
     pub entry_line: u32,
+    pub site: usize,
     pub probe: Wrap,
     pub stub: Option<Stub>,
 }
@@ -209,12 +210,14 @@ impl Surveyor<'_> {
         let name = name.unwrap_or_else(|| "(anonymous)".to_owned());
         let is_excused = scope.is_excused || kinds.incidental.contains(&name.as_str());
         self.found.equipment.extend(language.equip_function(node, entry));
+        let site = self.sites.take();
         self.found.functions.push(Function {
             name,
             text: one_line(&shortened(&node.text(), MAX_LINE)),
             heading: one_line(&source[node.range().start..node.field("body")?.range().start]),
             entry_line: *lines_of(entry).start(),
-            probe: language.probe(place, &language.call(self.sites.take())),
+            site: site.number,
+            probe: language.probe(place, &language.call(site)),
             stub: language.stub(node, place, self.sites),
         });
         Some(Scope { function: Some(self.found.functions.len() - 1), is_excused, is_watched: true })

@@ -136,7 +136,9 @@ fn findings_to_fix(findings: &[Finding], refine_passes: u32) -> Vec<Finding> {
     let calls_for_a_pass = |finding: &&Finding| {
         finding.blocks()
             || refine_passes == 0 && matches!(finding.lens, Lens::Correctness | Lens::Security)
-            || refine_passes == 0 && finding.surviving_edit().is_some()
+            || refine_passes == 0
+                && finding.surviving_edit().is_some()
+                && finding.severity != Severity::Low
     };
     findings.iter().filter(calls_for_a_pass).cloned().collect()
 }

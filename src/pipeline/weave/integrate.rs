@@ -82,6 +82,8 @@ fn repair(
     let order = &AtlasOrder {
         base: combined.work.commit(&whole.base).clone(),
         request: Request { text, ..whole.request.clone() },
+        // The parts have taken the place of any proposal under revision.
+        revising: None,
         ..whole.clone()
     };
     let blocking = Vec::from_iter(combined.assessment.blocking().cloned());

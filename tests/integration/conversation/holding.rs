@@ -41,3 +41,17 @@ fn unrun_lines_are_annotations_a_survivor_is_a_diff_and_a_push_repeats_no_caught
     );
     assert_says(&summary(&pr).body, "2 fixed");
 }
+
+#[test]
+fn lines_that_a_push_only_merges_in_from_the_target_need_no_test() {
+    let scene = Scene::with_settings(WITH_TESTS);
+    let pr = scene.repo.pull("writer", "sizes", &[("own.js", "exports.own = () => 1;\n")]);
+    let merges: [&[&str]; 2] =
+        [&["merge", "--no-edit", "origin/main"], &["merge", "--squash", "origin/main"]];
+    for (round, merge) in merges.iter().enumerate() {
+        let theirs = format!("exports.theirs = (n) => n + {round};\n");
+        scene.repo.commit("main", &[(&format!("theirs{round}.js"), &theirs)]);
+        scene.run(&pr.rework(|work| _ = work.git(merge)));
+        assert_says(&summary(&pr).body, "Tests run 0 of 1 changed line");
+    }
+}

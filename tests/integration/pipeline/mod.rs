@@ -4,6 +4,7 @@ mod critics;
 mod leave;
 mod refine;
 mod resume;
+mod revising;
 mod weave;
 
 use serde_json::{Value, json};

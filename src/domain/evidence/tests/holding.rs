@@ -51,13 +51,34 @@ fn each_result_has_its_weight_for_a_candidate_and_for_a_pull_request() {
 }
 
 #[test]
-fn nothing_blocks_when_it_is_advice_or_the_probes_disturbed_a_test() {
+fn nothing_blocks_when_it_is_advice_or_in_a_function_that_a_disturbed_test_may_hold() {
     let whole = |fate| mutants(1, MutantKind::Function, fate);
-    for hold in [unrun(1), whole(MutantFate::Survived), whole(MutantFate::Untried)] {
-        let disturbed = Hold { disturbed: [id("a")].into(), ..hold.clone() };
-        for hold in [disturbed, Hold { is_advice: true, ..hold }] {
-            assert!(is_green(&judged(&with(hold), Candidate, BUGFIX)));
-        }
+    for hold in [unrun(1), unrun(6), whole(MutantFate::Survived), whole(MutantFate::Untried)] {
+        let passes = |hold| is_green(&judged(&with(hold), Candidate, BUGFIX));
+        let doubting = |path: &str| Hold {
+            disturbed: [id("a")].into(),
+            in_doubt: [(path.into(), ["price".into(), "price_1".into()].into())].into(),
+            ..hold.clone()
+        };
+        assert!(passes(doubting("shop.py")));
+        assert!(!passes(doubting("post.py")));
+        assert!(passes(Hold { is_advice: true, ..hold }));
+    }
+}
+
+#[test]
+fn the_line_that_is_offered_accepts_the_untested_code_of_its_files_alone() {
+    for (hold, rule) in [
+        (unrun(1), "untested-lines"),
+        (mutants(1, MutantKind::Function, MutantFate::Survived), "mutant-survives"),
+    ] {
+        let evidence = with(hold);
+        let offered = judgement(&evidence, Candidate, BUGFIX).objections.acceptance();
+        assert_eq!(offered, ["accept the untested code in shop.py;"]);
+        let after = |words: &str| judged(&evidence, Candidate, &format!("{BUGFIX}; {words}"));
+        assert_eq!(after(&offered[0]), format!("LOW {rule}"));
+        assert_eq!(after("accept the untested code in post.py"), format!("HIGH {rule}"));
+        assert_eq!(after(&format!("do not {}", offered[0])), format!("HIGH {rule}"));
     }
 }
 
