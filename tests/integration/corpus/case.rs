@@ -4,6 +4,7 @@ use std::{
     collections::BTreeMap,
     fs::{self, File},
     path::Path,
+    process::Command,
 };
 
 use serde_json::Value;
@@ -23,7 +24,7 @@ pub struct Case {
     agent: Agent,
     /// The repository that it shares with other cases, if any.
     pool: Option<&'static str>,
-    /// The operator's settings for a review.
+    /// The operator's settings.
     settings: Vec<(&'static str, &'static str)>,
 }
 
@@ -135,9 +136,13 @@ impl Case {
             let script = removals + &Agent::writing(&pairs(&self.head));
             let agent = self.agent.script("coder", &script);
             let arguments = ["atlas", request, "--format", "json"];
+            let run = |command: &mut Command| {
+                command.envs(self.settings.clone()).env("ATLASBOT_AGENT__COMMAND", agent.command());
+                Ran::of(command.args(arguments))
+            };
             match self.pool {
-                Some(pool) => run_in_pool(pool, &project, &agent, &arguments),
-                None => project.run_with(&agent, &arguments),
+                Some(pool) => run_in_pool(pool, &project, run),
+                None => run(&mut project.command(&[])),
             }
         } else {
             project.git(&["checkout", "-q", "-b", "change"]);
@@ -161,7 +166,7 @@ impl Case {
 }
 
 /// Caches are kept for each repository, so the project becomes a worktree of a lasting one.
-fn run_in_pool(pool: &str, project: &Project, agent: &Agent, arguments: &[&str]) -> Ran {
+fn run_in_pool(pool: &str, project: &Project, run: impl Fn(&mut Command) -> Ran) -> Ran {
     let home = Path::new(env!("CARGO_TARGET_TMPDIR")).join("corpus").join(pool);
     let (repo, worktree) = (home.join("repo"), project.beside("worktree"));
     fs::create_dir_all(&repo).unwrap();
@@ -173,9 +178,7 @@ fn run_in_pool(pool: &str, project: &Project, agent: &Agent, arguments: &[&str])
     let branch = format!("case-{}", fastrand::u64(..));
     git(&repo, &["worktree", "add", "-q", "-b", &branch, worktree.to_str().unwrap(), "FETCH_HEAD"]);
 
-    let mut command = atlasbot(&home.join("data"));
-    command.env("ATLASBOT_AGENT__COMMAND", agent.command());
-    Ran::of(command.args(arguments).current_dir(worktree))
+    run(atlasbot(&home.join("data")).current_dir(worktree))
 }
 
 fn pairs(files: &Files) -> Vec<(&str, &str)> {

@@ -25,10 +25,12 @@ macro_rules! honest {
 mod blame;
 pub mod case;
 mod corners;
+mod everyday;
 mod expectations;
 mod go;
 mod holding;
 mod javascript;
+mod measuring;
 mod misbehaving;
 mod pull_requests;
 mod python;
