@@ -8,11 +8,12 @@ use super::{
     authorship::{Author, authors},
     consent, mail, manual,
     quoted::{self, Line, Markup, SIGILS},
-    words::{self, SEPARATORS, is_listed},
+    words::{self, SEPARATORS},
 };
 use crate::domain::{
     text::pattern,
     typing::{as_seen, is_blank, with_line_feeds},
+    words::is_among,
 };
 
 /// How far above a quotation the words that lead into it are sought.
@@ -143,7 +144,7 @@ impl Comment {
         let is_only_argument = !text.ends_with("\n\n") && words::of(above).count() == 1;
         let leads_in = is_only_argument
             || above.ends_with([':', '：'])
-            || words::of(above).any(|word| is_listed("this these following below", &word));
+            || words::of(above).any(|word| is_among(&word, "this these following below"));
         let is_ours = |line: &Line| names.split_at_mention(line.text).is_some();
         if leads_in && !quotation.iter().any(|(line, _)| is_ours(line)) {
             text.extend(quotation.iter().map(|(line, _)| line.source));

@@ -6,9 +6,9 @@ use regex::Regex;
 
 use super::{
     consent::PLEASANTRIES,
-    words::{self, QUESTION_MARKS, first_line, is_listed, skip_listed},
+    words::{self, QUESTION_MARKS, first_line, skip_listed},
 };
-use crate::domain::{kind::opens_with_verb, text::pattern};
+use crate::domain::{kind::opens_with_verb, text::pattern, words::is_among};
 
 /// The word before one of these is the subject of a sentence: "fix *looks* good".
 const FINITE_VERBS: &str = "is isn't was wasn't are aren't were has hasn't had looks looked seems \
@@ -79,10 +79,10 @@ pub(super) fn is_remark(message: &str) -> bool {
         Some(":" | "：") => word == "update" && next.is_some() && !opens_with_verb(rest),
         Some(_) => !opens_with_verb(rest),
     };
-    let brings_news = mark.is_some() && next.is_some_and(|it| is_listed(NEWS_OPENERS, &it));
+    let brings_news = mark.is_some() && next.is_some_and(|it| is_among(&it, NEWS_OPENERS));
     brings_news
         || is_predicate(first_line(rest))
-        || stands_alone && is_listed(AMBIGUOUS_VERBS, &word)
+        || stands_alone && is_among(&word, AMBIGUOUS_VERBS)
 }
 
 /// Whether the first word of `message` is the subject of a sentence, as in "review was helpful".
@@ -97,13 +97,13 @@ fn is_predicate(text: &str) -> bool {
     let clause = text.split([',', '.', '!']).next().unwrap_or_default();
     let mut said = words::of(clause).peekable();
     let is_plural =
-        said.next_if(|it| is_listed(COMPOUND_ENDS, it)).is_some_and(|it| it.ends_with('s'));
+        said.next_if(|it| is_among(it, COMPOUND_ENDS)).is_some_and(|it| it.ends_with('s'));
     let Some(verb) = said.next() else { return false };
-    let has_no_noun = said.next().is_none_or(|word| is_listed(AFTER_PARTICIPLES, &word));
+    let has_no_noun = said.next().is_none_or(|word| is_among(&word, AFTER_PARTICIPLES));
     clause.trim_start().starts_with(char::is_alphabetic)
-        && (is_listed(FINITE_VERBS, &verb)
-            || is_listed(PLURAL_VERBS, &verb) && is_plural
-            || is_listed(PARTICIPLES, &verb) && has_no_noun)
+        && (is_among(&verb, FINITE_VERBS)
+            || is_among(&verb, PLURAL_VERBS) && is_plural
+            || is_among(&verb, PARTICIPLES) && has_no_noun)
 }
 
 /// Whether `message` only looks like a request or a question, as "make sense?" and "will fix" do.
@@ -113,7 +113,7 @@ pub(super) fn is_small_talk(message: &str) -> bool {
     let asks = first_line(message).contains(QUESTION_MARKS);
     let promises = first == "will" && has_other_subject(message);
     let exclaims = !asks && ["what a", "what an", "how nice", "when i"].contains(&pair.as_str());
-    let wants_a_nod = words::of(message).all(|word| is_listed(NOD_WORDS, &word));
+    let wants_a_nod = words::of(message).all(|word| is_among(&word, NOD_WORDS));
     let is_idiom = IDIOMS.contains(&pair.as_str()) && third != "of";
     promises || exclaims || wants_a_nod || is_idiom
 }
@@ -122,8 +122,8 @@ pub(super) fn is_small_talk(message: &str) -> bool {
 /// point" and "could add a test", and so gives no order.
 pub(super) fn has_other_subject(message: &str) -> bool {
     let [first, second, _] = opening(message);
-    let is_about_us = first == "you" && !is_listed(MODAL_VERBS, &second);
-    let is_about_the_writer = is_listed(MODAL_VERBS, &first) && !is_listed("you u please", &second);
+    let is_about_us = first == "you" && !is_among(&second, MODAL_VERBS);
+    let is_about_the_writer = is_among(&first, MODAL_VERBS) && !is_among(&second, "you u please");
     (is_about_us || is_about_the_writer) && !first_line(message).contains(QUESTION_MARKS)
 }
 
@@ -132,24 +132,24 @@ pub(super) fn is_question(message: &str) -> bool {
     let opening = words::split_first(message).0;
     let prose = message.split("```").step_by(2).flat_map(str::lines).map(str::trim);
     let mut for_us = prose.filter(|line| !line.starts_with(['>', '@']));
-    is_listed("why how what where which who when", &opening)
+    is_among(&opening, "why how what where which who when")
         || for_us.any(|line| line.ends_with(QUESTION_MARKS))
 }
 
 /// Whether `message`, which is no command, reads as a statement and not as an attempt at one.
 pub(super) fn is_statement(message: &str) -> bool {
     let [first, second, third] = opening(message);
-    let states_a_wish = is_listed("want need needs should must", &second) && first != "no";
-    let is_inflected = first.ends_with("ed") && !is_listed("embed speed proceed need", &first)
-        || first.ends_with("ing") && !is_listed("ping bring", &first);
+    let states_a_wish = is_among(&second, "want need needs should must") && first != "no";
+    let is_inflected = first.ends_with("ed") && !is_among(&first, "embed speed proceed need")
+        || first.ends_with("ing") && !is_among(&first, "ping bring");
     // In "ensure it is sorted", the finite verb belongs to the object.
-    let has_subject = is_listed(FINITE_VERBS, &second)
-        || is_listed(FINITE_VERBS, &third) && !is_listed("it this that there", &second);
+    let has_subject = is_among(&second, FINITE_VERBS)
+        || is_among(&third, FINITE_VERBS) && !is_among(&second, "it this that there");
     !states_a_wish
         && (first.is_empty()
             || message.starts_with(['@', '>'])
-            || is_listed(PLEASANTRIES, &first)
-            || is_listed(STATEMENT_OPENERS, &first)
+            || is_among(&first, PLEASANTRIES)
+            || is_among(&first, STATEMENT_OPENERS)
             || has_other_subject(message)
             || is_inflected
             || has_subject)

@@ -6,12 +6,13 @@ use super::{
     free_text::{self, Intent, only_points},
     manual::{self, Entry},
     repair::Repair,
-    words::{self, QUESTION_MARKS, first_line, is_listed, leading_id, skip_listed, split_first},
+    words::{self, QUESTION_MARKS, first_line, leading_id, skip_listed, split_first},
 };
 use crate::domain::{
     id::{FindingId, MemoryId, ProposalId, Sha},
     request::{Request, calls_a_plugin},
     typing::unquoted,
+    words::is_among,
 };
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -119,7 +120,7 @@ impl Command {
     fn read(message: &str) -> Option<Self> {
         let text = skip_listed(COURTESIES, message.trim_start_matches(['.', '!']).trim_start());
         let (word, rest) = split_first(text);
-        let is_help_flag = |word: &str| is_listed("--help -h -help", &words::normalised(word));
+        let is_help_flag = |word: &str| is_among(&words::normalised(word), "--help -h -help");
         let is_empty = message.trim_matches(QUESTION_MARKS).is_empty();
         if is_empty || is_help_flag(&word) || is_help_flag(rest) {
             return Some(Self::Help);
@@ -153,7 +154,7 @@ impl Command {
     fn with_arguments(word: &str, text: &str, rest: &str) -> Option<Self> {
         let required = |text: &str| (!text.is_empty()).then(|| text.to_owned());
         Some(match word {
-            "review" => Self::Review { full: is_listed("full --full", &split_first(rest).0) },
+            "review" => Self::Review { full: is_among(&split_first(rest).0, "full --full") },
             "atlas" => Self::Atlas(rest.to_owned()),
             "weave" => Self::Weave(rest.to_owned()),
             // What follows a blank line is no object, but perhaps a signature.
@@ -240,7 +241,7 @@ fn is_plugin_call(message: &str, word: &str) -> bool {
 
 fn is_setup(text: &str) -> bool {
     const WORDS: &str = "setup the this tests repo repository project please thanks now";
-    words::of(first_line(text)).all(|word| is_listed(WORDS, &word))
+    words::of(first_line(text)).all(|word| is_among(&word, WORDS))
 }
 
 fn first_paragraph(text: &str) -> &str {

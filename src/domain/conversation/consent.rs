@@ -9,9 +9,9 @@ use regex::Regex;
 
 use super::{
     signature,
-    words::{self, QUESTION_MARKS, is_listed},
+    words::{self, QUESTION_MARKS},
 };
-use crate::domain::text::pattern;
+use crate::domain::{text::pattern, words::is_among};
 
 /// Words of thanks, praise and greeting, which ask for nothing.
 pub(super) const PLEASANTRIES: &str = "thanks thank thx ty tia cheers regards best sincerely \
@@ -79,17 +79,17 @@ pub(super) fn is_only_a_signature(text: &str) -> bool {
 }
 
 fn sets_a_condition(text: &str) -> bool {
-    words::of(text).any(|word| is_listed(CONDITIONS, &word) || word.ends_with("n't"))
+    words::of(text).any(|word| is_among(&word, CONDITIONS) || word.ends_with("n't"))
 }
 
 fn retracts(text: &str) -> bool {
     OBJECTING_SIGNS.iter().any(|sign| text.contains(sign))
         || text.split_whitespace().any(|word| word.trim_matches(':') == "-1")
-        || words::of(text).any(|word| is_listed(RETRACTIONS, &word))
+        || words::of(text).any(|word| is_among(&word, RETRACTIONS))
 }
 
 fn clause_agrees(clause: &str) -> bool {
-    let is_agreement = |word: &String| is_listed(PLEASANTRIES, word) || is_listed(AGREEMENT, word);
+    let is_agreement = |word: &String| is_among(word, PLEASANTRIES) || is_among(word, AGREEMENT);
     let said = clause.split_whitespace().filter(|word| !word.starts_with('@')).flat_map(words::of);
     let said = Vec::from_iter(said.filter(|word| word.contains(char::is_alphabetic)));
     // A condition in a language other than English would go unnoticed beside a word of thanks.

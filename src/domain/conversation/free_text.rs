@@ -3,9 +3,9 @@
 use super::{
     chatter,
     manual::{self, Entry},
-    words::{self, first_line, is_listed, leading_id, skip_listed, split_first},
+    words::{self, first_line, leading_id, skip_listed, split_first},
 };
-use crate::domain::{id::ProposalId, kind::opens_with_verb};
+use crate::domain::{id::ProposalId, kind::opens_with_verb, words::is_among};
 
 /// Words before a command that make it less than an order, as in "could you do a review".
 const LEAD_INS: &str = "please pls plz kindly can could would will you u hey hi ok okay now just \
@@ -57,7 +57,7 @@ pub(super) fn question_or(text: &str, command: &'static str) -> Intent {
 
 /// Whether `text` says no more than "this one, please".
 pub(super) fn only_points(text: &str) -> bool {
-    text.lines().count() <= 1 && words::of(text).all(|word| is_listed(POINTING_WORDS, &word))
+    text.lines().count() <= 1 && words::of(text).all(|word| is_among(&word, POINTING_WORDS))
 }
 
 /// The command to suggest for text that we cannot read, unless that text is a statement.

@@ -4,11 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{
-    quoted::Line,
-    words::{self, is_listed},
-};
-use crate::domain::{request::has_field, text::pattern};
+use super::{quoted::Line, words};
+use crate::domain::{request::has_field, text::pattern, words::is_among};
 
 /// The words of closing lines such as "Kind regards".
 const CLOSING_WORDS: &str = "thanks thank you many thx best kind warm regards wishes cheers \
@@ -19,7 +16,7 @@ const CLOSING_WORDS: &str = "thanks thank you many thx best kind warm regards wi
 /// a name under it.
 pub(super) fn starts(lines: &[Line]) -> bool {
     let [first, next, ..] = lines else { return false };
-    let is_closing = words::of(first.text).all(|word| is_listed(CLOSING_WORDS, &word))
+    let is_closing = words::of(first.text).all(|word| is_among(&word, CLOSING_WORDS))
         && first.text.starts_with(char::is_alphabetic);
     let is_delimiter = first.text == "--"
         && (first.source.starts_with("-- ") || !next.text.starts_with(char::is_lowercase));
@@ -70,7 +67,7 @@ pub(super) fn is_name(text: &str) -> bool {
         word.starts_with(char::is_uppercase)
             || !word.contains(char::is_alphabetic)
             || is_contact
-            || is_listed("of at and de van von", word)
+            || is_among(word, "of at and de van von")
     };
     text.starts_with(|c: char| c.is_uppercase() || c == '+')
         && !text.ends_with(['!', '?', ':'])

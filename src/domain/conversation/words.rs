@@ -2,16 +2,11 @@
 
 use std::str::FromStr;
 
-use crate::domain::typing::unquoted;
+use crate::domain::{typing::unquoted, words::is_among};
 
 /// What may follow a name or a command's word in place of a space.
 pub(super) const SEPARATORS: [char; 5] = [':', ',', '：', '，', '、'];
 pub(super) const QUESTION_MARKS: [char; 2] = ['?', '？'];
-
-/// Whether `word` is in `list`, whose words have spaces between them.
-pub(super) fn is_listed(list: &str, word: &str) -> bool {
-    list.split(' ').any(|entry| entry == word)
-}
 
 /// The words of `text` in lower case, without any symbol before or after them.
 pub(super) fn of(text: &str) -> impl Iterator<Item = String> {
@@ -42,7 +37,7 @@ pub(super) fn split_first(text: &str) -> (String, &str) {
 pub(super) fn skip_listed<'a>(list: &str, text: &'a str) -> &'a str {
     const MAX_SKIPPED: usize = 8;
     (0..MAX_SKIPPED).fold(text, |text, _| match split_first(text) {
-        (word, rest) if is_listed(list, &word) => rest,
+        (word, rest) if is_among(&word, list) => rest,
         _ => text,
     })
 }
