@@ -7,6 +7,7 @@ mod refine;
 mod reproducers;
 mod resume;
 mod run_both;
+mod revising;
 mod weave;
 
 use serde_json::{Value, json};
