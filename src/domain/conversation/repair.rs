@@ -7,7 +7,7 @@ use regex::Regex;
 use super::{
     chatter,
     free_text::LEAD_INS,
-    words::{self, first_line, is_listed, skip_listed},
+    words::{self, first_line, skip_listed},
 };
 use crate::domain::{request::has_field, text::pattern};
 
@@ -118,6 +118,6 @@ fn order_in(message: &str) -> Option<Vec<String>> {
     // A slash calls a plugin, and "resolved the conflicts" is news.
     let is_order = !line.starts_with('/')
         && !chatter::has_other_subject(message)
-        && said.first().is_some_and(|verb| !is_listed("resolved resolves", verb));
+        && said.first().is_some_and(|verb| !is_among(verb, "resolved resolves"));
     (is_order && !goes_on && said.len() <= MAX_WORDS).then_some(said)
 }

@@ -87,7 +87,7 @@ fn unsteady(id: &TestId, evidence: &Evidence) -> Finding {
 
 fn check_hold(coverage: &Coverage, findings: &mut Vec<Finding>, gaps: &mut Vec<Gap>) {
     let functions = coverage.functions();
-    let strict = if coverage.after.is_binding() { Severity::High } else { Severity::Medium };
+    let strict = if coverage.after.is_advice { Severity::Medium } else { Severity::High };
     // What is left open is advice, unless nothing at all was gained.
     let has_gained = functions.values().any(Function::has_gained);
     findings.extend(left_open(&coverage.after, if has_gained { Severity::Medium } else { strict }));
