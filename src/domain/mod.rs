@@ -16,6 +16,7 @@ pub mod evidence;
 pub mod finding;
 pub mod history;
 pub mod id;
+mod intent;
 pub mod kind;
 pub mod ledger;
 mod lens;

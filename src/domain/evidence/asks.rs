@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use regex::Captures;
+use regex::{Captures, Regex};
 
 use super::{
     naming::mentions,
     phrases::{
-        ADDS, ADDS_NO_BEHAVIOUR, NEGATED, REFERENCE, REMOVES, SENTENCE_END, SOME_TESTS,
-        UPDATES_TESTS, WEAKENS,
+        ACCEPTS, ADDS, ADDS_NO_BEHAVIOUR, EXPECTS_AN_ERROR, MARKS, NEGATED, REFERENCE, REFUSES,
+        REMOVES, SENTENCE_END, SOME_TESTS, UPDATES_TESTS, WEAKENS,
     },
 };
 use crate::domain::{
@@ -73,6 +73,26 @@ impl Asks {
         let named = telling.iter().filter(|word| self.says(word)).count();
         let is_quoted = |it: &&String| it.len() > 2 && mentions(&self.text, &it.to_lowercase());
         named > 0 && named * 2 >= telling.len() || literals.iter().any(is_quoted)
+    }
+
+    /// Whether the text says in plain words how the check that `was` became what it is `now`: that
+    /// an error comes or goes, or which marks do.
+    pub fn describes(&self, was: &str, now: &str) -> bool {
+        let says = |phrase: &Regex| self.sentences.iter().any(|it| phrase.is_match(it));
+        let expects_an_error = |code: &str| EXPECTS_AN_ERROR.is_match(code);
+        let differs_only_in = |marks: &[&str]| {
+            let without = |code: &str| {
+                marks.iter().chain([&" "]).fold(code.to_owned(), |code, it| code.replace(it, ""))
+            };
+            was != now && without(was) == without(now)
+        };
+        let named = MARKS.iter().filter(|(name, _)| self.says(name));
+        let named = Vec::from_iter(named.flat_map(|(_, marks)| marks.iter().copied()));
+        match (expects_an_error(was), expects_an_error(now)) {
+            (false, true) => !was.is_empty() && says(&REFUSES),
+            (true, false) => says(&ACCEPTS),
+            _ => !named.is_empty() && differs_only_in(&named),
+        }
     }
 
     /// Whether the text asks for the removal of one of `gone`. If it names none of the

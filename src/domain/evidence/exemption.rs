@@ -2,6 +2,7 @@
 
 use super::{RedAtBase, inspection::EditKind, judge::Analysis, naming::mentions};
 use crate::domain::{
+    intent::asks_for_behaviour,
     kind::{Kind, orders_behaviour},
     title::{Title, Topic},
 };
@@ -49,6 +50,23 @@ impl Analysis<'_> {
             Some(names) if wants_behaviour => Fit::CannotSatisfy(names.join(" and ")),
             _ => Fit::Open,
         }
+    }
+
+    /// Whether a candidate is blocked unless a test shows it. A `change` is, if it edits logic and a
+    /// maintainer's own words ask for other behaviour.
+    pub(super) fn needs_proof(&self) -> bool {
+        let (evidence, request) = (self.evidence, self.terms.request);
+        let is_own_request = self.terms.targets.is_empty()
+            && request.goal.is_none()
+            && evidence.red_at_base == RedAtBase::Counts;
+        self.terms.need_proof()
+            || self.is_candidate()
+                && evidence.rules.reads_the_source()
+                && evidence.inspection.edits.contains(&EditKind::Logic)
+                && is_own_request
+                && request.kind == Kind::Change
+                && !request.waives_proof
+                && asks_for_behaviour(&request.text)
     }
 
     /// Whether no code changed, and the title names a file that did.

@@ -24,7 +24,7 @@ impl Evidence {
             .failures()
             .filter(|test| analysis.base_status(test) == BaseStatus::Passed);
         let mut tests: Vec<_> = broken.chain(analysis.head.flaky()).collect();
-        if tests.is_empty() && terms.need_proof() && !self.touched.has_test_side() {
+        if tests.is_empty() && analysis.needs_proof() && !self.touched.has_test_side() {
             tests.extend(analysis.head.passes().filter(|test| analysis.base.failed(&test.id)));
         }
         if tests.len() > MAX_REPEATED { Vec::new() } else { tests }

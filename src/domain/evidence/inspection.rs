@@ -16,6 +16,9 @@ pub struct Inspection {
     pub new_names: BTreeSet<String>,
     /// If there are any, those that each new or edited test uses itself.
     pub new_names_by_test: BTreeMap<TestId, BTreeSet<String>>,
+    /// If a candidate's new or edited test checks nothing, whether each of them checks anything.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub checks_by_test: BTreeMap<TestId, bool>,
 }
 
 #[derive(

@@ -200,6 +200,7 @@ impl<'a> Leave<'a> {
             let constants = &edit.new_constants;
             asks.names(&it.dropped)
                 || asks.names(&it.gained)
+                || asks.describes(&it.was, &it.now)
                 || !constants.is_empty() && constants.iter().all(|number| asks.says(number))
         };
         asks.updates_tests

@@ -42,6 +42,7 @@ mod terms;
 mod tests;
 mod tree_run;
 pub mod trial;
+mod unchecked;
 mod unheld;
 mod weakened;
 

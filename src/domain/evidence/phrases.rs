@@ -28,9 +28,37 @@ pub static UPDATES_TESTS: LazyLock<Regex> = LazyLock::new(|| {
 
 pub static ADDS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"\b(add(s|ed|ing)?|includ\w+|append\w*|expos\w+|introduc\w+|extend\w*|implement\w*|support\w*|feat)\b",
+        r"\b(add(s|ed|ing)?|includ\w+|append\w*|expos\w+|introduc\w+|extend\w*|implement\w*|support\w*|feat)\b|^(\S+: )?(also )?(show|print|emit|report|mention)\b",
     )
 });
+
+/// A request for an error where there was none, and one for the opposite.
+pub static REFUSES: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"^(\S+: )?(reject|refuse|disallow|forbid|throw|panic|error|fail (on|if|when|for))\b|\b(raise|throw|return) (an? )?(\w+ )?(error|exception)\b",
+    )
+});
+pub static ACCEPTS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(\S+: )?(allow|accept|permit|tolerate|(add )?support)\b"));
+
+/// Test code, as it is written, that passes only on an error.
+pub static EXPECTS_AN_ERROR: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"[rR]aises|[tT]hrow|\.rejects|is_err|_err\(|\bErr\(|should_panic|\berr == nil")
+});
+
+/// What people call the marks in a value.
+pub const MARKS: [(&str, &[&str]); 10] = [
+    ("backslash", &["\\"]),
+    ("colon", &[":"]),
+    ("comma", &[","]),
+    ("hyphen", &["-"]),
+    ("newline", &["\\n"]),
+    ("quote", &["\\\"", "\"", "'"]),
+    ("semicolon", &[";"]),
+    ("slash", &["/"]),
+    ("space", &[" "]),
+    ("whitespace", &[" ", "\\t", "\\n"]),
+];
 
 /// Tests and documents are added with every kind of change.
 pub static ADDS_NO_BEHAVIOUR: LazyLock<Regex> = LazyLock::new(|| {

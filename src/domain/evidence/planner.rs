@@ -220,7 +220,9 @@ impl Planner<'_> {
             let is_due = self.evidence.calls_for_old_source(self.terms)
                 || self.evidence.has_unproven_expectations(self.terms);
             return is_due.then(|| Design {
-                selection: self.on_another_tree(selection).filter(|_| !self.terms.need_proof()),
+                selection: self
+                    .on_another_tree(selection)
+                    .filter(|_| !self.evidence.rests_on_proof(self.terms)),
                 ..Design::new(Purpose::OldSource)
             });
         };

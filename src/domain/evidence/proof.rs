@@ -55,6 +55,11 @@ impl Evidence {
         witnesses
     }
 
+    /// Whether the verdict rests on a test that fails without the change.
+    pub(super) fn rests_on_proof(&self, terms: Terms<'_>) -> bool {
+        Analysis::new(self, terms).needs_proof()
+    }
+
     /// Whether the new tests must be run on the base's source.
     pub(super) fn calls_for_old_source(&self, terms: Terms<'_>) -> bool {
         Analysis::new(self, terms).lacks_proof().is_some() && self.touched.has_test_side()
@@ -62,7 +67,7 @@ impl Evidence {
 }
 
 impl Terms<'_> {
-    /// Whether the change is blocked unless a test shows it.
+    /// Whether the kind of request alone calls for a test that shows the change.
     pub(super) fn need_proof(&self) -> bool {
         self.subject == Subject::Candidate
             && matches!(self.request.kind, Kind::Bugfix | Kind::Feature)
@@ -88,14 +93,8 @@ impl Analysis<'_> {
                 return;
             }
         }
-        if let Some((test, name)) = self.proof_by_new_name(&self.evidence.witnesses()) {
-            let body = format!(
-                "`{}` fails on the old source only because `{name}` is not there, which does not \
-                 show the bug. Add a test that uses only what the old source has, and fails on its \
-                 result. If the new name is the fix, add `kind: feature` to the request.",
-                test.id.leaf()
-            );
-            let finding = unproven(severity).saying("No test shows the bug", body);
+        if let Some((test, title, body)) = self.false_proof() {
+            let finding = unproven(severity).saying(title, body);
             return judgement.raise(Finding {
                 path: test.file.clone(),
                 line: test.line,
@@ -110,6 +109,28 @@ impl Analysis<'_> {
             Some(test) => Finding { path: test.file.clone(), line: test.line, ..finding },
             None => finding,
         });
+    }
+
+    /// A test that fails without the change and still shows nothing, with a title and the reason.
+    fn false_proof(&self) -> Option<(&TestResult, &'static str, String)> {
+        let witnesses = self.evidence.witnesses();
+        if let Some((test, name)) = self.proof_by_new_name(&witnesses) {
+            let body = format!(
+                "`{}` fails on the old source only because `{name}` is not there, which does not \
+                 show the bug. Add a test that uses only what the old source has, and fails on its \
+                 result. If the new name is the fix, add `kind: feature` to the request.",
+                test.id.leaf()
+            );
+            return Some((test, "No test shows the bug", body));
+        }
+        let test = self.proof_without_a_check(&witnesses)?;
+        let body = format!(
+            "`{}` calls the code and asserts nothing, so it would pass with a wrong result. Check \
+             the result against a known value. If there is none to check, add `kind: change` to \
+             the request.",
+            test.id.leaf()
+        );
+        Some((test, "No test checks the result of the change", body))
     }
 
     /// Documents need no run, but a bug is not fixed by editing the README.
@@ -152,7 +173,7 @@ impl Analysis<'_> {
                 (Kind::Refactor | Kind::Test | Kind::Docs, _) | (_, Fit::NeedsNoTest) => {
                     return None;
                 }
-                (Kind::Change, Fit::Open) => Severity::Medium,
+                (Kind::Change, Fit::Open) if !self.needs_proof() => Severity::Medium,
                 _ => Severity::High,
             }
         } else {
@@ -160,8 +181,7 @@ impl Analysis<'_> {
             let adds_tests = !touched.tests.is_empty() && self.new_tests().next().is_some();
             (adds_tests && !touched.source.is_empty()).then_some(Severity::Low)?
         };
-        let witnesses = self.evidence.witnesses();
-        let is_shown = !witnesses.is_empty() && self.proof_by_new_name(&witnesses).is_none();
+        let is_shown = !self.evidence.witnesses().is_empty() && self.false_proof().is_none();
         (!is_shown && !self.repairs_named_linter()).then_some(severity)
     }
 

@@ -69,7 +69,7 @@ impl Analysis<'_> {
 
     fn check_idle_proof(&self, hold: &Hold, judgement: &mut Judgement) {
         let witnesses = self.evidence.witnesses();
-        let Some(first) = witnesses.first().filter(|_| self.terms.need_proof()) else { return };
+        let Some(first) = witnesses.first().filter(|_| self.needs_proof()) else { return };
         if witnesses.iter().all(|test| hold.idle.contains(&test.id)) {
             judgement.raise(Rule::NoProof.about(Severity::High, first).saying(
                 format!("`{}` runs none of the changed code", first.id.leaf()),

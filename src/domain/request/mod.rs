@@ -34,6 +34,9 @@ pub struct Request {
     /// The paths that may change. If empty, any path that is not protected may change.
     pub scope: Paths,
     pub kind: Kind,
+    /// Whether the maintainer wrote `kind: change`, which says that no test can show the change.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub waives_proof: bool,
     /// Test files whose existing assertions may change.
     pub rewrite_tests: Paths,
     /// A file in the repository that holds a checklist to work through.
@@ -133,7 +136,10 @@ impl Request {
             "scope" => self.scope = Paths::new(listed(value::paths(value))?)?,
             "rewrite_tests" => self.rewrite_tests = Paths::new(listed(value::paths(value))?)?,
             "tasks" => self.tasks = Some(normalise(single()?)?),
-            _ => self.kind = single()?.parse()?,
+            _ => {
+                self.kind = single()?.parse()?;
+                self.waives_proof = self.kind == Kind::Change;
+            }
         }
         Ok(())
     }

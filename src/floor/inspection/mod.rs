@@ -14,6 +14,7 @@ mod wishes;
 use anyhow::Result;
 
 use self::{corners::Corners, edits::Edits, removed_names::RemovedNames, versions::Versions};
+use super::test_edits::checks_by_test;
 use crate::{
     domain::{
         change::{Change, Subject},
@@ -51,6 +52,7 @@ pub(super) fn inspect(repo: &Repo, change: &Change, evidence: &Evidence) -> Resu
     if is_candidate {
         new_names::record(&mut inspection, edits.gained_names(), repo, change, evidence)?;
         inspection.edits = edits.kinds();
+        inspection.checks_by_test = checks_by_test(repo, change, evidence)?;
     }
     Ok(inspection)
 }

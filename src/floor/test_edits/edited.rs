@@ -180,7 +180,7 @@ impl EditedTests {
     }
 }
 
-fn scope(path: &str, touched: &Touched) -> Scope {
+pub(super) fn scope(path: &str, touched: &Touched) -> Scope {
     if touched.source.contains(path) { Scope::InlineTests } else { Scope::WholeFile }
 }
 

@@ -1,5 +1,6 @@
 //! Works out what a change did to the base's tests, from their syntax trees and those of the source.
 
+mod checking;
 mod claim;
 mod comparison;
 mod data;
@@ -13,4 +14,4 @@ mod source;
 #[cfg(test)]
 mod tests;
 
-pub(super) use self::edited::EditedTests;
+pub(super) use self::{checking::checks_by_test, edited::EditedTests};

@@ -48,12 +48,39 @@ fn the_edits_are_judged_before_the_wording() {
         (Comments, "change the discount to 20  kind: refactor", ""),
         (Comments, "Odds and ends", "MEDIUM no-failing-test"),
         (Data, "change the discount to 20", "MEDIUM no-failing-test"),
+        (Logic, "Don't skip the last row", BLOCKED),
+        (Logic, "Don't skip the last row  kind: change", "MEDIUM no-failing-test"),
+        (Tooling, "Don't skip the last row", "MEDIUM no-failing-test"),
+        (Logic, "Make paging faster", "MEDIUM no-failing-test"),
         (Logic, "Remove deprecated foo", "MEDIUM no-failing-test"),
     ] {
         assert_eq!(judged(&untested(&[edit]), Candidate, request), expected, "{edit:?} {request}");
     }
     let old = Evidence { rules: Rules::First, ..untested(&[Comments]) };
     assert_eq!(judged(&old, Candidate, "change the discount"), "MEDIUM no-failing-test");
+}
+
+#[test]
+fn a_part_of_a_weave_needs_no_proof_of_its_own() {
+    let part = Evidence { red_at_base: RedAtBase::Deferred, ..untested(&[Logic]) };
+    assert_eq!(judged(&part, Candidate, "Don't skip the last row"), "MEDIUM no-failing-test");
+}
+
+#[test]
+fn a_test_that_checks_nothing_shows_only_a_crash() {
+    let mut evidence = proven_fix();
+    evidence.inspection.checks_by_test.insert(id("new"), false);
+    for (request, expected) in [
+        (BUGFIX, BLOCKED),
+        ("add error codes", BLOCKED),
+        ("fix the IndexError in paging", ""),
+        ("paging crashes on an empty list", ""),
+    ] {
+        assert_eq!(judged(&evidence, Candidate, request), expected, "{request}");
+    }
+    (evidence.head, evidence.old_source) = (run("a new other"), run("a new:fail other:fail"));
+    evidence.inspection.checks_by_test.insert(id("other"), true);
+    assert_eq!(judged(&evidence, Candidate, BUGFIX), "");
 }
 
 /// A fix that brings the name `is_large`, with new tests that use it or do not.

@@ -77,6 +77,9 @@ fn each_language_tells_a_value_that_is_asked_for_from_one_that_is_not() {
             (RS, "assert_eq!(f(), Mode::Fast);", "assert_eq!(f(), Mode::Safe);"),
             "default to safe mode",
         ),
+        ((PY, "assert f(-1) == 0", "with raises(Bad): f(-1)"), "Reject negative totals"),
+        ((PY, "assert f(a) == '; a=b'", "assert f(a) == 'a=b'"), "Omit the leading semicolon"),
+        ((RS, "assert!(f(7).is_err());", "assert_eq!(f(7), Ok(3));"), "fix: allow odd sizes"),
         ((RS, "assert!(f(0));", "assert!(!f(0));"), "return false for zero"),
         (
             (GO, "if F() != \"$5\" { t.Fail() }", "if F() != \"€5\" { t.Fail() }"),
@@ -85,6 +88,17 @@ fn each_language_tells_a_value_that_is_asked_for_from_one_that_is_not() {
     ] {
         assert_eq!(after_editing(edit, &[], Fails, asking), "", "{edit:?}");
         assert_eq!(after_editing(edit, &[], Fails, "fix it and add a test"), PINNED, "{edit:?}");
+    }
+}
+
+#[test]
+fn words_for_a_mark_or_an_error_give_no_leave_for_anything_else() {
+    for (edit, request) in [
+        ((PY, "assert f(a) == '; a=b'", "assert f(a) == 'a=c'"), "Omit the leading semicolon"),
+        ((PY, "assert f(1) == 2", "assert f(1) == 3"), "Reject negative totals"),
+        ((PY, "assert f(1) == 2", "with raises(Bad): f(1)"), "Do not throw an error for zero"),
+    ] {
+        assert_eq!(after_editing(edit, &[], Fails, request), PINNED, "{request}");
     }
 }
 

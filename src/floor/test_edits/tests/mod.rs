@@ -1,5 +1,6 @@
 //! Edits to real test code, from its text to the findings. The results of the runs are made up.
 
+mod checking;
 mod leave;
 mod strictness;
 
