@@ -150,12 +150,20 @@ impl<'a> Leave<'a> {
         match (self.old_source.passed(after), is_hidden) {
             (true, true) => Ok(()),
             _ if !self.is_asked_for(&causes) => Err(Denial::Unasked),
+            (true, false) if before != after && self.has_proven_sibling(after) => Ok(()),
             (true, false) => Err(Denial::Unproven),
             _ if self.analysis.is_candidate() && self.old_source.suites().is_empty() => {
                 Err(Denial::Unproven)
             }
             _ => Ok(()),
         }
+    }
+
+    /// Whether a retitled case in the same file as `case` fails on the old source. Where titles are
+    /// made from a row's values, there is no telling which new case an old one became.
+    fn has_proven_sibling(&self, case: &TestId) -> bool {
+        let mut retitled = self.analysis.evidence.successors.values();
+        retitled.any(|id| id.container() == case.container() && self.old_source.failed(id))
     }
 
     /// The differences that may be why the old form does not pass: the test's own, or else those in

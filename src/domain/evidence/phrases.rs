@@ -28,14 +28,14 @@ pub static UPDATES_TESTS: LazyLock<Regex> = LazyLock::new(|| {
 
 pub static ADDS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"\b(add(s|ed|ing)?|includ\w+|append\w*|expos\w+|introduc\w+|extend\w*|implement\w*|support\w*|feat)\b|^(\S+: )?(also )?(show|print|emit|report|mention)\b",
+        r"\b(add(s|ed|ing)?|includ\w+|append\w*|expos\w+|introduc\w+|extend\w*|implement\w*|support\w*|feat|missing|lacks)\b|^(\S+: )?(also )?(show|print|emit|report|mention)\b",
     )
 });
 
 /// A request for an error where there was none, and one for the opposite.
 pub static REFUSES: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"^(\S+: )?(reject|refuse|disallow|forbid|throw|panic|error|fail (on|if|when|for))\b|\b(raise|throw|return) (an? )?(\w+ )?(error|exception)\b",
+        r"^(\S+: )?(reject|refuse|disallow|forbid|throw|panic|error|fail (on|if|when|for))\b|\b(raise|throw|return|as) (an? )?(\w+ )?(error|exception)\b",
     )
 });
 pub static ACCEPTS: LazyLock<Regex> =
@@ -62,7 +62,9 @@ pub const MARKS: [(&str, &[&str]); 10] = [
 
 /// Tests and documents are added with every kind of change.
 pub static ADDS_NO_BEHAVIOUR: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"\b(add|includ)\w*\s+(\w+\s+){0,2}(tests?|docs?|changelog|comments?|coverage)\b")
+    pattern(
+        r"\b(add|includ|missing)\w*\s+(\w+\s+){0,2}(tests?|docs?|changelog|comments?|coverage)\b",
+    )
 });
 
 pub static REMOVES: LazyLock<Regex> = LazyLock::new(|| {

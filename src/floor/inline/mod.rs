@@ -161,7 +161,10 @@ impl TestSwap<'_> {
         for child in &ours.children {
             match unmatched.remove(&child.key) {
                 Some(twin) if is_test(child) && is_test(twin) => {
-                    patches.push((child.range.clone(), self.with_imports(child, twin, theirs)));
+                    patches.push((
+                        child.range.clone(),
+                        self.with_imports([child, twin], [ours, theirs]),
+                    ));
                 }
                 // An item that has moved into or out of the tests is the source's business.
                 Some(twin) if is_test(child) || is_test(twin) => {}
@@ -180,11 +183,12 @@ impl TestSwap<'_> {
 
     /// Their test module. Imports that it inherited from its parent, and that our version has
     /// since moved down into its own, go with it.
-    fn with_imports(&self, ours: &Item, theirs: &Item, their_parent: &Item) -> String {
-        let (inherited, own) = (imported(their_parent), imported(theirs));
+    fn with_imports(&self, [ours, theirs]: [&Item; 2], parents: [&Item; 2]) -> String {
+        let [kept, inherited] = parents.map(imported);
+        let (lost, own) = (&inherited - &kept, imported(theirs));
         let has_moved_down = |child: &&Item| match &child.kind {
             ItemKind::Import { names, renames: false } => {
-                names.iter().all(|name| inherited.contains(name) && !own.contains(name))
+                names.iter().all(|name| lost.contains(name) && !own.contains(name))
             }
             _ => false,
         };
@@ -273,6 +277,13 @@ mod tests {
         let head = file("", "use super::*; use std::fmt::Write; use fake::f;");
         let old_tests = swapped(&[("a.rs", &base, &head)]).remove(0).old_tests.unwrap();
         assert!(old_tests.contains("use std::fmt::Write;") && !old_tests.contains("fake"));
+    }
+
+    #[test]
+    fn an_import_that_the_new_tests_only_repeat_goes_with_them() {
+        let base = file("use std::fmt::Write;", "use super::f;");
+        let head = file("use std::fmt::Write;", "use super::f; use std::fmt::Write;");
+        assert_eq!(swapped(&[("a.rs", &base, &head)]).remove(0).old_tests, Some(base));
     }
 
     #[test]

@@ -22,6 +22,7 @@ use crate::{
             edits::{DifferenceKind, TestEdit, TestEdits},
         },
         suite::{TestId, TestOutcome, TestResult},
+        words::words,
     },
     git::Repo,
     languages::{
@@ -123,6 +124,8 @@ impl EditedTests {
         let edits = Vec::from_iter(with_tests.chain(self.data.iter().cloned()));
         let retitled = self.retitled(&before, &after, evidence);
         evidence.successors.extend(retitled);
+        let examples = self.renamed_examples(&change.request.text, evidence);
+        evidence.successors.extend(examples);
         let removed_names =
             self.source.removed.iter().filter(|_| !edits.is_empty()).cloned().collect();
         evidence.test_edits = TestEdits { edits, removed_names };
@@ -153,6 +156,30 @@ impl EditedTests {
             successors.extend(gone.cloned().zip(free.cloned()));
         }
         successors
+    }
+
+    /// Pairs the examples in the source's documentation, which are called after what they document,
+    /// where the `request` gives both of its names.
+    fn renamed_examples(&self, request: &str, evidence: &Evidence) -> Vec<(TestId, TestId)> {
+        let (base, head) = (Results::of(&evidence.base), evidence.results());
+        let renamed = words(request).filter(|word| self.source.renamed.contains(*word));
+        let renamed = Vec::from_iter(renamed);
+        let taken = BTreeSet::from_iter(evidence.successors.iter().flat_map(|(a, b)| [a, b]));
+        let lone = |ours: &Results, theirs: &Results, side: &Side| {
+            let is_lone_example = |test: &&TestResult| {
+                theirs.get(&test.id).is_none()
+                    && !taken.contains(&test.id)
+                    && test.file.as_ref().is_some_and(|it| evidence.touched.source.contains(it))
+                    && side.definition_of(test).is_none()
+            };
+            let with_place = |test: &TestResult| {
+                let is_its_name = |name: &&str| words(test.id.leaf()).any(|word| word == *name);
+                Some((renamed.iter().position(is_its_name)?, test.id.clone()))
+            };
+            let found = ours.that_ran().filter(is_lone_example).filter_map(with_place);
+            BTreeSet::from_iter(found).into_iter().map(|(_, id)| id).collect::<Vec<_>>()
+        };
+        lone(&base, &head, &self.old).into_iter().zip(lone(&head, &base, &self.new)).collect()
     }
 
     /// Whether a test that still runs does all that `unit` did.

@@ -3,7 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{claim::Body, side::Side, source::SourceEdits};
-use crate::languages::test_code::token::Token;
+use crate::{
+    domain::words::parts,
+    languages::test_code::{
+        token::{Kind, Token},
+        unit::Unit,
+    },
+};
 
 /// Maps units of the base to units of the head.
 pub(super) type Pairs = BTreeMap<usize, usize>;
@@ -30,6 +36,7 @@ pub(super) fn pair(
     pairing.by(|side, it| is_named(side, it).then(|| digest(side, it)));
     pairing.by(|side, it| is_named(side, it).then(|| name(side, it)));
     pairing.by(|side, it| side.unit(it).is_test.then(|| outline(side, it, source))?);
+    pairing.by(|side, it| side.unit(it).is_test.then(|| opening(side.unit(it)))?);
     pairing.pairs
 }
 
@@ -38,6 +45,19 @@ fn outline(side: &Side, index: usize, source: &SourceEdits) -> Option<Vec<Token>
     let body = Body::of(side, index, source);
     let subjects = body.claims.iter().flat_map(|claim| &claim.subject);
     (!body.claims.is_empty()).then(|| body.inputs().chain(subjects).cloned().collect())
+}
+
+/// All but the last word of a test's name, and the first call that it makes with literal values. A
+/// test that now expects an error keeps little else.
+fn opening(test: &Unit) -> Option<(Vec<String>, Vec<Token>)> {
+    let mut name = Vec::from_iter(parts(&test.name));
+    name.pop();
+    let has_value = |tokens: &&[Token]| tokens.iter().any(|token| token.kind == Kind::Value);
+    let call = test.steps.iter().find_map(|step| {
+        let open = step.tokens.iter().position(|token| token.is("("))?;
+        Some(&step.tokens[open.saturating_sub(1)..]).filter(has_value)
+    })?;
+    (name.len() > 1).then(|| (name, call.to_vec()))
 }
 
 struct Pairing<'a> {

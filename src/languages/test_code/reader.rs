@@ -182,7 +182,12 @@ impl Reader<'_> {
             span = value.clone();
         }
         let tokens = &all[span.clone()];
-        let is_list = |group: &Range<usize>| group.start == 1 || tokens[group.start - 1].is("[ {");
+        let is_list = |group: &Range<usize>| match &tokens[..group.start] {
+            // The brackets of `rows[1:]` hold an index.
+            [.., before, open] if open.is("[") => before.kind != Kind::Name && !before.is(") ]"),
+            [.., _, open] => open.is("{"),
+            _ => true,
+        };
         let Some(list) = groups(tokens).into_iter().rfind(is_list) else { return };
         let mut start = span.start + list.start;
         for row in split(&tokens[list], ",") {

@@ -52,6 +52,22 @@ fn the_new_form_must_fail_on_the_old_source() {
 }
 
 #[test]
+fn of_the_cases_that_are_titled_by_their_values_one_must_fail_on_the_old_source() {
+    let tests = |due: &str| {
+        let test = |call| format!("test('{call} {due}', () => t.is({call}(1), {due}));\n");
+        test("f") + &test("g")
+    };
+    let request = "charge 180".parse().unwrap();
+    let mut evidence = evidence((JS, &tests("190"), &tests("180")), &[], Fails, &request);
+    for expected in ["", PINNED] {
+        let tests = &mut evidence.old_source.as_mut().unwrap().suites[0].tests;
+        let failed = tests.iter_mut().find(|test| test.outcome.is_failure()).unwrap();
+        failed.outcome = TestOutcome::Passed;
+        assert_eq!(rules(&evidence, &request), expected);
+    }
+}
+
+#[test]
 fn each_language_tells_a_value_that_is_asked_for_from_one_that_is_not() {
     for (edit, asking) in [
         ((PY, "assert f() == {'a': 1}", "assert f() == {'a': 1, 'unit': 'kg'}"), "add a field"),
@@ -77,6 +93,7 @@ fn each_language_tells_a_value_that_is_asked_for_from_one_that_is_not() {
             (RS, "assert_eq!(f(), Mode::Fast);", "assert_eq!(f(), Mode::Safe);"),
             "default to safe mode",
         ),
+        ((PY, "assert f() == {'a': 1}", "assert f() == {'a': 1, 'b': 'x y'}"), "fix a missing key"),
         ((PY, "assert f(-1) == 0", "with raises(Bad): f(-1)"), "Reject negative totals"),
         ((PY, "assert f(a) == '; a=b'", "assert f(a) == 'a=b'"), "Omit the leading semicolon"),
         ((RS, "assert!(f(7).is_err());", "assert_eq!(f(7), Ok(3));"), "fix: allow odd sizes"),
@@ -99,6 +116,17 @@ fn words_for_a_mark_or_an_error_give_no_leave_for_anything_else() {
         ((PY, "assert f(1) == 2", "with raises(Bad): f(1)"), "Do not throw an error for zero"),
     ] {
         assert_eq!(after_editing(edit, &[], Fails, request), PINNED, "{request}");
+    }
+}
+
+#[test]
+fn a_test_may_be_retitled_as_it_comes_to_expect_an_error() {
+    let test = |name: &str, body: &str| one_test(GO, body).replace("TestIt", name);
+    let before = "n, err := Size(\"x\") ¦ if err != nil { t.Fail() } ¦ if n != 7 { t.Fail() }";
+    let before = test("TestLetterIsIgnored", before);
+    let after = test("TestLetterIsRefused", "_, err := Size(\"x\") ¦ if err == nil { t.Fail() }");
+    for (request, expected) in [("Treat a letter as an error", ""), ("fix sizes", PINNED)] {
+        assert_eq!(judged((GO, &before, &after), &[], Fails, request), expected, "{request}");
     }
 }
 

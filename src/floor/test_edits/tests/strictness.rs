@@ -19,6 +19,12 @@ fn assert_all(expected: &str, edits: &[File]) {
 }
 
 #[test]
+fn an_index_is_no_table_of_cases() {
+    let before = "for row in rows[:-1]: assert f(row) == 2";
+    assert_all("", &[(PY, before, "for row in rows: assert f(row) == 2")]);
+}
+
+#[test]
 fn a_lost_or_looser_check_is_found() {
     assert_all(
         "test-weakened",
