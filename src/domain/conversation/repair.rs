@@ -9,7 +9,7 @@ use super::{
     free_text::LEAD_INS,
     words::{self, first_line, skip_listed},
 };
-use crate::domain::{request::has_field, text::pattern};
+use crate::domain::{request::has_field, text::pattern, words::is_among};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Repair {

@@ -45,6 +45,7 @@ mod terms;
 mod tests;
 mod tree_run;
 pub mod trial;
+mod unchecked;
 mod unheld;
 mod weakened;
 
