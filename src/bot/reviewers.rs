@@ -73,6 +73,7 @@ impl<'a> Reviewers<'a> {
         let mut requests = Vec::new();
         for Review { id, body, author, submitted_at, .. } in standing.into_values().flatten() {
             let (by, voice) = (login(author.as_ref()), self.voice(author.as_ref(), &body)?);
+            let body = self.job.context.engine.scrub(&body);
             let said = Comment { id: id.0, by, voice, body, written: submitted_at, edited: None };
             requests.extend(choose(&[said], None, &self.names).ok());
         }

@@ -131,9 +131,8 @@ fn check_runs(receipt: &Receipt, found: &mut Vec<String>) {
             "untested lines were taken as advice, which the policy does not allow",
         ),
         (
-            evidence.coverage.as_ref().is_some_and(|it| it.after.is_advice)
-                && policy.verify.require_coverage,
-            "what the new tests hold was taken as advice, which the policy does not allow",
+            evidence.coverage.is_some() && policy.verify.mutation_seconds == Some(0),
+            "the new tests were measured against mutants, which the policy turns off",
         ),
         (evidence.red_at_base == RedAtBase::Deferred, "tests that were already red were put off"),
         (

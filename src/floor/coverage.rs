@@ -34,6 +34,11 @@ struct PullRequest<'a> {
 impl Floor {
     /// What the tests of the branch at `head` hold of its changes. It is measured once in a run.
     pub fn hold_before(&self, head: &Sha, request: &Request) -> Result<Result<Hold, Uncoverable>> {
+        if self.inputs.policy.verify.mutation_seconds == Some(0) {
+            let why = "`verify.mutation_seconds` is 0, and only deliberate faults can show that a \
+                       new test checks anything.";
+            return Ok(Err(Uncoverable::Unmeasurable(why.to_owned())));
+        }
         if let Some(known) = self.hold_before.get() {
             return Ok(known.clone());
         }

@@ -61,7 +61,9 @@ impl Floor {
 
     fn left_out(&self, change: &Change, evidence: &Evidence) -> Vec<String> {
         let (verify, has_run) = (&self.inputs.policy.verify, evidence.not_run.is_none());
-        let is_advice = !verify.require_coverage && change.subject == Subject::Candidate;
+        let is_advice = !verify.require_coverage
+            && change.subject == Subject::Candidate
+            && change.request.compared_with.is_none();
         let settings = [
             (evidence.not_run == Some(NotRun::SwitchedOff), "tests (`verify.on_review`)"),
             (has_run && verify.mutation_seconds == Some(0), "mutants (`verify.mutation_seconds`)"),

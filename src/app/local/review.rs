@@ -25,7 +25,7 @@ impl Local<'_> {
             ReviewFormat::Json => console::print_json(&receipt)?,
             ReviewFormat::Sarif => console::print_json(&sarif::log(&receipt))?,
         }
-        if matches!(args.format, ReviewFormat::Text) && coverage::is_called_for(&receipt.findings) {
+        if matches!(args.format, ReviewFormat::Text) && coverage::is_called_for(&receipt) {
             let base = args.base.as_ref().map(|it| format!(" --base {it}")).unwrap_or_default();
             console::say(&format!(
                 "\nTo have the missing tests written: atlasbot fix coverage{base}"

@@ -57,6 +57,15 @@ fn a_new_test_must_hold_by_itself_what_it_newly_runs_and_audit_agrees() {
 }
 
 #[test]
+fn without_mutants_nothing_could_be_verified_so_no_coder_starts() {
+    let project = with_an_unrun_branch();
+    let settings = format!("{VERIFY}mutation_seconds = 0\n");
+    project.commit(&[(SETTINGS, &settings)]);
+    let coder = Agent::default().coding(&[("test_none.py", &test("record(log, None)"))]);
+    project.run_with(&coder, &FIX).exits(2).says("`verify.mutation_seconds` is 0");
+}
+
+#[test]
 fn a_test_that_fails_when_it_is_repeated_is_refused() {
     let once = "record(log, None); self.assertEqual(log, []); open('seen', 'x').close()";
     let coder = Agent::default().coding(&[("test_none.py", &test(once))]);

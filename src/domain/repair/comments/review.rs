@@ -28,6 +28,7 @@ static THIS_TEST: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\bthis test\b
 
 /// What people with write permission ask of a pull request.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "ReviewThreads")]
 pub struct Review {
     pub pull_request: u64,
     pub threads: Vec<Thread>,

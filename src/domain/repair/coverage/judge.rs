@@ -33,8 +33,11 @@ pub fn judge(evidence: &Evidence, findings: &mut Vec<Finding>, gaps: &mut Vec<Ga
     match &evidence.coverage {
         Some(coverage) if coverage.after.lines().1 > 0 || coverage.before.lines().1 == 0 => {
             findings.extend(coverage.unsteady.iter().map(|id| unsteady(id, evidence)));
-            check_hold(coverage, findings, gaps);
-            gaps.extend(disturbed(coverage, evidence));
+            // Tests that could not be measured are a gap, and are blamed for nothing.
+            let unmeasured = disturbed(coverage, evidence);
+            let strict = if unmeasured.is_some() { Severity::Medium } else { Severity::High };
+            check_hold(coverage, strict, findings, gaps);
+            gaps.extend(unmeasured);
         }
         _ if is_settled => {}
         _ => gaps.push(Gap::new("No new test was measured against the pull request's lines.")),
@@ -85,12 +88,24 @@ fn unsteady(id: &TestId, evidence: &Evidence) -> Finding {
     Finding { path, line, ..finding }
 }
 
-fn check_hold(coverage: &Coverage, findings: &mut Vec<Finding>, gaps: &mut Vec<Gap>) {
+/// This is all the proof that such a change has, so `verify.require_coverage` does not waive it.
+fn check_hold(
+    coverage: &Coverage,
+    strict: Severity,
+    findings: &mut Vec<Finding>,
+    gaps: &mut Vec<Gap>,
+) {
     let functions = coverage.functions();
-    let strict = if coverage.after.is_binding() { Severity::High } else { Severity::Medium };
     // What is left open is advice, unless nothing at all was gained.
     let has_gained = functions.values().any(Function::has_gained);
-    findings.extend(left_open(&coverage.after, if has_gained { Severity::Medium } else { strict }));
+    let severity = if has_gained { Severity::Medium } else { strict };
+    let open = Vec::from_iter(left_open(&coverage.after, severity));
+    if !has_gained && open.is_empty() {
+        gaps.push(Gap::new(
+            "The new tests were not seen to run another line or catch another fault.",
+        ));
+    }
+    findings.extend(open);
 
     let mut untried = Vec::new();
     for ([_, name], function) in &functions {

@@ -59,6 +59,7 @@ fn the_new_tests_must_gain_something_and_hold_each_function_that_they_run() {
         ("f:unrun", "f:survived", None, "mutant-survives"),
         ("f:unrun", "f:unrun", None, "untested-lines"),
         ("f:unrun", "f:untried", None, "gap"),
+        ("f:caught f:survived", "f:caught f:untried", None, "gap"),
         // Old tests hold the function, and a new one runs its last branch.
         ("f:unrun f:caught", "f:caught", Some("f:caught"), ""),
         ("f:unrun f:caught", "f:caught", Some("f:survived f:caught"), ""),
@@ -88,6 +89,19 @@ fn tests_that_were_not_measured_or_are_not_steady_are_never_verified() {
     for (coverage, expected) in [(unsteady, "flaky-test"), (failed, "gap"), (disturbed, "gap")] {
         let evidence = Evidence { coverage: Some(coverage), ..new_test("a new") };
         assert_eq!(objections(&evidence), expected);
+    }
+}
+
+#[test]
+fn neither_a_setting_nor_a_disturbed_old_test_excuses_a_test_that_checks_nothing() {
+    for (after, expected) in [("f:survived", "mutant-survives"), ("f:caught", "")] {
+        let advice = Hold { is_advice: true, ..hold(after) };
+        let disturbed = Hold { disturbed: [samples::id("a")].into(), ..hold(after) };
+        for after in [advice, disturbed] {
+            let coverage = Coverage { before: hold("f:unrun"), after, ..Coverage::default() };
+            let evidence = Evidence { coverage: Some(coverage), ..new_test("a new") };
+            assert_eq!(objections(&evidence), expected);
+        }
     }
 }
 

@@ -6,6 +6,7 @@ use crate::domain::{
         hold::{Hold, MutantFate},
     },
     finding::{Finding, Severity},
+    receipt::Receipt,
     text::{counted, some_of},
 };
 
@@ -29,12 +30,11 @@ pub enum Uncoverable {
     Unmeasurable(String),
 }
 
-/// Whether a review with these `findings` should offer the command.
-pub fn is_called_for(findings: &[Finding]) -> bool {
-    findings
-        .iter()
-        .filter_map(Rule::of)
-        .any(|it| matches!(it, Rule::UntestedLines | Rule::MutantSurvives))
+/// Whether a `review` should offer the command, which does not work without mutants.
+pub fn is_called_for(review: &Receipt) -> bool {
+    let mut rules = review.findings.iter().filter_map(Rule::of);
+    review.policy.verify.mutation_seconds != Some(0)
+        && rules.any(|it| matches!(it, Rule::UntestedLines | Rule::MutantSurvives))
 }
 
 /// The lines that no test runs and the faults that none notices, as findings to fix.

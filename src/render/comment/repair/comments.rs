@@ -102,7 +102,7 @@ fn explained(verdict: Markdown, outcome: &Outcome) -> Markdown {
         Seen::Suggestion => md!("The suggestion is applied."),
         // Its lines changed for another thread's sake.
         Seen::Lines | Seen::Files(_) if outcome.state == State::NotDone => Markdown::default(),
-        Seen::Lines if outcome.thread.suggestion().is_some() => {
+        Seen::Lines if outcome.thread.suggestion().is_some_and(|it| !it.is_empty()) => {
             md!("The diff edits this place, though not word for word as suggested.")
         }
         Seen::Lines => md!("The diff edits this place."),

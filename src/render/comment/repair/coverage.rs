@@ -18,7 +18,7 @@ static BUG: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?im)^[ \t*`-]*bug[*`]*
 
 /// The line of a review's summary that offers the command.
 pub fn offer(links: &Links, receipt: &Receipt) -> Markdown {
-    match is_called_for(&receipt.findings) {
+    match is_called_for(receipt) {
         true => {
             md!("To have the missing tests written, comment {}.", links.command("fix coverage"))
         }
