@@ -6,8 +6,9 @@ use super::proof::Rulings;
 use crate::{
     domain::{
         change::Change,
-        finding::{Closed, Finding, TrialOutcome},
+        finding::{Closed, Finding},
         id::Sha,
+        reproduction::TrialOutcome,
     },
     pipeline::run::Run,
 };

@@ -6,8 +6,8 @@ mod leave;
 mod refine;
 mod reproducers;
 mod resume;
-mod run_both;
 mod revising;
+mod run_both;
 mod weave;
 
 use serde_json::{Value, json};
