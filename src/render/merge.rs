@@ -12,6 +12,7 @@ pub(super) fn rows(evidence: &Evidence) -> Vec<(&'static str, Option<String>)> {
     let others = Vec::from_iter(merge.other_edits.keys());
     vec![
         ("Merge", Some(conflicts(merge))),
+        ("One side only", one_sided(merge)),
         ("Other edits", (!others.is_empty()).then(|| some_of(&others))),
         ("Each side's tests", each_side(evidence, merge)),
     ]
@@ -28,6 +29,17 @@ fn conflicts(merge: &MergeEvidence) -> String {
         text += &format!("; no model edits {}", some_of(&Vec::from_iter(&merge.lock_files)));
     }
     text
+}
+
+/// Tests that pass say nothing of a side that has no test of its own, so a reader must be told.
+fn one_sided(merge: &MergeEvidence) -> Option<String> {
+    let names = ["this branch".to_owned(), format!("`{}`", merge.target.branch)];
+    let sides = merge.one_sided.iter().zip(names).filter(|(paths, _)| !paths.is_empty());
+    let sides = Vec::from_iter(
+        sides.map(|(paths, name)| format!("{} as on {name}", some_of(&Vec::from_iter(paths)))),
+    );
+    let advice = "Check that nothing of the other side is lost";
+    (!sides.is_empty()).then(|| format!("{}. {advice}", sides.join("; ")))
 }
 
 fn each_side(from_head: &Evidence, merge: &MergeEvidence) -> Option<String> {

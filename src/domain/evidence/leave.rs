@@ -12,7 +12,7 @@ use super::{
 };
 use crate::domain::{
     kind::Kind,
-    suite::{TestId, TestResult},
+    suite::{TestId, TestOutcome, TestResult},
 };
 
 /// Why a test may not change as it did.
@@ -78,6 +78,15 @@ impl<'a> Leave<'a> {
         self.edits.iter().any(explains) || self.analysis.merged_in.breaks_old_tests
     }
 
+    /// Whether the old form of `id` never began, because a test file imports what is no longer there.
+    fn only_lost_an_import(&self, id: &TestId) -> bool {
+        let old_tests = &self.analysis.old_tests;
+        old_tests.get(id).is_some_and(|test| test.outcome == TestOutcome::Errored)
+            && old_tests.load_errors().next().is_some()
+            && self.shared.iter().any(|edit| edit.drops_an_import)
+            && self.shared.iter().all(|edit| edit.differences.is_empty())
+    }
+
     /// Whether `test`, which ran at base, may be gone.
     pub fn to_remove(&self, test: &TestResult) -> bool {
         let Analysis { evidence, base, merged_in, .. } = self.analysis;
@@ -138,6 +147,7 @@ impl<'a> Leave<'a> {
                 false => return Ok(()),
                 // One side's form of a test in place of the other's can look like a rename.
                 true if own.is_some() => return Err(Denial::Unexplained),
+                true if self.only_lost_an_import(before) => return Ok(()),
                 true => {}
             }
         }

@@ -78,8 +78,15 @@ impl Floor {
             let read =
                 |commit| self.inputs.repo.read_text(commit, path).map(Option::unwrap_or_default);
             let resolved = read(change.head)?;
-            let marker = markers::first_left(&resolved, &[read(change.base)?, read(&target.tip)?]);
+            let parents = [read(change.base)?, read(&target.tip)?];
+            let marker = markers::first_left(&resolved, &parents);
             merge.markers.extend(marker.map(|line| (path.clone(), line)));
+            if conflicts.contains(path)
+                && !merge.lock_files.contains(path)
+                && let Some(side) = parents.iter().position(|text| *text == resolved)
+            {
+                merge.one_sided[side].insert(path.clone());
+            }
             if is_protected(path) && !merge.lock_files.contains(path) {
                 let only_chooses = markers::only_chooses(&read(&automatic.commit)?, &resolved);
                 if !(conflicts.contains(path) && only_chooses) {

@@ -77,11 +77,13 @@ fn a_merge_that_drops_one_side_is_refused_and_none_is_pushed_once_a_parent_has_m
     let gate = scene.say(&pr, "writer", FIX);
     assert_says(&gate, "❌ UNVERIFIED");
     assert_says(&gate, "`last` no longer runs");
+    assert_says(&gate, "`paging.js`, `paging.test.js` as on this branch");
     assert_says(&approve(&scene, &pr, &gate), "Nothing was pushed");
 
     scene.coder_writes(&borrowed(&with(&["first", "last"])));
     let revised = scene.say(&pr, "writer", "/atlasbot revise keep both");
     assert_says(&revised, "✅ VERIFIED");
+    assert!(!revised.contains("One side only"), "{revised}");
 
     scene.repo.commit("main", &[("NEWS.md", "Meanwhile.\n")]);
     let coder_calls = scene.model.asks_of("coder").len();

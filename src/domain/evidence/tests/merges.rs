@@ -2,7 +2,7 @@
 
 use proptest::{collection::vec, prelude::*, sample::select};
 
-use super::{REFACTOR, is_green, judged, judgement};
+use super::{REFACTOR, is_green, judged, judgement, suites};
 use crate::domain::{
     change::Subject::Candidate,
     evidence::{
@@ -11,6 +11,7 @@ use crate::domain::{
         samples::{FILE, change, id, run},
     },
     repair::conflicts::{MergeEvidence, MergeTarget},
+    suite::{LoadError, TestOutcome},
     testing::{seeded, sha},
 };
 
@@ -87,6 +88,33 @@ fn one_sides_test_is_no_new_form_of_the_others() {
     let edit = &mut evidence.test_edits.edits[0];
     (edit.follows_source, edit.differences) = (true, Vec::new());
     assert_eq!(judged(&evidence, Candidate, REFACTOR), "HIGH pinned-behaviour");
+}
+
+#[test]
+fn a_test_that_both_sides_have_is_not_pinned_by_an_import_that_its_neighbour_dropped() {
+    let verdict = |old_form| {
+        let mut evidence = merge(["a b"; 4]);
+        rewrite(&mut evidence, &[["six", "pickle"]]);
+        evidence.test_edits.edits = vec![TestEdit { drops_an_import: true, ..TestEdit::default() }];
+        let suite = &mut suites(&mut evidence.old_tests)[0];
+        suite.tests[1].outcome = old_form;
+        let (file, message) = (Some("tests/test_pickle.py".to_owned()), "No `six`".to_owned());
+        suite.load_errors.push(LoadError { file, line: None, message });
+        judged(&evidence, Candidate, REFACTOR)
+    };
+    assert_eq!(verdict(TestOutcome::Errored), "");
+    assert_eq!(verdict(TestOutcome::Failed), "HIGH pinned-behaviour");
+}
+
+#[test]
+fn a_test_that_never_passed_on_one_side_may_take_the_others_form() {
+    let verdict = |head| {
+        let mut evidence = merge(["a", head, "a b", "a b"]);
+        rewrite(&mut evidence, &[["x1", "x2"]]);
+        judged(&evidence, Candidate, REFACTOR)
+    };
+    assert_eq!(verdict("a b:fail"), "");
+    assert_eq!(verdict("a b"), "HIGH pinned-behaviour");
 }
 
 #[test]

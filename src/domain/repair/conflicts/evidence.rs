@@ -24,6 +24,8 @@ pub struct MergeEvidence {
     pub conflicts: BTreeSet<String>,
     /// Those of them that are lock files, which are left to their own tools.
     pub lock_files: BTreeSet<String>,
+    /// The files in conflict that are now just as the first parent has them, and as the second has.
+    pub one_sided: [BTreeSet<String>; 2],
     /// The first conflict marker of each file that still has one. If there is any, no test is run.
     pub markers: BTreeMap<String, u32>,
     /// The protected files in which the merge does more than choose among the lines in conflict.
@@ -46,6 +48,7 @@ impl MergeEvidence {
             target,
             conflicts,
             lock_files,
+            one_sided: Default::default(),
             markers,
             protected,
             other_edits,
