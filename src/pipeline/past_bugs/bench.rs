@@ -75,7 +75,7 @@ impl Bench {
     /// `commit` with a message that says what it does. A merge's own seldom does, so it gets the
     /// pull request's title, or else the messages of the commits that it brings.
     pub fn described(&self, mut commit: Commit) -> Result<Commit> {
-        if let Some(merged) = self.repo.merged_by(&commit.id)?
+        if let Some(merged) = self.repo.merged_by(&commit.id)?.pop()
             && commit.subject().starts_with("Merge ")
         {
             let has_title = !commit.body().is_empty() && !commit.body().starts_with('#');

@@ -116,7 +116,7 @@ impl<'a> Trace<'a> {
             Origin::NeverPassed => return Ok(Err(Skip::NeverPassed)),
             Origin::Obscured => return Ok(Err(Skip::Obscured)),
         };
-        if let Some(branch) = self.bench.repo.merged_by(&commit.id)?
+        if let Some(branch) = self.bench.repo.merged_by(&commit.id)?.pop()
             && showing(&*self.first_run(&branch)?, test) == Showing::Fails
             && let Ok(inner) = self.culprit(&branch, test)?
             && !self.bench.repo.is_ancestor(&inner.id, &commit.parent)?
