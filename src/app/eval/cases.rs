@@ -62,8 +62,10 @@ pub fn write_files(repo: &Repo, change: &PastChange, folder: &Path) -> Result<Ve
             .with_context(|| format!("cannot write {}", file.display()))
     };
     let copy = |side: &str, commit: &Sha, path: &str| {
-        let is_git = path.split('/').any(|part| part.eq_ignore_ascii_case(".git"));
-        match repo.read(commit, path)?.filter(|_| !is_git) {
+        // A tree can hold names that git refuses to check out.
+        let is_unsafe =
+            path.split('/').any(|it| matches!(it, "" | "..") || it.eq_ignore_ascii_case(".git"));
+        match repo.read(commit, path)?.filter(|_| !is_unsafe) {
             Some(content) => write(side, path, &content, repo.is_executable(commit, path)?),
             None => Ok(()),
         }
@@ -98,8 +100,9 @@ impl Folder {
                 .find_map(|side| fs::read(path.join(side).join(file)).ok());
             let text = text.with_context(|| format!("{file} is in neither change/ nor base/"))?;
             let length = String::from_utf8_lossy(&text).lines().count();
+            // The fault of a change that empties a file is at its line 1.
             ensure!(
-                1 <= first && first <= last && last as usize <= length,
+                1 <= first && first <= last && last as usize <= length.max(1),
                 "{file} has no lines {first} to {last}; it has {length}",
             );
         }

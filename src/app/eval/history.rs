@@ -42,6 +42,8 @@ pub fn build(args: &EvalArgs, engine: &Engine, context: &AppContext) -> Result<E
     };
 
     let mut bugs = BTreeMap::<Sha, Vec<Expected>>::new();
+    // These commits give no case with a bug, but they are not clean either.
+    let mut unplaced = Vec::new();
     for (number, fix) in (1..).zip(&fixes) {
         if bugs.len() == limits.bugs as usize {
             break;
@@ -57,6 +59,9 @@ pub fn build(args: &EvalArgs, engine: &Engine, context: &AppContext) -> Result<E
                     console::note("the search has stopped; `--minutes` gives it more time");
                     break;
                 }
+                if let Skip::Unplaced(commit) = skip {
+                    unplaced.push(commit);
+                }
                 continue;
             }
         };
@@ -71,7 +76,7 @@ pub fn build(args: &EvalArgs, engine: &Engine, context: &AppContext) -> Result<E
             json!({ "case": commit.short(), "commit": commit, "fix": id, "test": bug.test });
         report(eval::bug(style, &fix.commit, &bug), detail)?;
     }
-    let clean = past.clean_changes(bugs.len(), &Vec::from_iter(bugs.keys()))?;
+    let clean = past.clean_changes(bugs.len(), &Vec::from_iter(bugs.keys().chain(&unplaced)))?;
     for change @ PastChange { commit, .. } in &clean {
         write(&repo, dir, change, Vec::new())?;
         report(

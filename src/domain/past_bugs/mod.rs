@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{eval::Expected, kind::Kind, replay::Commit, suite::TestId, text::pattern};
+use super::{eval::Expected, id::Sha, kind::Kind, replay::Commit, suite::TestId, text::pattern};
 
 static MENDS: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)\b((bug|hot)?fix(e[sd]|ing)?|bugs?|regressions?)\b"));
@@ -49,8 +49,8 @@ pub enum Skip {
     NeverPassed,
     #[error("the bug came in among commits at which its test cannot run, or fails in another way")]
     Obscured,
-    #[error("{0} brought the bug in, but which of its lines did cannot be told")]
-    Unplaced(String),
+    #[error("{} brought the bug in, but which of its lines did cannot be told", .0.short())]
+    Unplaced(Sha),
     #[error("the time was used up")]
     OutOfTime,
 }

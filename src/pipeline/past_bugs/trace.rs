@@ -70,7 +70,7 @@ impl<'a> Trace<'a> {
         let (change, fix) = (self.bench.change_of(&commit)?, self.bench.change_of(self.fix)?);
         let between = self.bench.repo.diff(&commit.id, &self.fix.parent)?;
         let Some(expected) = Expected::from_history(lines::of_bug(&change, &between, &fix)) else {
-            bail!(Skip::Unplaced(commit.id.short().to_owned()));
+            bail!(Skip::Unplaced(commit.id));
         };
         let settings = self.first_run(&commit.parent)?.settings.clone();
         Ok(PastBug { change: PastChange { commit, settings }, test: test.id.clone(), expected })

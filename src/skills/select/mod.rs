@@ -82,6 +82,8 @@ enum Field {
 
 /// A query that has been split into terms for matching.
 struct QueryTerms<'a> {
+    /// All of the request in lower case, with its names from the code.
+    text: &'a str,
     /// Every stem of the subject in order, for finding phrases.
     subject: Vec<&'a str>,
     /// The same for the details.
@@ -182,6 +184,7 @@ impl<'a> QueryTerms<'a> {
         let extensions = paths.iter().filter_map(|path| Some(path.rsplit_once('.')?.1));
         let languages = named.chain(extensions).filter_map(language).collect();
         Self {
+            text,
             subject: words(subject).map(stem).collect(),
             details: words(details).map(stem).collect(),
             subject_words,
@@ -256,7 +259,9 @@ impl<'a> QueryTerms<'a> {
         if let Some(trigger) = self.trigger_among(&header.triggers) {
             points = LEAST_FOR_A_TRIGGER.max(points);
             convincing = true;
-            reasons.extend(trigger.contains([' ', '-']).then(|| Reason::Triggers(trigger.clone())));
+            reasons.extend(
+                trigger.contains([' ', '-', '_', '.']).then(|| Reason::Triggers(trigger.clone())),
+            );
         }
         if let Some(path) = self.path_within(&header.paths) {
             points += PATH_POINTS;
@@ -297,12 +302,20 @@ impl<'a> QueryTerms<'a> {
         })
     }
 
-    /// A trigger that the request is about. In the details, one word takes a second trigger.
+    /// A trigger that the request is about. In the details, one word takes a second trigger. A
+    /// trigger that is itself a name from the code counts wherever it is spelled.
     fn trigger_among<'t>(&self, triggers: &'t [String]) -> Option<&'t String> {
         let in_subject = triggers.iter().find(|trigger| has_phrase(&self.subject, trigger));
         let in_details = Vec::from_iter(triggers.iter().filter(|it| has_phrase(&self.details, it)));
         let is_enough = |trigger: &&String| in_details.len() > 1 || words(trigger).count() > 1;
-        in_subject.or_else(|| in_details.iter().copied().find(is_enough))
+        let is_spelled = |trigger: &&String| {
+            trigger.contains(['_', '.'])
+                && words(trigger).count() > 1
+                && self.text.contains(&trigger.to_lowercase())
+        };
+        in_subject
+            .or_else(|| in_details.iter().copied().find(is_enough))
+            .or_else(|| triggers.iter().find(is_spelled))
     }
 
     fn path_within(&self, patterns: &[String]) -> Option<&String> {

@@ -55,7 +55,8 @@ impl Parts {
             let before = &said[..found.get_match().start()];
             let opening = Vec::from_iter(words(before).take(3));
             let cites = opening.first().is_some_and(|word| is_among(word, CITING));
-            let is_object = opening.len() < 3 && !cites || is_filler(&found["whose"]);
+            let is_aside = before.trim_end().ends_with([',', ';', '(']);
+            let is_object = opening.len() < 3 && !cites && !is_aside || is_filler(&found["whose"]);
             let is_subject = is_object && found.name("tells").is_none();
             if is_subject { found[0].to_owned() } else { " ".to_owned() }
         });

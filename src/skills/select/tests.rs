@@ -82,6 +82,7 @@ fn name_counts_over_triggers_and_triggers_over_description() {
 fn a_word_in_passing_selects_nothing_and_the_same_word_as_the_subject_does() {
     let mut skills = built_in();
     skills.push(skill("logging", "description: Levels and fields of logs.\ntriggers: logs"));
+    skills.push(skill("books", "description: Double entries.\ntriggers: ledger_core"));
     for (request, expected) in [
         ("round the total half up; see the CI logs", ""),
         ("the CI logs show that the total is a cent short", ""),
@@ -91,6 +92,8 @@ fn a_word_in_passing_selects_nothing_and_the_same_word_as_the_subject_does() {
         ("round totals in split_bill() and invoice.retry", ""),
         ("round totals half up https://ci.example.com/pipeline/7", ""),
         ("the workers deadlock, according to the CI logs", "concurrency"),
+        ("round totals (CI logs attached)", ""),
+        ("round totals in ledger_core", "books"),
         ("CI is red", "ci-repair"),
         ("hide card numbers in the logs", "logging"),
         ("rotate the audit logs", "logging"),

@@ -66,6 +66,14 @@ fn bad_cases_are_refused_before_any_review() {
 }
 
 #[test]
+fn a_fault_may_be_in_a_file_that_the_change_empties() {
+    let project = calculator();
+    write_case(&project, "emptied", "a * a", &FAULT.replace("[6, 6]", "[1, 1]"));
+    write_files(&project.beside("cases").join("emptied"), &[("change/calc.py", "")]);
+    project.run(&["eval", "../cases"]).exits(2).says("needs a model");
+}
+
+#[test]
 fn the_shipped_cases_load_and_a_third_are_clean() {
     let cases = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/eval");
     let project = calculator();

@@ -101,3 +101,24 @@ fn features_first_day_bugs_and_flaky_tests_give_no_case() {
 fn limits_for_building_are_refused_when_scoring() {
     calculator().run(&["eval", "../cases", "--last", "5"]).exits(2).says("--from-history");
 }
+
+#[test]
+fn a_commit_whose_bug_cannot_be_placed_is_not_a_clean_case() {
+    let project = calculator();
+    let (shop, rates) = ("from rates import RATE\n", "RATE = 1\n");
+    commit(&project, "Add rates", &[("shop.py", shop), ("rates.py", rates)]);
+    // The change is too long to stand for its own fault, and the fix is in another file.
+    let long = format!("{rates}{}", "RATE = 2\n".repeat(50));
+    let unplaced = commit(&project, "Add more rates", &[("rates.py", &long)]);
+    let (fixed, test) = (format!("{shop}RATE = 1\n"), test_of("shop.RATE, 1"));
+    commit(&project, "Fix the rate", &[("shop.py", &fixed), ("test_rate.py", &test)]);
+    // These give a case with a bug, so a clean one is sought, the oldest first.
+    commit(&project, "Simplify the shop", &[("shop.py", "RATE = 1\nTAX = 2\n")]);
+    commit(&project, "Simplify the tax", &[("shop.py", "RATE = 1\nTAX = 30\n")]);
+    let test = test_of("shop.TAX, 2");
+    commit(&project, "Fix the tax", &[("shop.py", "RATE = 1\nTAX = 2\n"), ("test_tax.py", &test)]);
+
+    let built = project.run(&["eval", "../cases", "--from-history", "--last", "5"]).exits(0);
+    built.says(&format!("{} brought the bug in", &unplaced[..12]));
+    assert!(!project.beside("cases").join(&unplaced[..12]).exists());
+}
