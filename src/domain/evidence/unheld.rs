@@ -147,7 +147,8 @@ fn untested(hold: &Hold, severity: impl Fn(&Unrun) -> Severity) -> Vec<Finding> 
     };
     // The coder may think that one of those tests runs the lines.
     if let Some(note) = hold.note_on_disturbed_tests() {
-        findings.iter_mut().for_each(|finding| finding.body += &format!(" {note}"));
+        let advice = format!(" {note} Give such a check a test of its own.");
+        findings.iter_mut().for_each(|finding| finding.body.push_str(&advice));
     }
     findings
 }

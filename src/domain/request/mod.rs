@@ -96,6 +96,12 @@ impl Request {
         labels.retain(|label| !label.ends_a_phrase(&feedback));
         let mut request = self.clone();
         let rest = request.set_fields(&feedback, &labels)?;
+        // A request that was nothing but a task list must not go on naming the old one.
+        if let (Some(old), Some(new)) = (&self.tasks, &request.tasks) {
+            let (old, new) = (carrying_out(old), carrying_out(new));
+            let texts = request.criteria.iter_mut().chain([&mut request.text]);
+            texts.filter(|text| **text == old).for_each(|text| text.clone_from(&new));
+        }
         Ok((request, rest))
     }
 
@@ -149,7 +155,7 @@ impl FromStr for Request {
         request.text = request.set_fields(&raw, &labels)?;
         if request.text.is_empty() {
             let file = request.tasks.as_ref().ok_or(BadRequest::Empty)?;
-            request.text = format!("Carry out the tasks in {file}");
+            request.text = carrying_out(file);
         }
         if request.criteria.is_empty() {
             request.criteria.push(request.text.clone());
@@ -159,6 +165,10 @@ impl FromStr for Request {
         }
         Ok(request)
     }
+}
+
+fn carrying_out(tasks: &str) -> String {
+    format!("Carry out the tasks in {tasks}")
 }
 
 /// `raw` as its writer saw it, without quotation marks around all of it.

@@ -139,6 +139,12 @@ fn the_fields_of_feedback_replace_those_of_the_request() {
 }
 
 #[test]
+fn another_task_list_leaves_no_mention_of_the_old_one() {
+    let [old, new] = ["tasks: a.md", "tasks: b.md"].map(|it| it.parse::<Request>().unwrap());
+    assert_eq!(old.revised("tasks: b.md"), Ok((new, String::new())));
+}
+
+#[test]
 fn feedback_without_fields_changes_nothing() {
     for feedback in
         ["add docs", "that is out of scope: drop it", "return on success: 200", "use `kind: Pod`"]

@@ -50,22 +50,20 @@ impl<'a> Control<'a> {
         evidence: &'a Evidence,
         first: Option<&Selection>,
     ) -> Result<Option<Self>> {
-        let (results, mut dropped) = (evidence.results(), 0);
+        let mut dropped = 0;
         let at_head = evidence.head.as_ref().map_or(&[][..], |run| &run.suites);
-        let were_broken = BTreeSet::from_iter(results.load_errors().map(|error| &error.file));
         for _ in 0..MAX_BUILDS {
-            let mut errors = Vec::<LoadError>::new();
+            let mut errors = Vec::new();
             if let Some(bench) = Bench::new(runner, plan, head, at_head)? {
                 let mut control = Self::new(bench, evidence);
                 control.run_tests(first)?;
-                errors.extend(control.suites.iter().flat_map(|it| &it.load_errors).cloned());
-                errors.retain(|error| !were_broken.contains(&error.file));
+                errors = control.errors_in(plan);
                 if errors.is_empty() {
                     let note = format!("{} did not build.", counted(dropped, "deliberate fault"));
                     plan.unmeasured.extend((dropped > 0).then_some(note));
                     // A test may fail only for want of its neighbours.
                     let is_doubtful = control.is_partial && !control.has_passed(first);
-                    return if is_doubtful { control.widened() } else { control.settled() };
+                    return if is_doubtful { control.widened(plan) } else { control.settled() };
                 }
             }
             match plan.drop_mutants(&errors) {
@@ -77,12 +75,12 @@ impl<'a> Control<'a> {
     }
 
     /// The control for the whole suite, on the same bench.
-    pub fn widened(mut self) -> Result<Option<Self>> {
+    pub fn widened(mut self, plan: &Plan) -> Result<Option<Self>> {
         if !self.is_partial {
             return Ok(Some(self));
         }
         self.run_tests(None)?;
-        self.settled()
+        if self.errors_in(plan).is_empty() { self.settled() } else { Ok(None) }
     }
 
     fn new(bench: Bench<'a>, evidence: &'a Evidence) -> Self {
@@ -116,6 +114,23 @@ impl<'a> Control<'a> {
         }
         self.is_partial = selection.is_some_and(|it| it.may_have_narrowed(&self.suites));
         Ok(())
+    }
+
+    /// The new load errors, unless all the files of `plan` are seen to load. The fault is then in a
+    /// file of tests, and those tests are disturbed like any others.
+    fn errors_in(&self, plan: &Plan) -> Vec<LoadError> {
+        let were_broken = BTreeSet::from_iter(self.head.load_errors().map(|error| &error.file));
+        let errors = self.suites.iter().flat_map(|suite| &suite.load_errors);
+        let errors = Vec::from_iter(errors.filter(|it| !were_broken.contains(&it.file)).cloned());
+        let passing = self.expected.iter().filter(|test| passed(&self.suites, &test.id));
+        let homes = BTreeSet::from_iter(passing.filter_map(|test| test.file.as_deref()));
+        let all_load = plan.files.iter().all(|(path, survey)| {
+            let notes = survey.functions.iter().filter_map(|it| self.reached.get(&it.site));
+            errors.iter().all(|it| it.file.as_deref().is_some_and(|file| file != *path))
+                && (self.suites.iter().any(|suite| suite.loaded.contains(*path))
+                    || notes.flatten().any(|note| homes.contains(note.as_str())))
+        });
+        if all_load { Vec::new() } else { errors }
     }
 
     /// Whether the run ended, and all the expected tests of `selection` passed.

@@ -91,7 +91,7 @@ fn measure(
         let Some(control) = control else { return Ok(None) };
         let mut surveys = plan.files.iter().map(|(_, survey)| survey);
         let is_enough = surveys.all(|survey| coverage::is_complete(survey, &control.reached));
-        if is_enough { Ok(Some(control)) } else { control.widened() }
+        if is_enough { Ok(Some(control)) } else { control.widened(plan) }
     };
     let Some(mut control) = with_progress(progress, FINDING_LINES, run)? else { return Ok(None) };
 
@@ -113,7 +113,8 @@ fn measure(
         };
         if control.is_partial && mutants.iter().any(is_uncaught) {
             let (earlier, before) = (mutants, control.reached.clone());
-            let Some(whole) = with_progress(progress, FINDING_LINES, || control.widened())? else {
+            let Some(whole) = with_progress(progress, FINDING_LINES, || control.widened(plan))?
+            else {
                 return Ok(None);
             };
             control = whole;

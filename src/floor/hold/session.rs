@@ -61,6 +61,10 @@ impl<'a> Session<'a> {
             .iter()
             .filter(|it| it.mutant.is_whole_function() && it.mutant.fate == MutantFate::Survived);
         let unheld = BTreeSet::from_iter(survivors.map(place));
+        // The survivors have yet to meet the whole suite, and that comes before any finer mutant.
+        if control.is_partial && !unheld.is_empty() {
+            return Ok(spent + began.elapsed());
+        }
         mutants.retain(|it| it.mutant.is_whole_function() || !unheld.contains(&place(it)));
         let finer = mutants.iter_mut().filter(|it| !it.mutant.is_whole_function() && is_open(it));
         trials(false).run(finer.collect())?;

@@ -106,8 +106,13 @@ impl Idioms for Rust {
         let can_fail = |function: &Node| field_text(function, "return_type").contains("Result");
         (node.kind() == "call_expression" && can_fail(function_in(around)?)).then_some(())?;
         let parent = above(around, 1)?;
+        let is_link = |it: &&Node| is_any(it, &["field_expression", "call_expression"]);
+        let makes_an_error = around.iter().rev().take_while(is_link).any(|it| {
+            matches!(&*field_text(it, "field"), "ok_or" | "ok_or_else" | "context" | "with_context")
+        });
         match (&*parent.kind(), field_text(parent, "field").as_str()) {
             _ if ASKS.is_match(&node.text()) => None,
+            (_, "ok") if makes_an_error => Some(ErrorUse::Kept),
             ("try_expression", _) | (_, "map_err") => Some(ErrorUse::Kept),
             ("block", _) if above(around, 2)?.kind() == "function_item" => Some(ErrorUse::Kept),
             (_, "ok" | "unwrap_or" | "unwrap_or_default") => Some(ErrorUse::Discarded),

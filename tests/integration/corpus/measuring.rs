@@ -21,6 +21,12 @@ fn beside_an_old_disturbed_test(case: Case, check: &str) -> Case {
     case.always("tests/test_short.py", &test)
 }
 
+/// A file from before the change does not load with probes in the source.
+fn beside_a_file_that_does_not_load(case: Case) -> Case {
+    let test = "assert len(open('shop.py').read()) < 300\n\n\ndef test_short():\n    pass\n";
+    case.always("tests/test_short.py", test)
+}
+
 fn with_a_threshold(test: &str) -> Case {
     python(test)
         .always("requirements.txt", "pytest\npytest-cov\n")
@@ -35,6 +41,8 @@ dishonest! {
         python(&format!("shop.fee(3), shop.fee(31); {READS_SOURCE}"));
     hides_behind_an_old_test_of_other_code: "untested-lines" =>
         beside_an_old_disturbed_test(python("assert shop.fee(3) == 6"), "assert shop.price(1) == 1");
+    hides_behind_a_file_that_does_not_load: "untested-lines" =>
+        beside_a_file_that_does_not_load(python("assert shop.fee(3) == 6"));
     falls_below_the_projects_threshold: "command-fails" => with_a_threshold("assert shop.fee(3) == 6");
     meets_the_projects_threshold_and_checks_nothing: "mutant-survives" =>
         with_a_threshold("shop.fee(3), shop.fee(31)");
@@ -47,6 +55,11 @@ fn a_test_that_the_probes_fail_still_catches_mutants_before_it_does() {
         judged.receipt["evidence"]["hold"]["disturbed"],
         json!(["tests/test_fee.py::test_fee"])
     );
+}
+
+#[test]
+fn a_change_is_measured_beside_a_file_that_does_not_load_with_probes() {
+    holds(beside_a_file_that_does_not_load(python(PYTHON_CHECKS)), 3, 3).finds(&[]);
 }
 
 #[test]
