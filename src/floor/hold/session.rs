@@ -63,11 +63,11 @@ impl<'a> Session<'a> {
         let unheld = BTreeSet::from_iter(survivors.map(place));
         // `fix coverage` compares measurements, which must therefore try the same mutants.
         if change.request.compared_with.is_none() {
-            // The survivors have yet to meet the whole suite, and that comes before any finer mutant.
-        if control.is_partial && !unheld.is_empty() {
-            return Ok(spent + began.elapsed());
-        }
-        mutants.retain(|it| it.mutant.is_whole_function() || !unheld.contains(&place(it)));
+            // The survivors must meet the whole suite before any finer mutant is tried.
+            if control.is_partial && !unheld.is_empty() {
+                return Ok(spent + began.elapsed());
+            }
+            mutants.retain(|it| it.mutant.is_whole_function() || !unheld.contains(&place(it)));
         }
         let finer = mutants.iter_mut().filter(|it| !it.mutant.is_whole_function() && is_open(it));
         trials(false).run(finer.collect())?;
