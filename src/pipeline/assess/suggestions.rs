@@ -8,7 +8,7 @@ use crate::{
     domain::{
         change::Change,
         critique::{anchor::Code, merge::have_different_tests},
-        evidence::{Evidence, trial::Attempt},
+        evidence::{Evidence, NotRun, trial::Attempt},
         finding::Finding,
         id::Sha,
         reproduction::{Reproducer, SuggestionOutcome, SuggestionTrial},
@@ -85,7 +85,11 @@ impl<'a> Suggestions<'a> {
             Attempt::NotRun(why) => return Ok((SuggestionOutcome::Untried, Some(why))),
             failure => return Ok((SuggestionOutcome::DoesNotFix, Some(failure.message()))),
         }
-        let suites = self.run.floor.run_suite(self.change, commit);
+        let suites = match self.evidence.not_run {
+            // What fails here for want of CI's machines would be blamed on the suggestion.
+            Some(NotRun::LeftToCi) => Ok(Err("`verify.checks` leaves it to CI".to_owned())),
+            _ => self.run.floor.run_suite(self.change, commit),
+        };
         self.run.check_cancelled()?;
         Ok(match suites? {
             Ok(suites) => self.evidence.judge_suggestion(&suites),

@@ -17,7 +17,7 @@ use crate::{
     },
     git::Conflict,
     pipeline::{
-        assess::{self, AssessedWork, Assessment, History, Work},
+        assess::{self, AssessedWork, Assessment, History, Work, left_to_ci},
         coding::{self, Assignment, Merging, capture_intent},
         dispatch::agents_for,
         inputs::RunInputs,
@@ -103,10 +103,12 @@ pub fn replay(run: &Run, old: &Receipt, head: &Sha, target: &MergeTarget) -> Res
 fn merge_automatically(run: &Run, inputs: RunInputs, merging: &Merging) -> Result<AssessedWork> {
     let (commit, gap) = merging.commit(&merging.automatic.commit, inputs)?;
     let diff = inputs.diff(run.repo(), &commit)?;
-    let examination = run.floor.examine(&inputs.change(&commit, &diff), RedAtBase::Counts);
+    let change = inputs.change(&commit, &diff);
+    let examination = run.floor.examine(&change, RedAtBase::Counts);
     run.check_cancelled()?;
+    let examination = left_to_ci::note_absence(run, &change, examination?);
     let (stats, sandbox) = (diff.stats(), run.shared.sandbox.confinement());
-    let assessment = Assessment { stats, sandbox, ..examination?.into() }.with_gaps(gap.as_slice());
+    let assessment = Assessment { stats, sandbox, ..examination.into() }.with_gaps(gap.as_slice());
     Ok(AssessedWork { work: Work { candidate: Some(commit), ..Work::default() }, assessment })
 }
 

@@ -3,6 +3,9 @@
 use super::{Markdown, counted, markdown::md};
 use crate::domain::overview::{Overview, Part};
 
+/// How the overview begins.
+pub(super) const LABEL: &str = "**What it does:**";
+
 /// A label of ours opens it, so that a model's words cannot pass for the verdict.
 pub(super) fn text(Overview { summary, parts }: &Overview) -> Markdown {
     let size = |Part { stats, .. }: &Part| md!("{}, {}", counted(stats.files, "file"), stats);

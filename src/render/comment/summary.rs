@@ -99,6 +99,10 @@ impl<'a> Summary<'a> {
             Verdict::Incomplete if self.held => md!("waiting for a maintainer"),
             Verdict::Incomplete if self.receipt.waits_for_ci() => Markdown::text(WAITING),
             Verdict::Incomplete => md!("the review is incomplete"),
+            Verdict::Disputed if self.receipt.waits_for_ci() => {
+                let why = Markdown::text(dispute(self.receipt));
+                md!("{}, {}; {}", blocking, why, Markdown::text(WAITING))
+            }
             Verdict::Disputed => md!("{}, {}", blocking, Markdown::text(dispute(self.receipt))),
             Verdict::Blocked => blocking,
         }

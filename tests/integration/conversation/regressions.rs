@@ -96,3 +96,27 @@ fn an_expectation_of_new_code_is_shown_and_neutral_and_no_model_can_drop_it() {
     assert_says(&pr.threads()[0].body, "**Before:** the test does not load");
     assert_says(&summary(&pr).body, "reproduced, but not as a regression");
 }
+
+#[test]
+fn what_the_critics_showed_outlasts_the_wait_for_ci() {
+    let scene = Scene::with_settings("[verify]\ncommand = 'node --test'\nchecks = ['db']\n");
+    let needs_ci = "require('node:test')('db', () => { throw new Error('no Docker'); });\n";
+    scene.repo.commit("main", &[("db.test.js", needs_ci)]);
+    let mut finding = reproduced_by(REPRODUCER);
+    finding["suggestion"] = json!(CORRECT.lines().last());
+    let answer = json!({"summary": "Adds an offset.", "findings": [finding]});
+    scene.cast("correctness", move |_| Reply::json(answer.clone()));
+    let pr = scene.pull();
+    scene.run(&pr.opened());
+    assert_says(&summary(&pr).body, "waiting for CI");
+    assert_says(&pr.threads()[0].body, "```suggestion");
+
+    let paid = scene.model_calls();
+    scene.repo.start_job(&pr.head(), "lint").fail("Lint", "");
+    scene.run(&scene.repo.start_job(&pr.head(), "db").end("success").ended("workflow_run"));
+    let body = summary(&pr).body;
+    let place = |part: &str| body.find(part).unwrap_or_else(|| panic!("no {part} in {body}"));
+    assert!(["Adds an offset.", "⚠️ UNVERIFIED", "**CI fails:**"].map(place).is_sorted(), "{body}");
+    assert_eq!(pr.check().conclusion.as_deref(), Some("neutral"));
+    assert_eq!((scene.model_calls(), pr.threads().len()), (paid, 1));
+}

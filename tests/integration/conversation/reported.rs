@@ -140,3 +140,15 @@ fn a_proposal_stays_unverified_until_ci_has_run() {
     assert_says(&step.job.summary(), "❔ UNVERIFIED");
     assert_says(&step.job.summary(), "CI has not run on this commit");
 }
+
+#[test]
+fn a_merge_that_needs_no_model_stays_unverified_too() {
+    let scene = scene();
+    let pr = scene.pull();
+    scene.repo.commit("main", &[("NEWS.md", "Meanwhile.\n")]);
+    let asked = pr.comment("writer", "/atlasbot fix conflicts");
+    let step = scene.run_with(&asked, &scene.repo.workflow_token(), &[]);
+    assert_says(&step.job.summary(), "❔ UNVERIFIED");
+    assert_says(&step.job.summary(), "CI has not run on this commit");
+    assert_eq!(scene.model_calls(), 0);
+}

@@ -42,6 +42,19 @@ fn init_writes_what_it_discovers_and_overwrites_nothing() {
 }
 
 #[test]
+fn init_names_the_workflows_that_test_a_pull_request() {
+    let project = Project::new(&[
+        (".github/workflows/a.yml", "name: 'Lint, test: all'\non: [pull_request]\njobs: {}\n"),
+        (".github/workflows/b.yml", "on: push\njobs: {}\n"),
+        (".github/workflows/c.yml", "name: Release\non: release\njobs: {}\n"),
+    ]);
+    project.run(&["init"]).exits(0);
+    let workflow = fs::read_to_string(project.path().join(WORKFLOW)).unwrap();
+    let names = r#"workflows: ["Lint, test: all",".github/workflows/b.yml"]"#;
+    assert!(workflow.contains(names), "{workflow}");
+}
+
+#[test]
 fn init_says_what_it_could_not_discover() {
     let project = Project::new(&[("README.md", "# Shop\n")]);
     project.run(&["init", "--no-workflow"]).exits(0).says("no test command was found");

@@ -7,7 +7,7 @@ use crate::{
     },
     render::{
         ci::missing_log,
-        comment::{Body, Links, Markdown, markdown::md},
+        comment::{Body, Links, Markdown, markdown::md, overview},
     },
 };
 
@@ -17,13 +17,13 @@ const OFFER: &str = "**CI fails:**";
 /// The `posted` summary with an offer to repair the `failed` checks, or with none if none fails.
 /// Returns `None` if it is right as it is.
 pub fn offering(links: &Links, posted: &str, failed: &[String]) -> Option<Body> {
-    let (headline, rest) = parts(posted)?;
+    let (opening, rest) = parts(posted)?;
     let rest = match rest.starts_with(OFFER) {
         true => rest.split_once("\n\n").map_or("", |(_, rest)| rest),
         false => rest,
     };
     let offer = offer(links, failed);
-    let paragraphs = [headline, offer.as_str(), rest].into_iter().filter(|it| !it.is_empty());
+    let paragraphs = [opening, offer.as_str(), rest].into_iter().filter(|it| !it.is_empty());
     Some(Body(Vec::from_iter(paragraphs).join("\n\n"))).filter(|body| body.as_str() != posted)
 }
 
@@ -31,8 +31,12 @@ pub fn has_offer(posted: &str) -> bool {
     parts(posted).is_some_and(|(_, rest)| rest.starts_with(OFFER))
 }
 
+/// All up to the end of the headline, and the rest. Only the overview can stand before it.
 fn parts(posted: &str) -> Option<(&str, &str)> {
-    posted.split_once("\n\n")
+    let mut bold_lines = posted.match_indices("\n**").map(|(index, _)| index + 1);
+    let headline = bold_lines.find(|&start| !posted[start..].starts_with(overview::LABEL))?;
+    let end = headline + posted[headline..].find("\n\n")?;
+    Some((&posted[..end], &posted[end + 2..]))
 }
 
 /// It is short enough for the room that every comment leaves below GitHub's limit.
