@@ -49,7 +49,7 @@ fn what_markers_cannot_show_is_named() {
     use Obstacle::*;
     let submodule =
         |digit: &str| format!("git update-index --add --cacheinfo 160000,{},sub", digit.repeat(40));
-    let cases: [([&str; 2], &[(&str, Obstacle)]); 8] = [
+    let cases: [(_, &[_]); 8] = [
         (
             ["echo a >> logo.png; git add .", "echo b >> logo.png; git add ."],
             &[("logo.png", Binary)],
