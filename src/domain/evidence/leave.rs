@@ -150,7 +150,7 @@ impl<'a> Leave<'a> {
         match (self.old_source.passed(after), is_hidden) {
             (true, true) => Ok(()),
             _ if !self.is_asked_for(&causes) => Err(Denial::Unasked),
-            (true, false) if before != after && self.has_proven_sibling(after) => Ok(()),
+            (true, false) if self.has_proven_sibling(after) => Ok(()),
             (true, false) => Err(Denial::Unproven),
             _ if self.analysis.is_candidate() && self.old_source.suites().is_empty() => {
                 Err(Denial::Unproven)
@@ -159,11 +159,13 @@ impl<'a> Leave<'a> {
         }
     }
 
-    /// Whether a retitled case in the same file as `case` fails on the old source. Where titles are
-    /// made from a row's values, there is no telling which new case an old one became.
+    /// Whether `case` stands for several old cases, and a new one in its file fails on the old source.
+    /// Where titles are made from a row's values, there is no telling which case an old one became.
     fn has_proven_sibling(&self, case: &TestId) -> bool {
-        let mut retitled = self.analysis.evidence.successors.values();
-        retitled.any(|id| id.container() == case.container() && self.old_source.failed(id))
+        let Analysis { evidence, base, .. } = self.analysis;
+        let is_sibling = |id: &TestId| id.container() == case.container() && base.get(id).is_none();
+        evidence.successors.values().filter(|id| *id == case).count() > 1
+            && self.old_source.failures().any(|test| is_sibling(&test.id))
     }
 
     /// The differences that may be why the old form does not pass: the test's own, or else those in

@@ -59,6 +59,8 @@ fn of_the_cases_that_are_titled_by_their_values_one_must_fail_on_the_old_source(
     };
     let request = "charge 180".parse().unwrap();
     let mut evidence = evidence((JS, &tests("190"), &tests("180")), &[], Fails, &request);
+    let first = evidence.successors.values().min().unwrap().clone();
+    evidence.successors.values_mut().for_each(|id| id.clone_from(&first));
     for expected in ["", PINNED] {
         let tests = &mut evidence.old_source.as_mut().unwrap().suites[0].tests;
         let failed = tests.iter_mut().find(|test| test.outcome.is_failure()).unwrap();
