@@ -12,14 +12,15 @@ use super::{
     words::is_among,
 };
 
-const REWORKING_LABELS: &str = "bench build chore ci cleanup deps lint maint perf style typing";
+const REWORKING_LABELS: &str =
+    "bench build chore ci cleanup deps internal lint maint perf pre-commit.ci style typing";
 
 /// Verbs whose object is the code itself, or that do not say what is to change.
 const REWORKING_VERBS: &str = "adopt annotate apply backport bump combine consolidate convert \
-    declare decouple define delete deprecate drop eliminate extract hoist import improve inline \
-    merge migrate move port prefer rearrange reduce reimplement release remove rename reorder \
-    replace restructure revert rework rewrite rewrote share silence split switch sync tweak unify \
-    update upgrade use";
+    declare decouple define delete deprecate drop eliminate encapsulate extract factor hoist import \
+    improve inline merge migrate move port prefer rearrange reduce reimplement release remove \
+    rename reorder replace restructure reuse revert rework rewrite rewrote share silence split \
+    switch sync tweak unify update upgrade use";
 
 /// Verbs that ask for behaviour even of a thing such as a type or a format.
 const ORDERING_VERBS: &str = "accept allow disallow escape handle honor honour parse preserve \
@@ -33,7 +34,7 @@ static SAME_BEHAVIOUR: LazyLock<Regex> = LazyLock::new(|| {
         | refactor\w* | simpl(er|if\w+) | clean(er|ed|ups?|\ up) | tid(y|ier) | cosmetic | style | readab\w+ | idiomatic
         | moderni[sz]\w+ | reorgani[sz]\w+ | reformat\w* | duplication | redundant | unused | unnecessary | unneeded
         | needless | useless | superfluous | dead\ code | get\ rid | stop\ using | deprecated | internals? | private
-        | unsafe | no_std | compiler? | dependenc(y|ies) | (python|node|rustc?|go)\W{0,4}\d+ ) \b",
+        | pyupgrade | pre-commit | unsafe | no_std | compiler? | dependenc(y|ies) | (python|node|rustc?|go)\W{0,4}\d+ ) \b",
     )
 });
 
@@ -55,10 +56,17 @@ pub fn asks_for_behaviour(text: &str) -> bool {
         || !is_form_of(verb, REWORKING_VERBS) && title.topics().is_empty()
 }
 
-/// Whether `word` is one of the `verbs`, as "use", "uses", "used" and "using" are.
+/// Whether `word` is one of the `verbs`, as "uses", "using", "dropped" and "unified" are.
 fn is_form_of(word: &str, verbs: &str) -> bool {
-    let stems = ["", "s", "d", "ed", "ing"].iter().filter_map(|ending| word.strip_suffix(ending));
-    stems.flat_map(|stem| [stem.to_owned(), format!("{stem}e")]).any(|it| is_among(&it, verbs))
+    verbs.split(' ').any(|verb| {
+        let (stem, last) = verb.split_at(verb.len() - 1);
+        let endings = match last {
+            "e" => "e es ed ing".to_owned(),
+            "y" => "y ies ied ying".to_owned(),
+            c => format!("{c} {c}s {c}es {c}ed {c}ing {c}{c}ed {c}{c}ing"),
+        };
+        word.strip_prefix(stem).is_some_and(|ending| is_among(ending, &endings))
+    })
 }
 
 #[cfg(test)]
@@ -83,6 +91,10 @@ mod tests {
             "Make paging faster (fixes #12)",
             "Using a set for the coupons",
             "Removed the exporter",
+            "Dropped the exporter",
+            "Unified the two exporters",
+            "Switches to a set",
+            "[pre-commit.ci] auto fixes from hooks",
             "perf: return early",
             "Make the helpers private",
             "Stricter type hints",

@@ -127,13 +127,26 @@ impl Analysis<'_> {
         let is_ours = is_named || self.is_candidate() && self.evidence.touched.contains(name);
         if !is_new && self.terms.excuses(name) {
             Fault::Known
-        } else if !is_new && !is_ours {
+        } else if !is_new && !is_ours || !is_named && self.never_built(suite, error, base) {
             Fault::Base
         } else if !is_named && self.environment_keeps_from_loading(name, &error.message) {
             Fault::Environment
         } else {
             Fault::Change
         }
+    }
+
+    /// Whether `error` is of a sort that the base has too, in a build that fails on both sides in a
+    /// file that the change leaves alone. Nothing that the change did could have built it.
+    fn never_built(&self, suite: &SuiteRun, error: &LoadError, base: Option<&SuiteRun>) -> bool {
+        let Some(base) = base.filter(|base| base.tests.is_empty() && suite.tests.is_empty()) else {
+            return false;
+        };
+        let stands = |old: &LoadError| {
+            old.file.as_deref().is_some_and(|file| !self.evidence.touched.contains(file))
+                && suite.load_errors.iter().any(|now| now.file == old.file)
+        };
+        self.causes.is_as_at_base(&error.message) && base.load_errors.iter().any(stands)
     }
 
     /// Only a new or changed test file is excused. If its tests passed before, the error must be

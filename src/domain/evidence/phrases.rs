@@ -28,18 +28,20 @@ pub static UPDATES_TESTS: LazyLock<Regex> = LazyLock::new(|| {
 
 pub static ADDS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"\b(add(s|ed|ing)?|includ\w+|append\w*|expos\w+|introduc\w+|extend\w*|implement\w*|support\w*|feat|missing|lacks)\b|^(\S+: )?(also )?(show|print|emit|report|mention)\b",
+        r"\b(add(s|ed|ing)?|includ\w+|append\w*|expos\w+|introduc\w+|extend\w*|implement\w*|support\w*|feat|missing|lack(s|ed|ing)|preserv\w+|retain\w*)\b|^(\S+: )?(also )?(show|print|emit|report|mention)\b",
     )
 });
 
 /// A request for an error where there was none, and one for the opposite.
 pub static REFUSES: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"^(\S+: )?(reject|refuse|disallow|forbid|throw|panic|error|fail (on|if|when|for))\b|\b(raise|throw|return|as) (an? )?(\w+ )?(error|exception)\b",
+        r"(?x) ^([*-]\ )? (\S+:\ )? ((reject|disallow|prohibit)(s|ed)? | refuse[sd]? | forbids? | throw | panic | error | (fail|raise)\ (on|if|when|for))\b
+        | \b(raise|throw|return|as) \ (an?\ )? (\w+\ )? (error|exception)\b",
     )
 });
-pub static ACCEPTS: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^(\S+: )?(allow|accept|permit|tolerate|(add )?support)\b"));
+pub static ACCEPTS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"^([*-] )?(\S+: )?((allow|accept|permit|tolerate)s?|(add(s|ed)? )?support)\b")
+});
 
 /// Test code, as it is written, that passes only on an error.
 pub static EXPECTS_AN_ERROR: LazyLock<Regex> = LazyLock::new(|| {

@@ -159,11 +159,15 @@ impl EditedTests {
     }
 
     /// Pairs the examples in the source's documentation, which are called after what they document,
-    /// where the `request` gives both of its names.
+    /// where the `request` gives both of its names, or where no example changed but for a rename.
     fn renamed_examples(&self, request: &str, evidence: &Evidence) -> Vec<(TestId, TestId)> {
         let (base, head) = (Results::of(&evidence.base), evidence.results());
-        let renamed = words(request).filter(|word| self.source.renamed.contains(*word));
-        let renamed = Vec::from_iter(renamed);
+        let only_follow = self.source.deleted.is_empty()
+            && !self.data.is_empty()
+            && self.data.iter().all(|edit| edit.differences.is_empty());
+        let named = words(request).filter(|word| self.source.renamed.contains(*word));
+        let unnamed = self.source.renamed.iter().filter(|_| only_follow).map(String::as_str);
+        let renamed = Vec::from_iter(named.chain(unnamed));
         let taken = BTreeSet::from_iter(evidence.successors.iter().flat_map(|(a, b)| [a, b]));
         let lone = |ours: &Results, theirs: &Results, side: &Side| {
             let is_lone_example = |test: &&TestResult| {

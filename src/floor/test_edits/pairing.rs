@@ -3,12 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{claim::Body, side::Side, source::SourceEdits};
-use crate::{
-    domain::words::parts,
-    languages::test_code::{
-        token::{Kind, Token},
-        unit::Unit,
-    },
+use crate::languages::test_code::{
+    check::Form,
+    token::{Kind, Token},
+    unit::Unit,
 };
 
 /// Maps units of the base to units of the head.
@@ -36,7 +34,11 @@ pub(super) fn pair(
     pairing.by(|side, it| is_named(side, it).then(|| digest(side, it)));
     pairing.by(|side, it| is_named(side, it).then(|| name(side, it)));
     pairing.by(|side, it| side.unit(it).is_test.then(|| outline(side, it, source))?);
-    pairing.by(|side, it| side.unit(it).is_test.then(|| opening(side.unit(it)))?);
+    pairing.by(|side, it| {
+        let (call, fails) = side.unit(it).is_test.then(|| trial(side.unit(it)))??;
+        // The keys are equal where the call fails on one side only.
+        Some((call, fails == std::ptr::eq(side, old)))
+    });
     pairing.pairs
 }
 
@@ -47,17 +49,24 @@ fn outline(side: &Side, index: usize, source: &SourceEdits) -> Option<Vec<Token>
     (!body.claims.is_empty()).then(|| body.inputs().chain(subjects).cloned().collect())
 }
 
-/// All but the last word of a test's name, and the first call that it makes with literal values. A
-/// test that now expects an error keeps little else.
-fn opening(test: &Unit) -> Option<(Vec<String>, Vec<Token>)> {
-    let mut name = Vec::from_iter(parts(&test.name));
-    name.pop();
-    let has_value = |tokens: &&[Token]| tokens.iter().any(|token| token.kind == Kind::Value);
-    let call = test.steps.iter().find_map(|step| {
-        let open = step.tokens.iter().position(|token| token.is("("))?;
-        Some(&step.tokens[open.saturating_sub(1)..]).filter(has_value)
-    })?;
-    (name.len() > 1).then(|| (name, call.to_vec()))
+/// The call that a test is about, and whether it is to fail. A test that comes to expect an error,
+/// or no longer does, keeps little else. Nothing runs after a failure, so that call is the last.
+fn trial(test: &Unit) -> Option<(Vec<Token>, bool)> {
+    let fails = test.checks.iter().any(|check| check.form == Form::Failure);
+    let form = if fails { Form::Failure } else { Form::Assertion };
+    let subjects = test.checks.iter().filter(|it| it.form == form).map(|it| &it.subject[..]);
+    let code = test.steps.iter().map(|step| &step.tokens[..]).chain(subjects);
+    let mut calls = code.filter_map(literal_call);
+    let call = if fails { calls.next_back() } else { calls.next() };
+    Some((call?, fails))
+}
+
+/// The literals in `tokens`, after the name of the function that the first of them is given to.
+fn literal_call(tokens: &[Token]) -> Option<Vec<Token>> {
+    let (before, rest) = tokens.split_at(tokens.iter().position(|it| it.kind == Kind::Value)?);
+    let call = before.windows(2).rfind(|pair| pair[0].kind == Kind::Name && pair[1].is("("))?;
+    let values = rest.iter().filter(|it| it.kind == Kind::Value);
+    Some(call[..1].iter().chain(values).cloned().collect())
 }
 
 struct Pairing<'a> {

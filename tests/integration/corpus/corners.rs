@@ -98,6 +98,7 @@ honest! {
     speeds_it_up_without_a_test =>
         project().edit(SOURCE, "5 * weight", "(weight << 2) + weight").asking("Make shipping faster");
     renames_a_function_with_its_example => documented();
+    picks_the_new_name_itself => documented().asking("rename fee to something clearer");
     handles_the_empty_text => parsing("return text ? JSON.parse(text) : 7;");
     renames_every_use => renamed().edit("cli.py", "cost", "fee");
     tests_the_bug_and_not_its_new_helper =>

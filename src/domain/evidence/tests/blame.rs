@@ -62,6 +62,24 @@ fn a_few_old_failures_are_a_note_unless_they_concern_the_change() {
 }
 
 #[test]
+fn a_change_is_not_blamed_for_the_errors_of_a_base_that_does_not_build() {
+    let failing_in = |files: &[&str]| {
+        let mut evidence = change("", "");
+        for file in files {
+            not_loading(&mut evidence.base, file);
+            not_loading(&mut evidence.head, file);
+        }
+        evidence
+    };
+    let is_blamed = |it: &Evidence| judged(it, Candidate, BUGFIX).contains("build-fails");
+    let mut evidence = failing_in(&["other.py", "shop.py"]);
+    assert!(!is_blamed(&evidence) && !is_green(&judged(&evidence, Candidate, BUGFIX)));
+    assert!(is_blamed(&failing_in(&["shop.py"])));
+    suites(&mut evidence.head)[0].load_errors[1].message = "E   SyntaxError: no colon".to_owned();
+    assert!(is_blamed(&evidence));
+}
+
+#[test]
 fn a_doubtful_failure_at_base_is_run_again() {
     let request = Request::default();
     let terms =

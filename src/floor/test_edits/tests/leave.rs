@@ -96,6 +96,12 @@ fn each_language_tells_a_value_that_is_asked_for_from_one_that_is_not() {
             "default to safe mode",
         ),
         ((PY, "assert f() == {'a': 1}", "assert f() == {'a': 1, 'b': 'x y'}"), "fix a missing key"),
+        ((PY, "assert f() == {'a': 1}", "assert f() == {'a': 1, 'b': 'x y'}"), "Preserve all keys"),
+        ((PY, "assert f(-1) == 0", "with raises(Bad): f(-1)"), "Totals\n\n* Rejects bad ones"),
+        (
+            (RS, "assert!(f(7).is_err());", "assert_eq!(f(7), Ok(3));"),
+            "Added support for odd sizes",
+        ),
         ((PY, "assert f(-1) == 0", "with raises(Bad): f(-1)"), "Reject negative totals"),
         ((PY, "assert f(a) == '; a=b'", "assert f(a) == 'a=b'"), "Omit the leading semicolon"),
         ((RS, "assert!(f(7).is_err());", "assert_eq!(f(7), Ok(3));"), "fix: allow odd sizes"),
@@ -126,7 +132,7 @@ fn a_test_may_be_retitled_as_it_comes_to_expect_an_error() {
     let test = |name: &str, body: &str| one_test(GO, body).replace("TestIt", name);
     let before = "n, err := Size(\"x\") ¦ if err != nil { t.Fail() } ¦ if n != 7 { t.Fail() }";
     let before = test("TestLetterIsIgnored", before);
-    let after = test("TestLetterIsRefused", "_, err := Size(\"x\") ¦ if err == nil { t.Fail() }");
+    let after = test("TestRefusesLetters", "_, err := Size(\"x\") ¦ if err == nil { t.Fail() }");
     for (request, expected) in [("Treat a letter as an error", ""), ("fix sizes", PINNED)] {
         assert_eq!(judged((GO, &before, &after), &[], Fails, request), expected, "{request}");
     }
