@@ -1,6 +1,6 @@
 //! `fix comments`, from the reviewers' threads to the answers in them.
 
-use super::scene::{PAGING, PAGING_TEST, Scene, WITH_TESTS, assert_says, proposal_in, replies};
+use super::scene::{PAGING, Scene, WITH_TESTS, assert_says, proposal_in, replies};
 use crate::sim::{
     github::{Event, Pull},
     model::Reply,
@@ -128,13 +128,17 @@ fn a_writer_adopts_one_thread_as_it_was_then() {
 #[test]
 fn a_test_is_deleted_only_where_a_thread_asks_for_that() {
     let scene = Scene::with_settings(WITH_TESTS);
-    let imports = "const test = require('node:test');\nconst { size } = require('./paging.js');\n";
-    let (kept, extra) =
-        ([PAGING_TEST, imports].concat(), "test('page size', () => assert.ok(size < 11));");
+    let kept = "\
+const assert = require('node:assert');
+const test = require('node:test');
+const { size } = require('./paging.js');
+test('size', () => assert.equal(size, 10));
+";
+    let extra = "test('page size', () => assert.ok(size < 11));";
     let pr = scene.repo.pull("writer", "more", &[("paging.test.js", &format!("{kept}{extra}\n"))]);
     let thread = pr.comment_on_line("maintainer", "paging.js", 1, "Say what this is in a comment.");
     let source = format!("// Rows on a page.\n{PAGING}");
-    scene.coder_writes(&[("paging.js", &source), ("paging.test.js", &kept)]);
+    scene.coder_writes(&[("paging.js", &source), ("paging.test.js", kept)]);
     let gate = scene.say(&pr, "writer", "/atlasbot fix comments");
     assert_says(&gate, "❌ UNVERIFIED");
     assert_says(&gate, "test-removed");

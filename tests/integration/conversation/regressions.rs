@@ -117,6 +117,7 @@ fn what_the_critics_showed_outlasts_the_wait_for_ci() {
     let body = summary(&pr).body;
     let place = |part: &str| body.find(part).unwrap_or_else(|| panic!("no {part} in {body}"));
     assert!(["Adds an offset.", "⚠️ UNVERIFIED", "**CI fails:**"].map(place).is_sorted(), "{body}");
-    assert_eq!(pr.check().conclusion.as_deref(), Some("neutral"));
+    let ours = pr.checks().into_iter().rfind(|check| check.name == "atlasbot").unwrap();
+    assert_eq!(ours.conclusion.as_deref(), Some("neutral"));
     assert_eq!((scene.model_calls(), pr.threads().len()), (paid, 1));
 }
