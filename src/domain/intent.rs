@@ -29,12 +29,12 @@ const ORDERING_VERBS: &str = "accept allow disallow escape handle honor honour p
 /// Speed, tidiness and the tools that the code must suit.
 static SAME_BEHAVIOUR: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?x) \b (perf(ormances?)? | fast(er)? | slow(er)? | speed\w* | optimi[sz]\w+ | efficien\w+ | cheap(ly)?
+        r"(?x-u) \b (perf(ormances?)? | fast(er)? | slow(er)? | speed\w* | optimi[sz]\w+ | efficien\w+ | cheap(ly)?
         | (re)?alloc\w* | memory | overhead | quadratic | cach(e|es|ing) | memoi[sz]\w+ | laz(y|ily) | defer | twice
         | refactor\w* | simpl(er|if\w+) | clean(er|ed|ups?|\ up) | tid(y|ier) | cosmetic | style | readab\w+ | idiomatic
         | moderni[sz]\w+ | reorgani[sz]\w+ | reformat\w* | duplication | redundant | unused | unnecessary | unneeded
         | needless | useless | superfluous | dead\ code | get\ rid | stop\ using | deprecated | internals? | private
-        | pyupgrade | pre-commit | unsafe | no_std | compiler? | dependenc(y|ies) | (python|node|rustc?|go)\W{0,4}\d+ ) \b",
+        | pyupgrade | pre-commit | unsafe | no_std | compiler? | dependenc(y|ies) | (python|node|rustc?|go)[\ [:punct:]]{0,4}\d+ ) \b",
     )
 });
 

@@ -18,8 +18,15 @@ const NODES: [&str; 3] = ["alpha", "beta", "gamma"];
 
 pub fn table() -> Table {
     let mut table = Table::new(&["With slow tests and models", "Wall time"]);
-    let wall = review();
-    table.judge("A review: a 5 s suite and 5 s critics", &[seconds(wall)], "6.5 s", wall <= 6.5);
+    // Only statements are measured, so new names for functions need no run with probes.
+    let renaming = Change { lines: 25..26, ..Change::standard(10) };
+    for (label, change) in [
+        ("A review with no lines to measure: a 5 s suite and 5 s critics", renaming),
+        ("The standard pull request, whose changed lines are measured", Change::standard(10)),
+    ] {
+        let wall = review(&change);
+        table.judge(label, &[seconds(wall)], "6.5 s", wall <= 6.5);
+    }
     table
 }
 
@@ -36,13 +43,12 @@ pub fn weave_table() -> Table {
     table
 }
 
-fn review() -> f64 {
+fn review(change: &Change) -> f64 {
     let answer = |ask: &Ask| {
         thread::sleep(Duration::from_secs(5));
         Reply::neutral(ask)
     };
-    let review =
-        Bot { answer, ..ATLASBOT }.read(&Shop::new(200, &suite(5, 100)), &Change::standard(10));
+    let review = Bot { answer, ..ATLASBOT }.read(&Shop::new(200, &suite(5, 100)), change);
     assert_eq!(review.receipt()["evidence"]["suite_runs"], 2, "at base and at head");
     review.cost.wall
 }

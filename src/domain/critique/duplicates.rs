@@ -33,7 +33,7 @@ const KINDS: [(&str, &str); 7] = [
         r"(never|not) (closed|released|freed)|(handle|descriptor|memory|resource) leak",
         r"\bleak|unclosed|(left|stays|remains) open",
     ),
-    (r"(by|of) (zero|0)\b.*divi|divi\w+.by.(zero|0)\b|zerodivision", r"crash|panic|\bempty\b"),
+    (r"(by|of) (zero|0)\b.*divi|divi[a-z]+.by.(zero|0)\b|zerodivision", r"crash|panic|\bempty\b"),
     (r"magic (number|constant|value)|\bnaming|renam|readab|docstring|unused|dead code", "unclear"),
 ];
 

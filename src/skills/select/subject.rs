@@ -10,8 +10,8 @@ use crate::domain::{text::pattern, words::is_among};
 /// Text that is quoted and not said: blocks of code, links, names from the code, and trailers.
 static QUOTED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?mx) (?s: ``` .*? (```|\z) ) | <!-- (?s:.*?) --> | ^> .* | ^[\w-]+-by: .* | \w+:// \S+
-        | [\w.]+ \(\) | \w+ ([_.] \w+)* _ \w+ | [a-z]\w+ (\.[a-z]\w+)* \. [a-z]\w{3,} | \B-- [\w-]+",
+        r"(?mx) (?s: ``` .*? (```|\z) ) | <!-- (?s:.*?) --> | ^> .* | ^[a-zA-Z-]+-by: .* | [a-zA-Z]+:// \S+
+        | (?-u: [\w.]+ \(\) | \w+ ([_.] \w+)* _ \w+ | [a-z]\w+ (\.[a-z]\w+)* \. [a-z]\w{3,} ) | \B-- [\w-]+",
     )
 });
 
