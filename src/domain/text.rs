@@ -15,6 +15,11 @@ pub fn shortened(text: &str, characters: usize) -> String {
     }
 }
 
+/// How many bytes of white space `line` begins with.
+pub fn indentation(line: &str) -> usize {
+    line.len() - line.trim_start().len()
+}
+
 /// Writes a count with its noun, as in "1 finding" and "2 findings".
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

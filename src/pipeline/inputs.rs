@@ -2,16 +2,18 @@
 
 use anyhow::Result;
 
-use crate::domain::{
-    change::{Change, Subject},
-    diff::Diff,
-    finding::Finding,
-    id::Sha,
-    receipt::{Receipt, RunKind},
-    request::{Goal, Request},
-    triage::Triage,
+use crate::{
+    domain::{
+        change::{Change, Subject},
+        diff::Diff,
+        finding::Finding,
+        id::Sha,
+        receipt::{Receipt, RunKind},
+        request::{Goal, Request},
+        triage::Triage,
+    },
+    git::Repo,
 };
-use crate::git::Repo;
 
 #[derive(Clone, Copy)]
 pub struct RunInputs<'a> {

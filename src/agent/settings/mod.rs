@@ -8,8 +8,10 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use self::model::ModelSettings;
-pub use self::provider::{Api, Provider};
+pub use self::{
+    model::ModelSettings,
+    provider::{Api, Provider},
+};
 use super::outside::Preset;
 
 /// How agents are run.

@@ -93,8 +93,7 @@ impl Hold {
 
     /// How many mutants the tests catch, and how many got an answer.
     pub fn faults(&self) -> (usize, usize) {
-        let is_caught = |it: &&Mutant| matches!(it.fate, MutantFate::Caught { .. });
-        let caught = self.mutants.iter().filter(is_caught).count();
+        let caught = self.mutants.iter().filter(|it| it.is_caught()).count();
         (caught, caught + self.with(MutantFate::Survived).count())
     }
 
@@ -104,6 +103,10 @@ impl Hold {
 }
 
 impl Mutant {
+    pub fn is_caught(&self) -> bool {
+        matches!(self.fate, MutantFate::Caught { .. })
+    }
+
     pub fn is_whole_function(&self) -> bool {
         self.kind == MutantKind::Function
     }

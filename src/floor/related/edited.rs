@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, ops::RangeInclusive};
 
 use crate::{
-    domain::diff::FileDiff,
+    domain::{diff::FileDiff, text::indentation},
     languages::scopes::{DefinitionKind, File, defined_names},
 };
 
@@ -52,10 +52,6 @@ fn removals(diff: &FileDiff) -> impl Iterator<Item = (u32, &str)> {
         let removed = run[1..].iter().find(|line| !line.text.trim().is_empty())?;
         Some((run[0].new?, removed.text.as_str()))
     })
-}
-
-fn indentation(line: &str) -> usize {
-    line.len() - line.trim_start().len()
 }
 
 pub fn shows(diff: &FileDiff, lines: &RangeInclusive<u32>) -> bool {

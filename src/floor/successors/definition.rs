@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::LazyLock};
 
 use regex::Regex;
 
-use crate::languages::pattern;
+use crate::{domain::text::indentation, languages::pattern};
 
 /// A comment, a failure's message, a literal or a call.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
@@ -40,11 +40,13 @@ pub fn find(source: &str, name: &str, hint: Option<u32>) -> Option<String> {
     let at = named.min_by_key(|at| at.abs_diff(hint.unwrap_or(0))).or(hint)?;
 
     let is_inside = |line: &str| {
-        indent(line) > indent(lines[at])
-            || indent(line) == indent(lines[at]) && line.trim_start().starts_with([')', ']', '}'])
+        indentation(line) > indentation(lines[at])
+            || indentation(line) == indentation(lines[at])
+                && line.trim_start().starts_with([')', ']', '}'])
     };
     let is_decorator = |line: &str| {
-        indent(line) == indent(lines[at]) && ["@", "#["].iter().any(|s| line.trim().starts_with(s))
+        indentation(line) == indentation(lines[at])
+            && ["@", "#["].iter().any(|s| line.trim().starts_with(s))
     };
     let above = (0..at).rev().take_while(|n| is_decorator(lines[*n]) || is_inside(lines[*n]));
     let start = above.filter(|n| is_decorator(lines[*n])).last().unwrap_or(at);
@@ -54,10 +56,6 @@ pub fn find(source: &str, name: &str, hint: Option<u32>) -> Option<String> {
 
 pub(super) fn has_loop(definition: &str) -> bool {
     LOOP.is_match(definition)
-}
-
-fn indent(line: &str) -> usize {
-    line.len() - line.trim_start().len()
 }
 
 fn is_doc_comment(line: &str) -> bool {

@@ -5,11 +5,14 @@ use std::{slice, sync::LazyLock};
 use ast_grep_language::SupportLang;
 
 use super::Go;
-use crate::languages::syntax::{
-    Grammar, Parser, Syntax, Tree, Vocabulary,
-    comments::{Comments, QUOTED},
+use crate::languages::{
+    probes::Probes,
+    scopes::Scoping,
+    syntax::{
+        Grammar, Parser, Syntax, Tree, Vocabulary,
+        comments::{Comments, QUOTED},
+    },
 };
-use crate::languages::{probes::Probes, scopes::Scoping};
 
 static GRAMMAR: Grammar = Grammar {
     id: SupportLang::Go,

@@ -5,11 +5,14 @@ use std::sync::LazyLock;
 use ast_grep_language::SupportLang;
 
 use super::JavaScript;
-use crate::languages::syntax::{
-    Grammar, Node, Parser, Syntax, Tree, Vocabulary,
-    comments::{Comments, QUOTED},
+use crate::languages::{
+    probes::Probes,
+    scopes::Scoping,
+    syntax::{
+        Grammar, Node, Parser, Syntax, Tree, Vocabulary,
+        comments::{Comments, QUOTED},
+    },
 };
-use crate::languages::{probes::Probes, scopes::Scoping};
 
 static RULES: &str = include_str!("../../../references/sast/javascript.yml");
 

@@ -5,12 +5,15 @@ use std::{slice, sync::LazyLock};
 use ast_grep_language::SupportLang;
 
 use super::Python;
-use crate::languages::syntax::{
-    Grammar, Node, Parser, Syntax, Tree, Vocabulary,
-    comments::{Comments, QUOTED},
-    outline::InlineTests,
+use crate::languages::{
+    probes::Probes,
+    scopes::Scoping,
+    syntax::{
+        Grammar, Node, Parser, Syntax, Tree, Vocabulary,
+        comments::{Comments, QUOTED},
+        outline::InlineTests,
+    },
 };
-use crate::languages::{probes::Probes, scopes::Scoping};
 
 pub(super) static GRAMMAR: Grammar = Grammar {
     id: SupportLang::Python,

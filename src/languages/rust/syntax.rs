@@ -5,10 +5,13 @@ use std::{slice, sync::LazyLock};
 use ast_grep_language::SupportLang;
 
 use super::Rust;
-use crate::languages::syntax::{
-    Grammar, Node, Parser, Syntax, Tree, Vocabulary, comments::Comments, outline::InlineTests,
+use crate::languages::{
+    probes::Probes,
+    scopes::Scoping,
+    syntax::{
+        Grammar, Node, Parser, Syntax, Tree, Vocabulary, comments::Comments, outline::InlineTests,
+    },
 };
-use crate::languages::{probes::Probes, scopes::Scoping};
 
 pub(super) static GRAMMAR: Grammar = Grammar {
     id: SupportLang::Rust,

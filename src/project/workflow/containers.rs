@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{
     expression::{as_text, interpolate},
-    steps::known,
+    steps::{add_variables, known},
 };
 use crate::{
     domain::recipe::ServiceKind,
@@ -31,8 +31,18 @@ pub(super) struct Containers {
     hosts: Vec<String>,
 }
 
+/// Reads the servers of `job`, and adds their ports and the job's variables to the context.
+pub(super) fn of_job(job: &Value, context: &mut Value) -> Containers {
+    add_variables(context, &job["env"]);
+    let mut containers = read(&job["services"], context);
+    // The variables that name a service's port could not be read until now.
+    add_variables(context, &job["env"]);
+    containers.add_those_started_by(&job["steps"], context);
+    containers
+}
+
 /// Reads the `services` table, and adds their ports to the context.
-pub(super) fn read(services: &Value, context: &mut Value) -> Containers {
+fn read(services: &Value, context: &mut Value) -> Containers {
     let mut containers = Containers::default();
     for (name, container) in services.as_object().into_iter().flatten() {
         let image = interpolate(&as_text(container.get("image").unwrap_or(container)), context);
@@ -80,7 +90,7 @@ fn kind_of(image: &str) -> Option<ServiceKind> {
 
 impl Containers {
     /// Adds the servers that the job's steps start, through an action or a command.
-    pub fn add_those_started_by(&mut self, steps: &Value, context: &Value) {
+    fn add_those_started_by(&mut self, steps: &Value, context: &Value) {
         for step in steps.as_array().into_iter().flatten() {
             let action = step["uses"].as_str().and_then(|action| action.split('@').next());
             let lines = step["run"].as_str().unwrap_or_default().lines();

@@ -144,12 +144,7 @@ fn read(
     if has_any_word(&machine, "windows macos") || !job["steps"].is_array() {
         return None;
     }
-    steps::add_variables(&mut context, &job["env"]);
-    let mut containers = containers::read(&job["services"], &mut context);
-    // The variables that name a service's port could not be read until now.
-    steps::add_variables(&mut context, &job["env"]);
-
-    containers.add_those_started_by(&job["steps"], &context);
+    let containers = containers::of_job(job, &mut context);
 
     let default =
         |key| [job, workflow].into_iter().find_map(|it| it["defaults"]["run"][key].as_str());

@@ -138,10 +138,7 @@ fn reads_as(written: &str, shown: &str) -> bool {
 }
 
 fn read(files: Files, workflow: &Value, job: &Value, mut context: Value) -> NamedJob {
-    steps::add_variables(&mut context, &job["env"]);
-    let mut containers = containers::read(&job["services"], &mut context);
-    steps::add_variables(&mut context, &job["env"]);
-    containers.add_those_started_by(&job["steps"], &context);
+    let containers = containers::of_job(job, &mut context);
     let default =
         |key| [job, workflow].into_iter().find_map(|it| it["defaults"]["run"][key].as_str());
 

@@ -50,6 +50,12 @@ fn finding(title: &str) -> Value {
     json!({ "severity": "HIGH", "path": "calc.py", "line": 6, "title": title, "body": title })
 }
 
+/// Saves `receipt` as `../receipt.json`, and runs `audit` on it.
+fn run_audit(project: &Project, receipt: &Value) -> Ran {
+    std::fs::write(project.beside("receipt.json"), receipt.to_string()).unwrap();
+    project.run(&["audit", "../receipt.json"])
+}
+
 /// The receipt that `ran` printed, which must conform to the published schema.
 #[track_caller]
 fn receipt(ran: &Ran) -> Value {

@@ -8,13 +8,9 @@ use crate::{
     support::{Agent, Ran},
 };
 
-const REVIEW: [&str; 5] = ["review", "--base", "HEAD^", "--format", "json"];
-
 /// Reviews the change that brings the bug in. The suite does not notice it.
 fn review(agent: &Agent, exit: i32) -> Value {
-    let project = project(FIXED);
-    project.commit(&[("paging.py", BUGGY)]);
-    project.run_with(agent, &REVIEW).exits(exit).json()
+    buggy_change().run_with(agent, &REVIEW).exits(exit).json()
 }
 
 fn critic(fields: Value) -> Agent {

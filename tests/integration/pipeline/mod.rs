@@ -14,6 +14,8 @@ use serde_json::{Value, json};
 
 use crate::support::Project;
 
+const REVIEW: [&str; 5] = ["review", "--base", "HEAD^", "--format", "json"];
+
 const BUGGY: &str =
     "def page(rows, number):\n    start = number * 10\n    return rows[start:start + 10]\n";
 const FIXED: &str =
@@ -32,6 +34,13 @@ fn project(paging: &str) -> Project {
         ("conftest.py", ""),
         settings,
     ])
+}
+
+/// A project whose last commit brings in the bug.
+fn buggy_change() -> Project {
+    let project = project(FIXED);
+    project.commit(&[("paging.py", BUGGY)]);
+    project
 }
 
 /// A critic's finding on the line that computes the offset, with `fields` laid over it.

@@ -5,14 +5,11 @@ use serde_json::{Value, json};
 use super::*;
 use crate::support::Agent;
 
-const REVIEW: [&str; 5] = ["review", "--base", "HEAD^", "--format", "json"];
 const SECOND_PAGE: &str =
     "from paging import page\n\ndef test_second():\n    assert page([7] * 11, 2) == [7]\n";
 
 fn review(agent: &Agent) -> Value {
-    let project = project(FIXED);
-    project.commit(&[("paging.py", BUGGY)]);
-    project.run_with(agent, &REVIEW).exits(1).json()
+    buggy_change().run_with(agent, &REVIEW).exits(1).json()
 }
 
 fn reproduced(test: &str, fields: Value) -> Value {

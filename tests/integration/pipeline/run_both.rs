@@ -10,7 +10,6 @@ use crate::{
     support::{Agent, Ran},
 };
 
-const REVIEW: [&str; 5] = ["review", "--base", "HEAD^", "--format", "json"];
 const FIRST_PAGE: &str = "python3 -c 'from paging import page; print(\"got\", page([7], 1))'";
 
 fn command(script: &str) -> Value {
@@ -42,12 +41,6 @@ fn results(model: &Model, role: &str) -> Vec<String> {
 fn assert_sides(report: &str, before: &str, after: &str) {
     let (base, head) = report.split_once("output at head").unwrap_or_else(|| panic!("{report}"));
     assert!(base.contains(before) && head.contains(after), "{report}");
-}
-
-fn buggy_change() -> Project {
-    let project = project(FIXED);
-    project.commit(&[("paging.py", BUGGY)]);
-    project
 }
 
 #[test]

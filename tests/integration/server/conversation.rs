@@ -3,8 +3,7 @@
 use serde_json::{Value, json};
 
 use super::deployment::{Database, Deployment, conclusion};
-use crate::conversation::scene::Scene;
-use crate::conversation::{fix_comments, story};
+use crate::conversation::{fix_comments, scene::Scene, story};
 
 on_both_databases!(it_is_held_though_the_server_is_killed_between_any_two_events);
 

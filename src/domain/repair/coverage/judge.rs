@@ -1,7 +1,7 @@
 //! Judges the tests that `fix coverage` wrote.
 
 use super::{
-    measurement::{Coverage, Function, is_caught, written_tests},
+    measurement::{Coverage, Function, written_tests},
     work::left_open,
 };
 use crate::domain::{
@@ -114,7 +114,7 @@ fn check_hold(
         let is_run = function.is_newly_run() || with(MutantFate::Survived).is_some();
         if let Some(whole) = function.unheld() {
             findings.extend(is_run.then(|| whole.finding(strict)));
-        } else if function.is_newly_run() && !mutants.iter().any(|it| is_caught(it)) {
+        } else if function.is_newly_run() && !mutants.iter().any(|it| it.is_caught()) {
             let is_missing = function.is_in_doubt() && coverage.alone.is_none();
             match with(MutantFate::Survived) {
                 Some(mutant) => findings.push(unchecked(mutant, strict)),

@@ -76,7 +76,7 @@ impl<'a> Function<'a> {
             || self
                 .after
                 .iter()
-                .any(|it| is_caught(it) && survivors.contains(&(it.kind, &it.before)))
+                .any(|it| it.is_caught() && survivors.contains(&(it.kind, &it.before)))
     }
 
     /// The mutant that replaces its whole body, if that passes all the tests.
@@ -89,10 +89,6 @@ impl<'a> Function<'a> {
     pub fn is_in_doubt(&self) -> bool {
         !self.before.is_empty() && self.is_newly_run() == self.unheld().is_none()
     }
-}
-
-pub(super) fn is_caught(mutant: &Mutant) -> bool {
-    matches!(mutant.fate, MutantFate::Caught { .. })
 }
 
 /// The tests that a change adds or edits. Where none is known, they are those of its test files.
