@@ -68,7 +68,7 @@ impl Asks {
     /// Whether the text names a value: by half of its words, or by quoting a literal whole.
     pub fn names(&self, value: &BTreeSet<String>) -> bool {
         let (single, literals): (Vec<_>, Vec<_>) =
-            value.iter().partition(|piece| words(piece).next() == Some(piece.as_str()));
+            value.iter().partition(|piece| is_one_word(piece));
         let telling =
             Vec::from_iter(single.into_iter().filter(|it| !is_among(&it.to_lowercase(), COMMON)));
         let named = telling.iter().filter(|word| self.says(word)).count();
@@ -112,6 +112,12 @@ impl Asks {
         };
         gone.iter().any(is_asked)
             || gone.iter().any(is_described) && !removed_names.iter().any(is_asked)
+    }
+
+    /// Whether the text asks for the removal of something that has each of the words of `value`.
+    pub fn removes_value(&self, value: &BTreeSet<String>) -> bool {
+        let mut single = value.iter().filter(|piece| is_one_word(piece)).peekable();
+        single.peek().is_some() && single.all(|word| is_named(word, &self.removals))
     }
 
     /// Whether the text asks for the removal of the test `name` in the file `path`.
@@ -168,6 +174,10 @@ impl Asks {
         let mut lists = self.sentences.iter().filter_map(|it| it.strip_prefix(phrase));
         lists.any(|list| mentions(list, &path) || list.split_whitespace().any(holds))
     }
+}
+
+fn is_one_word(text: &str) -> bool {
+    words(text).next() == Some(text)
 }
 
 /// A test's title counts only where it cannot be an ordinary word.

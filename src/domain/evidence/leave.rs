@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::{
-    Results,
+    Results, TreeRun,
     asks::Asks,
     edits::{Difference, DifferenceKind as Is, TestEdit},
+    inspection::EditKind,
     judge::Analysis,
     naming::mentions,
     results::home,
@@ -75,7 +76,12 @@ impl<'a> Leave<'a> {
                 it.differences.iter().any(|difference| !difference.gone.is_empty());
             it.follows_source || it.uses_changed_signature || it.drops_an_import || lost_its_subject
         };
-        self.edits.iter().any(explains) || self.analysis.merged_in.breaks_old_tests
+        // With the source as it was, only the way that we put the old tests back can break them.
+        let Analysis { evidence, merged_in, .. } = self.analysis;
+        let only_tests_changed = evidence.inspection.edits.iter().eq([&EditKind::Tests]);
+        self.edits.iter().any(explains)
+            || merged_in.breaks_old_tests
+            || only_tests_changed && evidence.base.as_ref().is_some_and(TreeRun::works)
     }
 
     /// Whether the old form of `id` never began, because a test file imports what is no longer there.
@@ -174,10 +180,14 @@ impl<'a> Leave<'a> {
         if causes.iter().all(only_adapts) {
             return Ok(());
         }
+        let is_replaced_on_request =
+            |(_, it): &Cause| self.asks.removes_value(&it.dropped) && self.asks.names(&it.gained);
         match (self.old_source.passed(after), is_hidden) {
             (true, true) => Ok(()),
             _ if !self.is_asked_for(&causes) => Err(Denial::Unasked),
             (true, false) if self.has_proven_sibling(after) => Ok(()),
+            // The old source may have taken both an option that is removed and its replacement.
+            (true, false) if causes.iter().all(is_replaced_on_request) => Ok(()),
             (true, false) => Err(Denial::Unproven),
             _ if self.analysis.is_candidate() && self.old_source.suites().is_empty() => {
                 Err(Denial::Unproven)

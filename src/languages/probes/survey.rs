@@ -152,6 +152,9 @@ impl Surveyor<'_> {
         self.note_names(node);
         if scope.function.is_some() && node.is_named() && language.is_statement(node, parent) {
             scope = self.statement(place, scope);
+        } else if node.kind() == "if_statement" {
+            // A module can define its functions differently for each platform.
+            scope.is_excused |= Own::of(node, language).asks_for_platform();
         }
         if is_function {
             scope = self.function(place, scope).unwrap_or(scope);

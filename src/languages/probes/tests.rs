@@ -138,6 +138,15 @@ func Total(n int) (int, error) {
 ];
 
 #[test]
+fn a_function_that_is_defined_for_some_platforms_needs_no_test() {
+    for (condition, is_excused) in [("sys.version_info >= (3, 14)", true), ("FAST", false)] {
+        let text = format!("if {condition}:\n    def total(n):\n        return n + 1\n");
+        let survey = change("a.py", "", &text);
+        assert_eq!(Vec::from_iter(survey.statements.iter().map(|it| it.is_excused)), [is_excused]);
+    }
+}
+
+#[test]
 fn only_lines_that_do_work_need_a_test_and_the_rewritten_file_is_well_formed() {
     for (path, text) in SAMPLES {
         for text in [text, &text.replace('\n', "\r\n")] {

@@ -1,6 +1,7 @@
 //! When a test whose old form no longer passes may change, or go.
 
 use super::{OldForm::*, *};
+use crate::domain::evidence::inspection::EditKind;
 
 const PINNED: &str = "pinned-behaviour";
 
@@ -48,6 +49,34 @@ fn the_new_form_must_fail_on_the_old_source() {
     let mut evidence = evidence((PY, &before, &after), &[], Fails, &request);
     assert_eq!(rules(&evidence, &request), "");
     evidence.old_source.clone_from(&evidence.head);
+    assert_eq!(rules(&evidence, &request), PINNED);
+}
+
+#[test]
+fn a_test_may_follow_a_removed_option_to_the_one_that_stays() {
+    let [before, after] =
+        ["assert f('--silent') == 2", "assert f('--quiet') == 2"].map(|body| one_test(PY, body));
+    for (request, expected) in [
+        ("remove --silent; use --quiet", ""),
+        ("remove --silent", PINNED),
+        ("make --silent mean --quiet", PINNED),
+    ] {
+        let request = request.parse().unwrap();
+        let mut evidence = evidence((PY, &before, &after), &[], Fails, &request);
+        evidence.old_source.clone_from(&evidence.head);
+        assert_eq!(rules(&evidence, &request), expected, "{}", request.text);
+    }
+}
+
+#[test]
+fn old_tests_that_do_not_build_pin_nothing_where_only_tests_changed() {
+    let [before, after] =
+        ["assert!(Cow::f());", "assert!(borrow::Cow::f());"].map(|body| one_test(RS, body));
+    let request = "tidy the tests".parse().unwrap();
+    let mut evidence = evidence((RS, &before, &after), &[], DoesNotBuild, &request);
+    evidence.inspection.edits = [EditKind::Tests].into();
+    assert_eq!(rules(&evidence, &request), "");
+    evidence.inspection.edits.insert(EditKind::Logic);
     assert_eq!(rules(&evidence, &request), PINNED);
 }
 
