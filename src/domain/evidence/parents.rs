@@ -42,7 +42,11 @@ impl Evidence {
                 let [ours, theirs] = merge.parents.each_ref().map(Option::as_ref);
                 let head = Parent { name: "this branch", to_merge: self, own_work: ours };
                 let target = Parent { name, to_merge: from_target, own_work: theirs };
-                joined([(head, head.judge(target, terms)), (target, target.judge(head, terms))])
+                let sides =
+                    [(head, head.judge(target, terms)), (target, target.judge(head, terms))];
+                let mut judgement = joined(sides);
+                judgement.gaps.extend(target.untried_tests(merge));
+                judgement
             }
             None if merge.markers.is_empty() => {
                 Self { not_run: self.not_run, ..Self::default() }.judge(terms)
@@ -90,6 +94,20 @@ impl<'a> Parent<'a> {
         analysis.check_corners(&mut judgement);
         other.answer_for_own_faults(&analysis, &mut judgement);
         judgement.tidied(evidence)
+    }
+
+    /// A parent without a test command may still have tests, which a resolution could drop unseen.
+    fn untried_tests(self, merge: &MergeEvidence) -> Option<Gap> {
+        let Evidence { base, touched, .. } = self.to_merge;
+        let resolved = merge.conflicts.iter().chain(merge.other_edits.keys());
+        let files = Vec::from_iter(resolved.filter(|path| touched.tests.contains(*path)));
+        (base.is_none() && !files.is_empty()).then(|| {
+            Gap(format!(
+                "No test command was found on {}, so nothing shows that its tests in {} are kept.",
+                self.name,
+                some_of(&files)
+            ))
+        })
     }
 
     fn merged_in(self, other: Self, terms: Terms<'a>) -> MergedIn<'a> {
@@ -170,4 +188,26 @@ fn joined(mut sides: [(Parent, Judgement); 2]) -> Judgement {
     whole.notes.sort();
     whole.notes.dedup();
     whole
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::{evidence::samples::change, repair::conflicts::MergeTarget, testing::sha};
+
+    #[test]
+    fn a_conflict_in_the_tests_of_a_parent_that_never_ran_is_a_gap() {
+        let has_gap = |has_run: bool, conflict: &str| {
+            let mut to_merge = change("a", "a");
+            to_merge.base = to_merge.base.filter(|_| has_run);
+            to_merge.touched.tests = ["test_shop.py".to_owned()].into();
+            let mut merge =
+                MergeEvidence::of(MergeTarget { branch: "main".to_owned(), tip: sha('b') });
+            merge.conflicts.insert(conflict.to_owned());
+            let target = Parent { name: "`main`", to_merge: &to_merge, own_work: None };
+            target.untried_tests(&merge).is_some()
+        };
+        assert!(has_gap(false, "test_shop.py"));
+        assert!(!has_gap(true, "test_shop.py") && !has_gap(false, "shop.py"));
+    }
 }
