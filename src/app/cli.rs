@@ -206,13 +206,16 @@ pub enum FixSubject {
 }
 
 impl FromStr for FixSubject {
-    type Err = InvalidId;
+    type Err = String;
 
-    fn from_str(text: &str) -> Result<Self, InvalidId> {
+    fn from_str(text: &str) -> Result<Self, String> {
         match text {
             "coverage" => Ok(Self::Coverage),
             "conflicts" => Ok(Self::Conflicts),
-            id => id.parse().map(Self::Finding),
+            "ci" | "comments" => {
+                Err(format!("that needs a pull request; comment `/atlasbot fix {text}` on one"))
+            }
+            id => id.parse().map(Self::Finding).map_err(|error: InvalidId| error.to_string()),
         }
     }
 }
@@ -393,6 +396,12 @@ mod tests {
             assert!(manual.contains(&flag), "`{name} {flag}` is not in references/cli.md");
         }
         command.get_subcommands().for_each(|inner| assert_documented(inner, manual));
+    }
+
+    #[test]
+    fn a_fix_that_only_a_pull_request_has_names_the_comment() {
+        let error = Cli::try_parse_from(["atlasbot", "fix", "ci"]).unwrap_err().to_string();
+        assert!(error.contains("comment `/atlasbot fix ci`"), "{error}");
     }
 
     #[test]
