@@ -25,6 +25,7 @@ pub struct Examination {
 }
 
 /// What the lenses that run none of the change's code make of it.
+#[derive(Clone)]
 pub struct Lensed {
     pub findings: Vec<Finding>,
     gaps: Vec<Gap>,

@@ -56,9 +56,10 @@ pub fn rerun(run: &Run, receipt: &Receipt) -> Result<Examination> {
     } else {
         let diff = inputs.diff(run.repo(), receipt.examined())?;
         let change = inputs.change(receipt.examined(), &diff);
-        match left_to_ci::examine_again(run, &change, &receipt.evidence)? {
+        let lensed = run.floor.apply_lenses(&change)?;
+        match left_to_ci::examine_again(run, &change, &lensed, &receipt.evidence)? {
             Some(examination) => examination,
-            None => checks::floor(run, &change, run.floor.apply_lenses(&change)?, None)?,
+            None => checks::floor(run, &change, lensed, None)?,
         }
     };
     finding::sort(&mut examination.findings);

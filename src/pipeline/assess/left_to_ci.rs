@@ -8,7 +8,7 @@ use crate::{
         ci::reported::Reported,
         evidence::{Evidence, NotRun, RedAtBase},
     },
-    floor::Examination,
+    floor::{Examination, Lensed},
     pipeline::run::Run,
 };
 
@@ -18,27 +18,29 @@ pub fn stands_in(run: &Run, change: &Change) -> bool {
     has_ci && !run.policy.verify.checks.is_empty()
 }
 
-/// Makes every check but the tests. Returns `None` for a change that needs no test.
-pub fn examine(run: &Run, change: &Change) -> Result<Option<Examination>> {
-    examine_with(run, change, &Reported::default())
+/// Makes the checks that follow the lenses, but for the tests. Returns `None` for a change that needs
+/// no test.
+pub fn examine(run: &Run, change: &Change, lensed: &Lensed) -> Result<Option<Examination>> {
+    examine_with(run, change, lensed, &Reported::default())
 }
 
 /// The same for an audit, which takes CI's results from the `evidence` that it checks.
 pub fn examine_again(
     run: &Run,
     change: &Change,
+    lensed: &Lensed,
     evidence: &Evidence,
 ) -> Result<Option<Examination>> {
     let known = evidence.reported.as_ref().filter(|_| evidence.not_run == Some(NotRun::LeftToCi));
-    known.map_or(Ok(None), |known| examine_with(run, change, known))
+    known.map_or(Ok(None), |known| examine_with(run, change, lensed, known))
 }
 
-fn examine_with(run: &Run, change: &Change, known: &Reported) -> Result<Option<Examination>> {
+fn examine_with(run: &Run, change: &Change, lensed: &Lensed, known: &Reported) -> Result<Option<Examination>> {
     let Some(edited) = run.floor.edits_to_ci(change)? else { return Ok(None) };
     let mut policy = run.policy.clone();
     policy.verify.on_review = false;
     let floor = run.shared.floor(&run.start, &policy, run.shared.cache.clone());
-    let mut examination = floor.examine(change, RedAtBase::Counts)?;
+    let mut examination = floor.examine_after(lensed.clone(), None, change, RedAtBase::Counts)?;
     examination.left_out.clear();
     examination.evidence.not_run = Some(NotRun::LeftToCi);
     let reported = Reported { names: policy.verify.checks, edited, ..known.clone() };
