@@ -116,10 +116,8 @@ impl Client {
         let call = Call::get("list workflow runs", self.route("actions/runs"));
         let call = call.query("head_sha", commit.as_str()).needs(Grant::ActionsRead);
         let runs: Vec<Value> = self.listed(call, "workflow_runs")?;
-        let may_have_failed =
-            |run: &&Value| !matches!(state_of(run), CiState::Passed | CiState::Skipped);
         let mut jobs = Vec::new();
-        for run in runs.iter().filter(may_have_failed).take(MAX_RUNS) {
+        for run in runs.iter().filter(|run| may_have_failed(run)).take(MAX_RUNS) {
             let Some(id) = run["id"].as_u64() else { continue };
             let call =
                 Call::get("list a run's jobs", self.route(&format!("actions/runs/{id}/jobs")));
@@ -148,8 +146,12 @@ fn run_in(url: &str) -> Option<u64> {
     url.split_once("/actions/runs/")?.1.split('/').next()?.parse().ok()
 }
 
+pub(super) fn may_have_failed(item: &Value) -> bool {
+    !matches!(state_of(item), CiState::Passed | CiState::Skipped)
+}
+
 /// The state of a check, a run, a step or a commit status.
-pub(super) fn state_of(item: &Value) -> CiState {
+fn state_of(item: &Value) -> CiState {
     let has_ended = item["status"].as_str().is_none_or(|status| status == "completed");
     match item["conclusion"].as_str().or(item["state"].as_str()).filter(|_| has_ended) {
         None | Some("pending") => CiState::Pending,

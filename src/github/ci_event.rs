@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::{checks::NAME, ci::state_of, ids::Number, merge_group::MergeGroup};
-use crate::domain::{ci::CiState, id::Sha};
+use super::{checks::NAME, ci::may_have_failed, ids::Number, merge_group::MergeGroup};
+use crate::domain::id::Sha;
 
 #[derive(Clone, Debug)]
 pub struct CiEnded {
@@ -43,8 +43,7 @@ impl CiEnded {
             (None, [only]) => only["number"].as_u64().map(Number),
             _ => None,
         };
-        let has_failed = !matches!(state_of(subject), CiState::Passed | CiState::Skipped);
-        Some(Self { head, has_failed, number, queued })
+        Some(Self { head, has_failed: may_have_failed(subject), number, queued })
     }
 }
 

@@ -65,13 +65,13 @@ fn failures(job: &Job) -> Flow<Vec<CiFailure>> {
         let steps = read(job, listed, &jobs)?.into_iter();
         failures.extend(steps.map(|failure| CiFailure { on_target, ..failure }));
     }
-    let lacks = failures
-        .iter()
-        .map(|it| Some(NoCiRepair::NoLog { check: it.check.clone(), why: it.lack()? }));
-    match lacks.collect::<Option<Vec<_>>>().and_then(|lacks| lacks.into_iter().next()) {
-        Some(lack) => Err(Refusal::Ci(lack).into()),
-        None => Ok(failures),
+    if failures.iter().all(|it| it.lack().is_some())
+        && let Some(first) = failures.first()
+        && let Some(why) = first.lack()
+    {
+        return Err(Refusal::Ci(NoCiRepair::NoLog { check: first.check.clone(), why }).into());
     }
+    Ok(failures)
 }
 
 fn nothing_to_fix(job: &Job, checks: &Checks) -> NoCiRepair {
