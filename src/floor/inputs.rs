@@ -1,6 +1,6 @@
 //! What the floor is given at the start of a run.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, time::Duration};
 
 use tokio_util::sync::CancellationToken;
 
@@ -11,7 +11,7 @@ use crate::{
         progress::{Progress, Watcher},
     },
     git::Repo,
-    sandbox::LazySandbox,
+    sandbox::{LazySandbox, TimeLimit},
 };
 
 /// What stays the same for a whole run.
@@ -32,5 +32,14 @@ pub struct Inputs {
 impl Inputs {
     pub(super) fn report(&self, step: String) {
         (self.progress)(Progress::Step(step));
+    }
+
+    /// A new limit, which allows `verify.timeout_seconds` if that is set.
+    pub(super) fn time_limit(&self) -> TimeLimit {
+        let limit = TimeLimit::default();
+        if let Some(seconds) = self.policy.verify.timeout_seconds {
+            limit.allow(Duration::from_secs(seconds.get()));
+        }
+        limit
     }
 }

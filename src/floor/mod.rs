@@ -36,7 +36,7 @@ mod unreported;
 mod usage;
 mod warm;
 
-use std::{sync::OnceLock, time::Duration};
+use std::sync::OnceLock;
 
 use anyhow::Result;
 
@@ -81,10 +81,7 @@ pub struct Floor {
 impl Floor {
     pub fn new(inputs: Inputs) -> Self {
         let (environments, choices, memory, symbols) = Default::default();
-        let time_limit = TimeLimit::default();
-        if let Some(seconds) = inputs.policy.verify.timeout_seconds {
-            time_limit.allow(Duration::from_secs(seconds.get()));
-        }
+        let time_limit = inputs.time_limit();
         Self {
             inputs,
             environments,

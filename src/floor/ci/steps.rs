@@ -1,7 +1,5 @@
 //! Runs a step of CI, or its formatters, on a clean checkout.
 
-use std::time::Duration;
-
 use anyhow::Result;
 
 use crate::{
@@ -15,7 +13,6 @@ use crate::{
     floor::{Floor, Inputs, out_of_time::OutOfTime, suite_runner::SuiteRunner},
     git::{Edit, Worktree},
     project::{CiStep, Commits, Environment, Recipe},
-    sandbox::TimeLimit,
 };
 
 impl Floor {
@@ -100,10 +97,7 @@ impl Floor {
     ) -> Result<Option<T>> {
         let Some(runner) = self.runner(recipe, base) else { return Ok(None) };
         // The time that the tests take says nothing about a step's.
-        let time_limit = &TimeLimit::default();
-        if let Some(seconds) = self.inputs.policy.verify.timeout_seconds {
-            time_limit.allow(Duration::from_secs(seconds.get()));
-        }
+        let time_limit = &self.inputs.time_limit();
         Ok(OutOfTime::catch(work(SuiteRunner { time_limit, ..runner }))?.ok())
     }
 }

@@ -22,7 +22,7 @@ use serde::Serialize;
 use super::{Provenance, Skill, skill::Header};
 use crate::domain::{policy, request::Request, scope::Paths};
 use subject::Parts;
-use terms::{is_filler, is_generic, language, opening, stem, words};
+use terms::{is_filler, is_generic, is_specific, language, opening, stem, words};
 
 const THRESHOLD: f64 = 2.0;
 const GENERIC_WEIGHT: f64 = 0.25;
@@ -335,7 +335,7 @@ fn has_phrase(sequence: &[&str], phrase: &str) -> bool {
 }
 
 fn subject_of(name: &str) -> impl Iterator<Item = &str> {
-    words(name).filter(|word| !is_filler(word) && !is_generic(stem(word)))
+    words(name).filter(|word| is_specific(word))
 }
 
 impl fmt::Display for Reason {

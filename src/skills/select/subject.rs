@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::terms::{is_filler, is_generic, stem, words};
+use super::terms::{is_filler, is_specific, words};
 use crate::domain::{text::pattern, words::is_among};
 
 /// Text that is quoted and not said: blocks of code, links, names from the code, and trailers.
@@ -60,12 +60,11 @@ impl Parts {
             let is_subject = is_object && found.name("tells").is_none();
             if is_subject { found[0].to_owned() } else { " ".to_owned() }
         });
-        let is_telling = |word: &str| !is_filler(word) && !is_generic(stem(word));
         let mut sentences = SENTENCE_END.split(&said);
         let mut subject = String::new();
         for sentence in sentences.by_ref() {
             subject.extend([sentence, "\n"]);
-            if words(sentence).any(is_telling) {
+            if words(sentence).any(is_specific) {
                 break;
             }
         }

@@ -51,6 +51,10 @@ pub fn is_generic(stem: &str) -> bool {
     GENERIC_STEMS.contains(stem)
 }
 
+pub fn is_specific(word: &str) -> bool {
+    !is_filler(word) && !is_generic(stem(word))
+}
+
 /// Removes enough English endings to give "migrate", "migrating" and "migrations" the same stem.
 pub fn stem(word: &str) -> &str {
     if word.ends_with("ss") {
