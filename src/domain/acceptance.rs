@@ -14,10 +14,13 @@ pub fn feedback(receipt: &Receipt) -> Option<String> {
     let mut allowances = BTreeSet::new();
     for finding in receipt.blocking() {
         match Rule::of(finding) {
-            Some(Rule::TestRemoved | Rule::TestWeakened | Rule::PinnedBehaviour) => {
-                about_tests = true
-            }
-            Some(Rule::UntestedLines | Rule::MutantSurvives) => about_tests = true,
+            Some(
+                Rule::TestRemoved
+                | Rule::TestWeakened
+                | Rule::PinnedBehaviour
+                | Rule::UntestedLines
+                | Rule::MutantSurvives,
+            ) => about_tests = true,
             Some(Rule::NoProof) => lacks_proof = true,
             Some(Rule::Corner(kind)) => _ = allowances.insert(kind.allowance()?),
             _ if finding.rule == "out-of-scope" => outside.extend(&finding.path),

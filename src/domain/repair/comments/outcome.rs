@@ -130,7 +130,8 @@ fn changed(touched: &Touched) -> impl Iterator<Item = &str> {
 /// The other changed files that a thread asks for: by name, or as "a test" or "the changelog".
 fn files_meant<'a>(thread: &Thread, touched: &'a Touched) -> Vec<&'a str> {
     let prose = thread.prose().to_lowercase();
-    let says = |list| !thread.asks_for_behaviour() && words(&prose).any(|it| is_among(it, list));
+    let asks_for_behaviour = thread.asks_for_behaviour();
+    let says = |list| !asks_for_behaviour && words(&prose).any(|it| is_among(it, list));
     let wants_tests = says("test tests untested coverage");
     let wants_documents = says("readme changelog doc docs document documentation");
     let is_meant = |path: &&str| {

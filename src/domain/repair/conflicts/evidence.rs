@@ -42,18 +42,16 @@ pub struct MergeEvidence {
 impl MergeEvidence {
     /// Evidence that holds nothing but the target.
     pub fn of(target: MergeTarget) -> Self {
-        let (conflicts, lock_files, markers, protected, other_edits) = Default::default();
-        let (from_target, parents) = (None, [None, None]);
         Self {
             target,
-            conflicts,
-            lock_files,
+            conflicts: BTreeSet::new(),
+            lock_files: BTreeSet::new(),
             one_sided: Default::default(),
-            markers,
-            protected,
-            other_edits,
-            from_target,
-            parents,
+            markers: BTreeMap::new(),
+            protected: BTreeSet::new(),
+            other_edits: BTreeMap::new(),
+            from_target: None,
+            parents: [None, None],
         }
     }
 
