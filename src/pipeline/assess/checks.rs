@@ -65,7 +65,8 @@ pub fn floor(
 ) -> Result<Examination> {
     // A test that fails where a weave node starts may be another node's to fix.
     let red_at_base = if run.node.is_some() { RedAtBase::Deferred } else { RedAtBase::Counts };
-    let left = left_to_ci::stands_in(run, change).then(|| left_to_ci::examine(run, change, &lensed));
+    let left =
+        left_to_ci::stands_in(run, change).then(|| left_to_ci::examine(run, change, &lensed));
     let here = || run.floor.examine_after(lensed, last_review, change, red_at_base);
     let examination = left.and_then(Result::transpose).unwrap_or_else(here);
     run.check_cancelled()?;

@@ -35,7 +35,12 @@ pub fn examine_again(
     known.map_or(Ok(None), |known| examine_with(run, change, lensed, known))
 }
 
-fn examine_with(run: &Run, change: &Change, lensed: &Lensed, known: &Reported) -> Result<Option<Examination>> {
+fn examine_with(
+    run: &Run,
+    change: &Change,
+    lensed: &Lensed,
+    known: &Reported,
+) -> Result<Option<Examination>> {
     let Some(edited) = run.floor.edits_to_ci(change)? else { return Ok(None) };
     let mut policy = run.policy.clone();
     policy.verify.on_review = false;
