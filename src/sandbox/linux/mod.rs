@@ -29,47 +29,40 @@ use watchdog::Watchdog;
 pub struct ProcessTree {
     root: Child,
     tracker: ProcessTracker,
-    kill_switch: KillSwitch,
+    bubblewrap: Option<Bubblewrap>,
+    /// Ends the job if atlasbot is killed first. Bubblewrap needs it too, because its namespace
+    /// is tied to our life only after the command has started.
+    _watchdog: Watchdog,
     killed: bool,
-}
-
-/// What ends the job if atlasbot is killed before it can do so itself.
-enum KillSwitch {
-    Namespace(Bubblewrap),
-    Watchdog { _held: Watchdog },
 }
 
 impl ProcessTree {
     pub fn spawn(launch: &Launch, settings: &Settings) -> io::Result<Self> {
         let tag = Tag::new();
+        let watchdog = Watchdog::start(tag)?;
         let mut restrictions = Restrictions::tagged(tag);
-        let (mut command, kill_switch) = match launch.confinement {
+        let (mut command, bubblewrap) = match launch.confinement {
             Confinement::Bubblewrap => {
                 let bubblewrap = Bubblewrap::prepare(launch)?;
                 restrictions.inherited = bubblewrap.descriptors()?;
                 restrictions.landlock = landlock::abstract_sockets_only()?;
                 restrictions.filter = Some(seccomp::for_bubblewrap()?);
-                (
-                    bubblewrap.command(launch, &restrictions.inherited),
-                    KillSwitch::Namespace(bubblewrap),
-                )
+                (bubblewrap.command(launch, &restrictions.inherited), Some(bubblewrap))
             }
             Confinement::Landlock => {
                 let ip = settings.allow_ip || launch.network != Network::None;
                 restrictions.drop_capabilities = true;
                 restrictions.landlock = Some(landlock::ruleset(launch, settings)?);
                 restrictions.filter = Some(seccomp::for_landlock(ip, settings)?);
-                (shell(launch), KillSwitch::Watchdog { _held: Watchdog::start(tag)? })
+                (shell(launch), None)
             }
-            Confinement::None => {
-                (shell(launch), KillSwitch::Watchdog { _held: Watchdog::start(tag)? })
-            }
+            Confinement::None => (shell(launch), None),
         };
         restrictions.apply_to(&mut command);
         let root =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
         let tracker = ProcessTracker::new(tag);
-        Ok(Self { root, tracker, kill_switch, killed: false })
+        Ok(Self { root, tracker, bubblewrap, _watchdog: watchdog, killed: false })
     }
 
     pub fn root(&mut self) -> &mut Child {
@@ -88,9 +81,9 @@ impl ProcessTree {
 
     /// Whether the back end exited before the command could start.
     pub fn failed_to_start(&mut self) -> io::Result<bool> {
-        match &mut self.kill_switch {
-            KillSwitch::Namespace(bubblewrap) => Ok(!bubblewrap.ran_the_command()?),
-            KillSwitch::Watchdog { .. } => Ok(false),
+        match &mut self.bubblewrap {
+            Some(bubblewrap) => Ok(!bubblewrap.ran_the_command()?),
+            None => Ok(false),
         }
     }
 
