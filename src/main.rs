@@ -1,6 +1,6 @@
 //! atlasbot reviews pull requests with evidence and pushes only what a maintainer approves.
 //!
-//! `references/architecture.md` says what each module may know.
+//! `references/contributing/architecture.md` says what each module may know.
 
 mod agent;
 mod app;

@@ -1,4 +1,4 @@
-//! What we tell each role, embedded from `skills/atlas` and `references/rubric.md`.
+//! What we tell each role, embedded from `skills/atlas` and `references/reference/rubric.md`.
 
 use super::Fence;
 use crate::domain::role::{Critic, Role};
@@ -9,7 +9,7 @@ macro_rules! role_file {
     };
 }
 
-const RUBRIC: &str = include_str!("../../references/rubric.md");
+const RUBRIC: &str = include_str!("../../references/reference/rubric.md");
 
 pub const HAND_OFF: &str = role_file!("handoff");
 

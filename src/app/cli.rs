@@ -389,11 +389,14 @@ mod tests {
     fn assert_documented(command: &clap::Command, manual: &str) {
         let name = command.get_name();
         assert!(command.get_about().is_some(), "`{name}` has no help");
-        assert!(manual.contains(name), "`{name}` is not in references/cli.md");
+        assert!(manual.contains(name), "`{name}` is not in references/reference/cli.md");
         for argument in command.get_arguments() {
             assert!(argument.get_help().is_some(), "`{name} {}` has no help", argument.get_id());
             let flag = argument.get_long().map(|long| format!("--{long}")).unwrap_or_default();
-            assert!(manual.contains(&flag), "`{name} {flag}` is not in references/cli.md");
+            assert!(
+                manual.contains(&flag),
+                "`{name} {flag}` is not in references/reference/cli.md"
+            );
         }
         command.get_subcommands().for_each(|inner| assert_documented(inner, manual));
     }
@@ -406,6 +409,6 @@ mod tests {
 
     #[test]
     fn every_command_and_argument_has_help_and_is_in_the_manual() {
-        assert_documented(&Cli::command(), include_str!("../../references/cli.md"));
+        assert_documented(&Cli::command(), include_str!("../../references/reference/cli.md"));
     }
 }

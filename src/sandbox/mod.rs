@@ -1,4 +1,4 @@
-//! Runs a command confined, with limits. `references/sandbox.md` says what that guarantees.
+//! Runs a command confined, with limits. The manual's `sandbox.md` says what that guarantees.
 
 mod backend;
 mod capture;

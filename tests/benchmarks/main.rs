@@ -1,5 +1,5 @@
 //! What the binary costs to run: `cargo bench [-- NAME...]` prints the tables of
-//! `references/benchmarks.md`, which also has the method and the switches.
+//! `references/contributing/benchmarks.md`, which also has the method and the switches.
 
 mod acknowledgement;
 mod extremes;

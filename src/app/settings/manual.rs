@@ -1,4 +1,4 @@
-//! Keeps the tables in `references/settings.md` equal to what the types say.
+//! Keeps the tables in `references/reference/settings.md` equal to what the types say.
 
 use serde_json::{Value, json};
 
@@ -14,7 +14,7 @@ fn the_manual_lists_every_setting() {
     let operator = table(Owner::Operator, &schema_of::<Settings>(), &json!(Settings::default()));
     let tables =
         format!("## A repository's keys\n\n{repository}\n## The operator's keys\n\n{operator}");
-    generated::assert_tail_is("references/settings.md", &tables);
+    generated::assert_tail_is("references/reference/settings.md", &tables);
 }
 
 fn table(owner: Owner, schema: &Value, defaults: &Value) -> String {

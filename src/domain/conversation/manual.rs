@@ -1,4 +1,4 @@
-//! The one table of commands, behind the parser, `help` and `references/commands.md`.
+//! The one table of commands, behind the parser, `help` and `references/reference/commands.md`.
 
 /// A word with more bytes than this is no misspelling of a command.
 const LONGEST_TYPO: usize = 24;
@@ -188,7 +188,7 @@ pub fn nearest(word: &str) -> Option<&'static Entry> {
 mod tests {
     use super::*;
 
-    const PAGE: &str = include_str!("../../../references/commands.md");
+    const PAGE: &str = include_str!("../../../references/reference/commands.md");
 
     #[test]
     fn the_reference_page_holds_this_table() {

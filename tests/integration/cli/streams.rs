@@ -90,13 +90,17 @@ fn a_signal_stops_the_run_and_leaves_nothing() {
 fn help_completions_and_the_manual_know_every_command() {
     let project = calculator();
     let manual =
-        fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/references/cli.md")).unwrap();
+        fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/references/reference/cli.md"))
+            .unwrap();
     let completions = project.run(&["completions", "bash"]).exits(0).stdout;
     let help = project.run(&["--help"]).exits(0).stdout;
     let listed = help.split("Commands:\n").nth(1).unwrap().split("\n\n").next().unwrap();
     let names = listed.lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
     for name in names.filter(|name| !["", "help"].contains(name)) {
         assert!(completions.contains(name), "{name} is not completed");
-        assert!(manual.contains(&format!("atlasbot {name}")), "{name} is not in references/cli.md");
+        assert!(
+            manual.contains(&format!("atlasbot {name}")),
+            "{name} is not in references/reference/cli.md"
+        );
     }
 }

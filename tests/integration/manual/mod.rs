@@ -41,7 +41,7 @@ fn the_readme_shows_the_shipped_workflow() {
 
 #[test]
 fn the_actions_page_lists_every_input_and_output() {
-    let page = read("references/action.md");
+    let page = read("references/reference/action.md");
     let first_column = matches(r"(?m)^\|([^|]+)\|", &page).concat();
     for name in matches(r"(?m)^  ([a-z-]+):\n    description:", &read("action.yml")) {
         assert!(first_column.contains(&format!("`{name}`")), "{name}");
@@ -51,12 +51,12 @@ fn the_actions_page_lists_every_input_and_output() {
 /// The page writes ``[`Type::function`](../src/file.rs)``, so a name comes with its home.
 #[test]
 fn the_architecture_page_links_each_name_to_the_file_that_defines_it() {
-    let link = Regex::new(r"\[`((?:\w+::)?(\w+))`\]\((\.\./src/[^)]+\.rs)\)").unwrap();
-    let page = read("references/architecture.md");
+    let link = Regex::new(r"\[`((?:\w+::)?(\w+))`\]\(\.\./\.\./(src/[^)]+\.rs)\)").unwrap();
+    let page = read("references/contributing/architecture.md");
     assert!(link.is_match(&page));
     let misplaced = link.captures_iter(&page).filter_map(|groups| {
         let (_, [path, name, file]) = groups.extract();
-        let code = read(Path::new("references").join(file));
+        let code = read(file);
         let definition = Regex::new(&format!(r"\b(fn|struct|enum|trait|const) {name}\b")).unwrap();
         let is_there = definition.is_match(&code) && path.split("::").all(|it| code.contains(it));
         (!is_there).then_some((path, file))
