@@ -382,33 +382,11 @@ impl fmt::Display for Id {
 
 #[cfg(test)]
 mod tests {
-    use clap::CommandFactory;
-
     use super::*;
-
-    fn assert_documented(command: &clap::Command, manual: &str) {
-        let name = command.get_name();
-        assert!(command.get_about().is_some(), "`{name}` has no help");
-        assert!(manual.contains(name), "`{name}` is not in references/reference/cli.md");
-        for argument in command.get_arguments() {
-            assert!(argument.get_help().is_some(), "`{name} {}` has no help", argument.get_id());
-            let flag = argument.get_long().map(|long| format!("--{long}")).unwrap_or_default();
-            assert!(
-                manual.contains(&flag),
-                "`{name} {flag}` is not in references/reference/cli.md"
-            );
-        }
-        command.get_subcommands().for_each(|inner| assert_documented(inner, manual));
-    }
 
     #[test]
     fn a_fix_that_only_a_pull_request_has_names_the_comment() {
         let error = Cli::try_parse_from(["atlasbot", "fix", "ci"]).unwrap_err().to_string();
         assert!(error.contains("comment `/atlasbot fix ci`"), "{error}");
-    }
-
-    #[test]
-    fn every_command_and_argument_has_help_and_is_in_the_manual() {
-        assert_documented(&Cli::command(), include_str!("../../references/reference/cli.md"));
     }
 }

@@ -24,14 +24,13 @@ fn table(owner: Owner, schema: &Value, defaults: &Value) -> String {
         let field = name.split('.').fold(schema, |section, part| &section["properties"][part]);
         let meaning = field["description"].as_str();
         let meaning = meaning.unwrap_or_else(|| panic!("`{name}` needs a doc comment"));
-        let meaning = meaning.replace('\n', " ").replace('|', "\\|");
         let default = match name.split('.').fold(defaults, |section, part| &section[part]) {
             Value::Null => String::new(),
             Value::Array(entries) if entries.is_empty() => String::new(),
             value => format!("`{value}`"),
         };
         let value = if key.secret { "a secret".to_owned() } else { key.shape.describe() };
-        format!("| `{name}` | {value} | {default} | {meaning} |\n")
+        [format!("`{name}`"), value, default, meaning.to_owned()]
     });
-    format!("| Key | Value | Default | Meaning |\n|---|---|---|---|\n{}", String::from_iter(rows))
+    generated::table(["Key", "Value", "Default", "Meaning"], rows)
 }

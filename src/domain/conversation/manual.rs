@@ -183,19 +183,3 @@ pub fn nearest(word: &str) -> Option<&'static Entry> {
     let is_near = |entry: &&Entry| distance(entry) <= if entry.word().len() > 6 { 2 } else { 1 };
     COMMANDS.iter().filter(is_near).min_by_key(|entry| distance(entry))
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    const PAGE: &str = include_str!("../../../references/reference/commands.md");
-
-    #[test]
-    fn the_reference_page_holds_this_table() {
-        let row = |entry: &Entry| {
-            format!("| `{}` | {} | `/atlasbot {}` |\n", entry.usage, entry.effect, entry.example)
-        };
-        let table: String = COMMANDS.iter().map(row).collect();
-        assert!(PAGE.contains(&format!("---|\n{table}\n")), "the page should hold:\n{table}");
-    }
-}

@@ -54,10 +54,10 @@ fn no_link_is_dead() {
 }
 
 #[test]
-fn the_readme_leads_to_every_page() {
-    let readme = root().join("README.md");
-    let linked = Vec::from_iter(links(&readme).iter().map(|link| root().join(link)));
-    let mut left_out = pages();
+fn the_manuals_index_leads_to_every_page() {
+    let index = root().join("references/README.md");
+    let linked = Vec::from_iter(links(&index).iter().map(|link| index.with_file_name(link)));
+    let mut left_out = Vec::from_iter(files("references", "md"));
     left_out.retain(|page| !linked.contains(page));
-    assert_eq!(left_out, [readme]);
+    assert_eq!(left_out, [index]);
 }

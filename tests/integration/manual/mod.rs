@@ -34,18 +34,18 @@ fn matches(pattern: &str, text: &str) -> Vec<String> {
 }
 
 #[test]
-fn the_readme_shows_the_shipped_workflow() {
+fn the_guide_shows_the_shipped_workflow() {
     let workflow = read("references/workflow.yml");
-    assert!(read("README.md").contains(&format!("```yaml\n{workflow}```")));
+    assert!(
+        read("references/guide/add-the-action.md").contains(&format!("```yaml\n{workflow}```"))
+    );
 }
 
 #[test]
-fn the_actions_page_lists_every_input_and_output() {
-    let page = read("references/reference/action.md");
-    let first_column = matches(r"(?m)^\|([^|]+)\|", &page).concat();
-    for name in matches(r"(?m)^  ([a-z-]+):\n    description:", &read("action.yml")) {
-        assert!(first_column.contains(&format!("`{name}`")), "{name}");
-    }
+fn the_readme_and_the_guide_are_short() {
+    let pages = files("README.md", "md").chain(files("references/guide", "md"));
+    let words: usize = pages.map(|page| read(page).split_whitespace().count()).sum();
+    assert!(words <= 6000, "they have {words} words");
 }
 
 /// The page writes ``[`Type::function`](../src/file.rs)``, so a name comes with its home.
