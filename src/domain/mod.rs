@@ -25,6 +25,7 @@ pub mod memory;
 pub mod outline;
 pub mod overview;
 pub mod past_bugs;
+pub mod paths;
 pub mod policy;
 pub mod progress;
 pub mod proposal;

@@ -20,7 +20,6 @@ pub mod manifest;
 pub mod modules;
 pub mod other;
 pub mod packages;
-pub mod paths;
 pub mod planting;
 pub mod probes;
 mod python;
@@ -39,7 +38,7 @@ use self::{
     idioms::Idioms, modules::Modules, packages::Packages, runners::Runners, syntax::Syntax,
     test_code::syntax::TestSyntax,
 };
-pub use crate::domain::text::pattern;
+pub use crate::domain::{paths, text::pattern};
 
 /// Everything that is particular to one language.
 pub trait Language:

@@ -8,6 +8,7 @@ use super::style::Style;
 use crate::domain::{
     diff::{Diff, FileDiff, FileStatus},
     kind::opens_with_verb,
+    paths::file_name,
     request::Request,
     text::{counted, misleads, pattern},
 };
@@ -146,7 +147,7 @@ fn descriptions(main: &FileDiff, diff: &Diff) -> [String; 2] {
         0 => String::new(),
         others => format!(" and {}", counted(others, "other file")),
     };
-    let name = main.path.rsplit('/').next().unwrap_or_default();
+    let name = file_name(&main.path);
     [format!("{verb} {}{others}", main.path), format!("{verb} {name}")]
 }
 

@@ -12,6 +12,7 @@ use super::{
     },
 };
 use crate::domain::{
+    paths::file_name,
     request::Request,
     words::{is_among, parts, words},
 };
@@ -182,7 +183,7 @@ fn is_one_word(text: &str) -> bool {
 
 /// A test's title counts only where it cannot be an ordinary word.
 fn refers_to(text: &str, path: &str, name: &str) -> bool {
-    let file = path.rsplit('/').next().unwrap_or(path).to_lowercase();
+    let file = file_name(path).to_lowercase();
     let is_distinct = parts(name).count() > 1;
     is_distinct && mentions(text, &name.to_lowercase())
         || mentions(text, &file) && !text.contains(&format!("{file}::"))

@@ -12,6 +12,7 @@ use super::{
 };
 use crate::domain::{
     finding::Gap,
+    paths::file_name,
     suite::TestResult,
     text::{pattern, shortened},
 };
@@ -87,7 +88,7 @@ impl<'a> Causes<'a> {
         }
         let error = root_error(message);
         let is_wanted = |absent: &&Absent| {
-            let name = absent.path.rsplit('/').next().unwrap_or_default();
+            let name = file_name(&absent.path);
             absent.path.contains(['/', '.']) && mentions(message, &absent.path)
                 || mentions(&error, name)
                 || message.contains("git-lfs") && absent.reason.contains("LFS")

@@ -4,6 +4,7 @@ use super::{RedAtBase, inspection::EditKind, judge::Analysis, naming::mentions};
 use crate::domain::{
     intent::asks_for_behaviour,
     kind::{Kind, orders_behaviour},
+    paths::file_name,
     repair::comments::needs_no_proof,
     request::Goal,
     title::{Title, Topic},
@@ -83,7 +84,7 @@ impl Analysis<'_> {
         use EditKind::{Data, Documents, Tests, Tooling};
         let (edits, touched) = (&self.evidence.inspection.edits, &self.evidence.touched);
         let is_named = |path: &String| {
-            let name = path.rsplit('/').next().unwrap_or(path).trim_start_matches('.');
+            let name = file_name(path).trim_start_matches('.');
             mentions(&title.to_lowercase(), &name.to_lowercase())
         };
         edits.iter().all(|edit| matches!(edit, Data | Documents | Tests | Tooling))

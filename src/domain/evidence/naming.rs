@@ -1,7 +1,7 @@
 //! Whether people's words refer to a test: in the request, a finding or `verify.known_failures`.
 
 use super::{Terms, results::home};
-use crate::domain::suite::TestResult;
+use crate::domain::{paths::file_name, suite::TestResult};
 
 /// Words that come before a program's own name.
 const LAUNCHERS: [&str; 15] = [
@@ -24,7 +24,7 @@ impl Terms<'_> {
 
     /// Whether the change was asked to make this command pass, as in "fix the mypy errors".
     pub(super) fn names_command(&self, command: &str) -> bool {
-        let words = command.split_whitespace().map(|word| word.rsplit('/').next().unwrap_or(word));
+        let words = command.split_whitespace().map(file_name);
         let mut programs = words.filter(|word| !word.contains('=') && !LAUNCHERS.contains(word));
         let program = programs.next().unwrap_or(command);
         self.request.verify_cmd.as_deref() == Some(command)
@@ -34,7 +34,7 @@ impl Terms<'_> {
     /// Whether a whole file is named, rather than one test in it.
     pub(super) fn names_file(&self, path: &str) -> bool {
         let mut reproducers = self.targets.iter().filter_map(|target| target.reproducer.as_ref());
-        let name = path.rsplit('/').next().unwrap_or(path);
+        let name = file_name(path);
         let mut texts = self.texts().chain(self.request.verify_cmd.as_deref());
         reproducers.any(|reproducer| reproducer.path == path)
             || name.contains('.')

@@ -15,6 +15,7 @@ use crate::domain::{
     change::Subject,
     finding::{Finding, Severity},
     kind::Kind,
+    paths::file_name,
     repair::comments::needs_no_proof,
     suite::TestResult,
 };
@@ -151,7 +152,7 @@ impl Analysis<'_> {
         let (request, documents) = (self.terms.request, &self.evidence.touched.documents);
         let text = request.text.to_lowercase();
         let is_named = |path: &String| {
-            let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
+            let name = file_name(path).to_lowercase();
             let is_customary = ["readme", "changelog", "contributing", "license"]
                 .iter()
                 .any(|word| name.starts_with(word) && text.contains(word));

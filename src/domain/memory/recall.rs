@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use super::{Entry, Kind, Memory};
+use crate::domain::paths::folder;
 
 /// The size of what one audience is shown, which is about a thousand tokens.
 const BUDGET_BYTES: usize = 4_000;
@@ -78,8 +79,4 @@ fn between(a: &str, b: &str) -> Nearness {
     } else {
         Nearness::Elsewhere
     }
-}
-
-fn folder(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }

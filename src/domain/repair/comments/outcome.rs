@@ -10,6 +10,7 @@ use super::{
 };
 use crate::domain::{
     evidence::{Evidence, Touched, inspection::EditKind},
+    paths::file_name,
     receipt::Receipt,
     request::Request,
     text::pattern,
@@ -135,7 +136,7 @@ fn files_meant<'a>(thread: &Thread, touched: &'a Touched) -> Vec<&'a str> {
     let wants_tests = says("test tests untested coverage");
     let wants_documents = says("readme changelog doc docs document documentation");
     let is_meant = |path: &&str| {
-        let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
+        let name = file_name(path).to_lowercase();
         wants_tests && touched.tests.contains(*path)
             || wants_documents && touched.documents.contains(*path)
             || thread.path() != Some(*path) && name.contains('.') && prose.contains(&name)
