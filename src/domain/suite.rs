@@ -5,6 +5,8 @@ use std::{collections::BTreeSet, fmt};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::domain::words::is_in_name;
+
 /// How a sandboxed command stopped.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -147,13 +149,9 @@ impl TestId {
 
 fn without_parameters(name: &str) -> &str {
     match name.find('[') {
-        Some(at) if name.ends_with(']') && name[..at].ends_with(is_identifier_part) => &name[..at],
+        Some(at) if name.ends_with(']') && name[..at].ends_with(is_in_name) => &name[..at],
         _ => name,
     }
-}
-
-fn is_identifier_part(c: char) -> bool {
-    c.is_alphanumeric() || c == '_'
 }
 
 impl From<&str> for TestId {

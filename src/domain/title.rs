@@ -5,7 +5,10 @@ use std::{collections::BTreeSet, slice, sync::LazyLock};
 
 use regex::Regex;
 
-use super::{text::pattern, words::is_among};
+use super::{
+    text::pattern,
+    words::{is_among, split_names},
+};
 
 /// Something other than behaviour that a request can be about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -237,7 +240,7 @@ fn topics_of(clause: &[String]) -> BTreeSet<Topic> {
 
 /// The words of a line in lower case, without leading courtesies such as "please".
 pub(super) fn words(line: &str) -> impl Iterator<Item = String> {
-    line.split(|c: char| !c.is_alphanumeric() && c != '_')
+    split_names(line)
         .map(|word| word.trim_matches('_').to_lowercase())
         .filter(|word| !word.is_empty())
         .skip_while(|word| is_among(word, COURTESIES))

@@ -21,6 +21,23 @@ pub fn parts(name: &str) -> impl Iterator<Item = String> {
     PART.find_iter(name).map(|part| part.as_str().to_lowercase())
 }
 
+/// Whether `c` can be part of a name in code.
+pub fn is_in_name(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
+}
+
+/// `text` split at every character that no name holds. Some of the pieces may be empty.
+pub fn split_names(text: &str) -> impl Iterator<Item = &str> + Clone {
+    text.split(|c| !is_in_name(c))
+}
+
+/// Whether `text` has `name` as a whole word.
+pub fn mentions(text: &str, name: &str) -> bool {
+    text.match_indices(name).any(|(at, _)| {
+        !text[..at].ends_with(is_in_name) && !text[at + name.len()..].starts_with(is_in_name)
+    })
+}
+
 /// Whether `word` is in `list`, whose words have spaces between them.
 pub fn is_among(word: &str, list: &str) -> bool {
     list.split(' ').any(|entry| entry == word)

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use regex::Regex;
 
 use super::{LANGUAGES, paths::folder_names};
-use crate::domain::suite::TestId;
+use crate::domain::{suite::TestId, words::mentions};
 
 /// Words in the name of a folder whose files are input to other tests, or to other tools.
 const NOT_RUN: [&str; 22] = [
@@ -66,10 +66,7 @@ impl DeclaredTest {
 
     /// Whether `id` contains the test's name as whole words.
     pub fn is_named_by(&self, id: &TestId) -> bool {
-        let (id, is_word) = (id.local(), |c: char| c.is_alphanumeric() || c == '_');
-        id.match_indices(&self.name).any(|(at, name)| {
-            !id[..at].ends_with(is_word) && !id[at + name.len()..].starts_with(is_word)
-        })
+        mentions(id.local(), &self.name)
     }
 }
 

@@ -11,10 +11,10 @@ use super::{
     excerpts::{Excerpts, MAX_LINES, Relation, length, start_of_tests},
 };
 use crate::{
-    domain::diff::FileDiff,
+    domain::{diff::FileDiff, words::mentions},
     languages::{
         paths::stem,
-        scopes::{Call, Callee, DefinitionKind, File, Resolver, Symbol, mentions},
+        scopes::{Call, Callee, DefinitionKind, File, Resolver, Symbol},
         syntax::Grammar,
     },
 };

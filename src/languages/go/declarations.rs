@@ -5,10 +5,13 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::Go;
-use crate::languages::{
-    declarations::{Declarations, DeclaredTest, ReadFile, is_this_platform},
-    paths::file_name,
-    pattern,
+use crate::{
+    domain::words::is_among,
+    languages::{
+        declarations::{Declarations, DeclaredTest, ReadFile, is_this_platform},
+        paths::file_name,
+        pattern,
+    },
 };
 
 /// The systems and processors that the end of a file's name can restrict it to.
@@ -24,7 +27,7 @@ static CONSTRAINT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^//(?:go:| \
 impl Declarations for Go {
     fn declared_tests(&self, path: &str, source: &str, _read: ReadFile) -> Vec<DeclaredTest> {
         let Some(name) = file_name(path).strip_suffix("_test.go") else { return Vec::new() };
-        let is_platform = |word: &&str| PLATFORMS.split(' ').any(|known| known == *word);
+        let is_platform = |word: &&str| is_among(word, PLATFORMS);
         let suffixes = name.split_once('_').map_or("", |(_, suffixes)| suffixes);
         let is_for_here = suffixes.rsplit('_').take_while(is_platform).all(is_this_platform);
         let is_built = CONSTRAINT.captures(source).is_none_or(|line| surely_holds(&line[1]));
@@ -35,7 +38,7 @@ impl Declarations for Go {
 /// Whether a build constraint is known to hold. It must name only platforms, and have no brackets.
 fn surely_holds(constraint: &str) -> bool {
     let holds = |term: &str| match term.trim().strip_prefix('!') {
-        Some(name) => PLATFORMS.split(' ').any(|known| known == name) && !is_this_platform(name),
+        Some(name) => is_among(name, PLATFORMS) && !is_this_platform(name),
         None => is_this_platform(term.trim()),
     };
     !constraint.contains('(') && constraint.split("||").any(|terms| terms.split("&&").all(holds))

@@ -5,9 +5,12 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{Branch, field_text, function_in, is_any, parts, source::Source, statements};
-use crate::languages::{
-    pattern,
-    syntax::{Node, lines_of},
+use crate::{
+    domain::words::{is_in_name, split_names},
+    languages::{
+        pattern,
+        syntax::{Node, lines_of},
+    },
 };
 
 const NUMBERS: [&str; 6] =
@@ -86,7 +89,7 @@ impl LiteralBranch {
             None => equalities(&test)?,
         };
         let compares_parameter = |(name, value): &(Node, Node)| {
-            name.text().split(is_no_letter).any(|it| has_word(&parameters, it))
+            split_names(&name.text()).any(|it| has_word(&parameters, it))
                 && !name.text().contains('.')
                 && is_constant(value)
         };
@@ -106,7 +109,7 @@ impl LiteralBranch {
             is_short
                 && function
                     .text()
-                    .contains(&format!("{} % ", subject_text.trim_matches(is_no_letter)))
+                    .contains(&format!("{} % ", subject_text.trim_matches(|c| !is_in_name(c))))
         };
         let is_yes_or_no = ["true", "false"].iter().any(|it| has_word(&text.to_lowercase(), it));
         (!inputs.is_empty()).then(|| Self {
@@ -138,10 +141,6 @@ fn is_constant(node: &Node) -> bool {
     node.dfs().all(|it| !it.kind().contains("identifier") && !it.kind().contains("range"))
 }
 
-fn is_no_letter(c: char) -> bool {
-    !c.is_alphanumeric() && c != '_'
-}
-
 fn has_word(text: &str, word: &str) -> bool {
-    !word.is_empty() && text.split(is_no_letter).any(|it| it == word)
+    !word.is_empty() && split_names(text).any(|it| it == word)
 }

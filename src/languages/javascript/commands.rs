@@ -9,7 +9,7 @@ use super::{
     scripts::{Kind, expand, kind, operands, reaches_members, script_run_by},
 };
 use crate::{
-    domain::recipe::Variables,
+    domain::{recipe::Variables, words::is_among},
     languages::{
         commands::{Commands, DefaultRecipe, Meaning, Place, Selection},
         listing::Listing,
@@ -119,7 +119,7 @@ fn built_in_command(manager: Manager, command: &Command, place: Place) -> Option
             let is_usual = arguments
                 .iter()
                 .filter(|word| word.starts_with('-'))
-                .all(|word| USUAL_FLAGS.split(' ').any(|flag| flag == &**word));
+                .all(|word| is_among(word, USUAL_FLAGS));
             let usual = manager.install(place.listing, place.folder).to_owned();
             Meaning::Install(if is_usual { usual } else { joined(&command.words) })
         }

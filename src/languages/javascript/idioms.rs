@@ -5,13 +5,16 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::JavaScript;
-use crate::languages::{
-    idioms::{
-        Aside, Branch, Idioms, above, field_text, ignores, is_any, is_cleaning_up, is_probe,
-        stubs::UNIMPLEMENTED,
+use crate::{
+    domain::words::split_names,
+    languages::{
+        idioms::{
+            Aside, Branch, Idioms, above, field_text, ignores, is_any, is_cleaning_up, is_probe,
+            stubs::UNIMPLEMENTED,
+        },
+        pattern,
+        syntax::Node,
     },
-    pattern,
-    syntax::Node,
 };
 
 const TYPES: [&str; 11] = [
@@ -136,5 +139,5 @@ impl Idioms for JavaScript {
 
 fn leaves_no_trace(handler: &Node, body: &Node) -> bool {
     let parameters = field_text(handler, "parameter") + &field_text(handler, "parameters");
-    parameters.split(|c: char| !c.is_alphanumeric() && c != '_').all(|name| ignores(body, name))
+    split_names(&parameters).all(|name| ignores(body, name))
 }

@@ -3,9 +3,12 @@
 use serde_json::Value;
 
 use super::manager::Manager;
-use crate::languages::{
-    script::has_any_word,
-    shell::{self, Command, Word},
+use crate::{
+    domain::words::is_among,
+    languages::{
+        script::has_any_word,
+        shell::{self, Command, Word},
+    },
 };
 
 /// Scripts may call each other in a circle, or each call several others.
@@ -142,7 +145,5 @@ pub(super) fn reaches_members(command: &Command) -> bool {
     const SIGNS: &str = "-r --recursive --filter -F -ws --workspaces --workspace workspace \
                          workspaces --prefix --cwd --dir -C";
     let mut names = command.arguments().iter().filter_map(|word| word.split('=').next());
-    names.any(|name| {
-        SIGNS.split(' ').any(|sign| sign == name) || name == "-w" && command.program() == "npm"
-    })
+    names.any(|name| is_among(name, SIGNS) || name == "-w" && command.program() == "npm")
 }

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{statement::Token, survey::Survey};
+use crate::domain::words::split_names;
 
 /// The most old statements of one shape that a new one is compared with.
 const MAX_COMPARISONS: usize = 200;
@@ -58,8 +59,9 @@ fn shape(tokens: &[Token]) -> Vec<Option<Token>> {
 impl Names {
     fn of(files: &[(&str, Survey)]) -> Self {
         let given = files.iter().flat_map(|(_, file)| file.bound.iter().map(String::as_str));
-        let modules = files.iter().flat_map(|(path, _)| words(path));
-        let used: HashSet<_> = files.iter().flat_map(|(_, file)| words(&file.source)).collect();
+        let modules = files.iter().flat_map(|(path, _)| split_names(path));
+        let used: HashSet<_> =
+            files.iter().flat_map(|(_, file)| split_names(&file.source)).collect();
         Self {
             bound: given.chain(modules.clone()).map(str::to_owned).collect(),
             modules: modules.map(str::to_owned).collect(),
@@ -95,8 +97,4 @@ impl Names {
         }
         kept
     }
-}
-
-fn words(text: &str) -> impl Iterator<Item = &str> + Clone {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_')
 }

@@ -5,9 +5,12 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::spelling::Probes;
-use crate::languages::{
-    pattern,
-    syntax::{Node, lines_of},
+use crate::{
+    domain::words::is_in_name,
+    languages::{
+        pattern,
+        syntax::{Node, lines_of},
+    },
 };
 
 /// The kinds of node that a formatter may add or take away.
@@ -95,8 +98,7 @@ impl<'t> Own<'t> {
     fn add_word(&mut self, leaf: &Node) {
         let (kind, text) = (leaf.kind(), leaf.text());
         // Words are set apart and marks are not, as in `if sys.platform=='win32':`.
-        let are_words = self.text.ends_with(char::is_alphanumeric)
-            && text.starts_with(|c: char| c.is_alphanumeric() || c == '_');
+        let are_words = self.text.ends_with(char::is_alphanumeric) && text.starts_with(is_in_name);
         self.text.extend([if are_words { " " } else { "" }, &text]);
         let is_mark = !leaf.is_named() || matches!(&*kind, "string_start" | "string_end");
         // The colon of a slice is the only sign of which side its one bound is on.

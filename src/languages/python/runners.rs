@@ -9,6 +9,7 @@ use crate::{
     domain::{
         evidence::Selection,
         suite::{Runner, TestResult},
+        words::is_in_name,
     },
     languages::{
         pattern,
@@ -188,7 +189,7 @@ impl<'a> ModelTest<'a> {
             Some(class) => format!("class {}", class.split("::").next()?),
             None => format!("def {name}("),
         };
-        let is_plain = name.chars().all(|c| c.is_alphanumeric() || c == '_');
+        let is_plain = name.chars().all(is_in_name);
         (is_plain && !may_share_parameters && source.contains(&definition))
             .then(|| Self { class: class.map(|class| class.replace("::", ".")), name })
     }

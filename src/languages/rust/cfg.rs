@@ -4,7 +4,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::languages::{declarations::is_this_platform, pattern};
+use crate::{
+    domain::words::split_names,
+    languages::{declarations::is_this_platform, pattern},
+};
 
 /// An operator with its bracket, a name with its value if it has one, or a closing bracket.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
@@ -13,7 +16,7 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Whether an attribute, given without its brackets, keeps a test from running.
 pub(super) fn leaves_out(attribute: &str) -> bool {
-    match attribute.split(|c: char| !c.is_alphanumeric() && c != '_').next() {
+    match split_names(attribute).next() {
         Some("ignore") => true,
         Some("cfg") => !holds(attribute),
         Some("cfg_attr") => attribute.split_once(',').is_some_and(|(condition, rest)| {

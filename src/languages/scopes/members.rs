@@ -6,8 +6,9 @@ use super::{
     model::{DefinitionKind, Member, PARENT},
     reference::{Reference, Root, Step},
     resolver::{Callee, Resolver, Value},
-    sources::{File, Symbol, mentions},
+    sources::{File, Symbol},
 };
+use crate::domain::words::mentions;
 
 const MAX_ANCESTORS: usize = 12;
 

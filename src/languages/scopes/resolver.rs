@@ -6,8 +6,9 @@ use std::{collections::HashMap, rc::Rc, slice};
 use super::{
     model::{Call, DEFAULT, DefinitionKind, EXPORTED},
     reference::{Reference, Root, Step},
-    sources::{File, Sources, Symbol, has_wildcards, mentions, share_names},
+    sources::{File, Sources, Symbol, has_wildcards, share_names},
 };
+use crate::domain::words::{is_among, mentions};
 
 const MAX_DEPTH: usize = 40;
 /// How many references are followed for one question, and for all of them together.
@@ -160,7 +161,7 @@ impl<'a> Resolver<'a> {
             return None;
         }
         let (mut bindings, mut steps) = (file.scopes.bindings_at(name, at), rest.to_vec());
-        if bindings.is_empty() && !file.language.built_in_names().split(' ').any(|it| it == name) {
+        if bindings.is_empty() && !is_among(name, file.language.built_in_names()) {
             bindings.extend(file.scopes.wildcards.iter().filter(|it| it.visible.contains(&at)));
             steps.insert(0, Step::Member(name.to_owned()));
         }

@@ -12,7 +12,10 @@ use super::{
     scoping::{ScopeCache, Scoping},
 };
 use crate::{
-    domain::id::Sha,
+    domain::{
+        id::Sha,
+        words::{is_in_name, split_names},
+    },
     git::Repo,
     languages::{paths::folder, syntax::Grammar},
 };
@@ -151,29 +154,18 @@ fn scoping(path: &str) -> Option<&'static dyn Scoping> {
     Grammar::of(path)?.language.scoping()
 }
 
-fn is_in_word(c: char) -> bool {
-    c.is_alphanumeric() || c == '_'
-}
-
-/// Whether `text` has `name` as a whole word.
-pub fn mentions(text: &str, name: &str) -> bool {
-    text.match_indices(name).any(|(at, _)| {
-        !text[..at].ends_with(is_in_word) && !text[at + name.len()..].starts_with(is_in_word)
-    })
-}
-
 /// The names that some `text` of the file at `path` seems to define: those after a defining word,
 /// or after the receiver that follows one.
 pub fn defined_names<'t>(path: &str, text: &'t str) -> impl Iterator<Item = &'t str> + use<'t> {
     const MAX_RECEIVER: usize = 100;
     let words = Grammar::of(path).map_or(&[][..], |grammar| grammar.vocabulary.defining_words);
     let found = words.iter().flat_map(move |word| text.match_indices(word));
-    found.filter(move |(at, _)| !text[..*at].ends_with(is_in_word)).filter_map(move |(at, word)| {
+    found.filter(move |(at, _)| !text[..*at].ends_with(is_in_name)).filter_map(move |(at, word)| {
         let mut rest = text[at + word.len()..].strip_prefix(' ')?;
         if rest.starts_with('(') {
             rest = &rest[rest[..rest.floor_char_boundary(MAX_RECEIVER)].find(") ")? + 2..];
         }
-        rest.split(|c| !is_in_word(c)).next().filter(|name| !name.is_empty())
+        split_names(rest).next().filter(|name| !name.is_empty())
     })
 }
 
