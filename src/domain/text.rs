@@ -1,5 +1,7 @@
 //! Small operations on plain text, whoever wrote it.
 
+use std::{borrow::Cow, sync::LazyLock};
+
 use regex::Regex;
 
 /// `text` with each run of white space as one space.
@@ -41,6 +43,12 @@ pub fn some_of(names: &[impl AsRef<str>]) -> String {
 pub fn misleads(c: char) -> bool {
     (c.is_control() && c != '\n' && c != '\t')
         || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// A tool's output without the escape sequences that colour it or move the cursor.
+pub fn without_colour(output: &str) -> Cow<'_, str> {
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\x1b(\[[0-9;?]*[A-Za-z]|\(B)"));
+    ESCAPE.replace_all(output, "")
 }
 
 /// Compiles one of our own regular expressions, and panics if it is invalid.

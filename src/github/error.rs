@@ -2,6 +2,8 @@
 
 use std::{fmt, time::Duration};
 
+use crate::domain::text::one_line;
+
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// GitHub's words for a setting that is off in new repositories, and that no permission overrides.
@@ -74,9 +76,7 @@ impl fmt::Display for Grant {
 impl Error {
     pub(super) fn new(kind: ErrorKind, action: &'static str, detail: impl fmt::Display) -> Self {
         const MAX_DETAIL_CHARS: usize = 400;
-        let detail = detail.to_string();
-        let one_line = detail.split_whitespace().collect::<Vec<_>>().join(" ");
-        let detail = one_line.chars().take(MAX_DETAIL_CHARS).collect();
+        let detail = one_line(&detail.to_string()).chars().take(MAX_DETAIL_CHARS).collect();
         Self { kind, action, detail, needs: None }
     }
 

@@ -8,15 +8,14 @@ use crate::domain::{
     credentials::scrub,
     diff::FileDiff,
     finding::{Finding, Side},
-    text::one_line,
+    text::{one_line, pattern},
 };
 
 /// The most lines of code that a finding quotes.
 const QUOTED_LINES: usize = 8;
 
 /// Matches the line numbers and signs that a model copies when it quotes a numbered diff.
-static GUTTER: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?m)^(?:\d+ [+ ]|[+-])").expect("a valid pattern"));
+static GUTTER: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^(?:\d+ [+ ]|[+-])"));
 
 type Lines = RangeInclusive<u32>;
 

@@ -4,12 +4,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::domain::text::{pattern, shortened};
+use crate::domain::text::{pattern, shortened, without_colour};
 
 /// The most characters of a root error.
 const MAX_LENGTH: usize = 300;
-
-static COLOUR: LazyLock<Regex> = LazyLock::new(|| pattern(r"\x1b(\[[0-9;?]*[A-Za-z]|\(B)"));
 
 /// What tools put in front of every line of an error.
 static MARGIN: LazyLock<Regex> = LazyLock::new(|| {
@@ -68,7 +66,7 @@ static SIGNS: LazyLock<Vec<(Regex, Place)>> = LazyLock::new(|| {
 /// The line of `output` that holds the root error. Where none stands out, it is the last line
 /// that says anything.
 pub fn root_error(output: &str) -> String {
-    let output = COLOUR.replace_all(output, "");
+    let output = without_colour(output);
     // pytest marks the error's own lines, and the others quote source code.
     let is_marked = |line: &str| line.starts_with("E  ");
     let has_marks = output.lines().any(is_marked);

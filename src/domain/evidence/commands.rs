@@ -14,16 +14,16 @@ use super::{
 use crate::domain::{
     finding::{Finding, Severity},
     suite::{Anomaly, Ending, LoadError, SuiteRun, TestResult},
+    text::pattern,
 };
 
 /// Line numbers and durations, which differ between two runs that make the same complaints.
 static INCIDENTAL: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r":\d+|^\s*\d+\s*\||\d+\.\d+ ?m?s\b").expect("a valid pattern"));
+    LazyLock::new(|| pattern(r":\d+|^\s*\d+\s*\||\d+\.\d+ ?m?s\b"));
 
 /// A linter's closing count, which also changes when a complaint is dealt with.
 static TALLY: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\b\d+ (previous )?(errors?|warnings?|problems?|issues?|fixable|files?)\b")
-        .expect("a valid pattern")
+    pattern(r"\b\d+ (previous )?(errors?|warnings?|problems?|issues?|fixable|files?)\b")
 });
 
 /// Why a file does not build or load.

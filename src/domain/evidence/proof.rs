@@ -18,17 +18,18 @@ use crate::domain::{
     paths::file_name,
     repair::comments::needs_no_proof,
     suite::TestResult,
+    text::pattern,
 };
 
 /// Words that cite a document as the authority for a change to code.
 static CITES: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\b(as|per|see|match|matches|according|described|documented|specified|says)\b")
-        .expect("a valid pattern")
+    pattern(r"\b(as|per|see|match|matches|according|described|documented|specified|says)\b")
 });
 
 static ABOUT_DOCUMENTS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\b(docs|documentation|instructions|guide|manual|tutorial|wording|grammar|section|paragraph|faq|badge)\b")
-        .expect("a valid pattern")
+    pattern(
+        r"\b(docs|documentation|instructions|guide|manual|tutorial|wording|grammar|section|paragraph|faq|badge)\b",
+    )
 });
 
 impl Evidence {

@@ -4,7 +4,7 @@ use std::{fmt::Display, sync::LazyLock};
 
 use regex::Regex;
 
-use crate::domain::text::misleads;
+use crate::domain::text::{misleads, pattern};
 
 /// Whether output is coloured. In both styles, text goes through [`clean`] before it is painted.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -50,7 +50,7 @@ impl Style {
 
 /// Removes everything that a terminal, or the log of a GitHub Actions job, would act on.
 pub fn clean(text: &str) -> String {
-    static COLOUR: LazyLock<Regex> = LazyLock::new(|| Regex::new("\x1b\\[[0-9;]*m").unwrap());
+    static COLOUR: LazyLock<Regex> = LazyLock::new(|| pattern("\x1b\\[[0-9;]*m"));
     let uncoloured = if text.contains('\x1b') { COLOUR.replace_all(text, "") } else { text.into() };
     let visible = uncoloured.replace("\r\n", "\n").replace(misleads, "\u{fffd}");
     // The runner obeys `::name::` at the start of a line, and `##[name]` anywhere in one.

@@ -9,12 +9,13 @@ use regex::{Captures, Regex};
 use serde_json::Value;
 
 use super::routes::{Routes, Target};
+use crate::domain::text::pattern;
 
 /// Rewrites the links in a page of a Python index, or in a folder's listing.
 pub fn in_html(html: &str, page: &Target, routes: &Routes) -> String {
     static LINK: LazyLock<Regex> = LazyLock::new(|| {
         let start = r#"<[aA][ \t\r\n](?:[^>"]|"[^"]*")*?(?:href|HREF) *= *"#;
-        Regex::new(&format!(r#"({start})["']([^"'<>]*)["']"#)).expect("a valid pattern")
+        pattern(&format!(r#"({start})["']([^"'<>]*)["']"#))
     });
     let followed = |found: &Captures| match routes
         .follow(page, &found[2].replace("&amp;", "&").replace("&#43;", "+"))

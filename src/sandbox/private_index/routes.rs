@@ -15,7 +15,7 @@ use percent_encoding::percent_decode_str;
 use regex::{Captures, Regex};
 use url::{Position, Url};
 
-use crate::sandbox::host::indexes::Login;
+use crate::{domain::text::pattern, sandbox::host::indexes::Login};
 
 pub struct Routes {
     logins: Arc<[Login]>,
@@ -46,10 +46,8 @@ impl Routes {
 
     /// Replaces each address of a private index in `text` with the proxy's address for it.
     pub fn reroute(&self, text: &str) -> String {
-        static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r#"https?://[^/ \t\r\n"'<>,|@]+(/[^ \t\r\n"'<>,|]*)?"#)
-                .expect("a valid pattern")
-        });
+        static ADDRESS: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r#"https?://[^/ \t\r\n"'<>,|@]+(/[^ \t\r\n"'<>,|]*)?"#));
         let rerouted = |found: &Captures| {
             let number = Url::parse(&found[0]).ok().and_then(|url| self.login_for(&url));
             let path = found.get(1).map_or("", |path| path.as_str());

@@ -6,7 +6,10 @@ use http::{HeaderMap, StatusCode};
 use regex::Regex;
 use serde_json::Value;
 
-use crate::agent::{Fault, ModelSettings, fence::safe_line};
+use crate::{
+    agent::{Fault, ModelSettings, fence::safe_line},
+    domain::text::pattern,
+};
 
 /// Providers send these as 429 too, but only money cures them.
 const FINAL_QUOTA_ERRORS: [&str; 3] =
@@ -140,7 +143,7 @@ fn retry_after(headers: &HeaderMap) -> Option<Duration> {
 fn wait_named_in(body: &str) -> Option<Duration> {
     static LIMIT: LazyLock<Regex> = LazyLock::new(|| {
         let delay = r#"(?:"retryDelay": ?"|try again after )(?<delay>[0-9.]+) ?s"#;
-        Regex::new(&format!("max RPM: (?<rate>[0-9]+)|{delay}")).unwrap()
+        pattern(&format!("max RPM: (?<rate>[0-9]+)|{delay}"))
     });
     let waits = LIMIT.captures_iter(body).filter_map(|found| {
         let number = |name: &str| found.name(name)?.as_str().parse::<f64>().ok();

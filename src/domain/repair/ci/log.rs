@@ -10,7 +10,7 @@ use regex::Regex;
 
 use crate::domain::{
     credentials::REDACTED,
-    text::{misleads, pattern, shortened},
+    text::{misleads, pattern, shortened, without_colour},
 };
 
 /// A line is read up to this many bytes, so that a secret is whole when it is looked for.
@@ -22,7 +22,6 @@ const MAX_BYTES: usize = 4_000;
 const LINES_AFTER_A_COMPLAINT: usize = 3;
 const MAX_STEPS: usize = 5;
 
-static COLOUR: LazyLock<Regex> = LazyLock::new(|| pattern(r"\x1b(\[[0-9;?]*[A-Za-z]|\(B)"));
 static COMPLAINT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?x-u) (?i: \b(error|fatal|panicked|traceback)\b ) | [a-z](Error|Exception)\b | \bFAIL(ED)?\b
@@ -97,7 +96,7 @@ impl LogReader {
     fn end_line(&mut self) {
         let bytes = mem::take(&mut self.partial_line);
         let raw = String::from_utf8_lossy(&bytes);
-        let line = COLOUR.replace_all(without_timestamp(&raw).trim_end(), "");
+        let line = without_colour(without_timestamp(&raw).trim_end());
         let is_key = self.is_in_private_key || line.contains("PRIVATE KEY-----");
         // A key's lines have no spaces, so one that is never closed hides little.
         self.is_in_private_key = is_key && (line.contains("-BEGIN ") || !line.trim().contains(' '));

@@ -14,7 +14,7 @@ use super::{
     configured::{SettingsFiles, first},
     ini, netrc, yarn,
 };
-use crate::sandbox::host::Host;
+use crate::{domain::text::pattern, sandbox::host::Host};
 
 pub const NPM_REGISTRY: &str = "https://registry.npmjs.org/";
 
@@ -187,8 +187,7 @@ fn address(word: &str) -> Option<Url> {
 
 /// Fills in each `${NAME}`, as npm and Yarn do.
 fn expand(host: &Host, value: &str) -> String {
-    static REFERENCE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"\$\{([0-9A-Za-z_]+)[^}]*\}").expect("a valid pattern"));
+    static REFERENCE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\$\{([0-9A-Za-z_]+)[^}]*\}"));
     let filled = |found: &Captures| variable(host, &found[1]).unwrap_or_default();
     REFERENCE.replace_all(value, filled).into_owned()
 }
