@@ -8,7 +8,7 @@ use super::Go;
 use crate::languages::{
     idioms::{
         Aside, Branch, ErrorUse, Idioms, above, field_text, function_in, ignores, is_any, parts,
-        statements, stubs::UNIMPLEMENTED,
+        statements, stubs::says_unimplemented,
     },
     pattern,
     syntax::Node,
@@ -36,10 +36,7 @@ impl Idioms for Go {
     }
 
     fn is_unimplemented(&self, node: &Node) -> bool {
-        let says_so = |text: &str| {
-            let mut said = UNIMPLEMENTED.find_iter(text);
-            FAILS.is_match(text) && said.any(|it| it.len() > 4 || it.as_str() == "TODO")
-        };
+        let says_so = |text: &str| FAILS.is_match(text) && says_unimplemented(text);
         node.kind() == "call_expression" && says_so(&node.text())
     }
 

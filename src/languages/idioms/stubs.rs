@@ -15,6 +15,12 @@ pub static UNIMPLEMENTED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?i)\bnot (yet )?implemented( yet)?\b|\bunimplemented\b|\bimplement me\b|\btodo\b")
 });
 
+/// Whether `text` says that code is missing. Many programs keep to-do lists and say "todo not
+/// found", so that word counts only in capitals.
+pub fn says_unimplemented(text: &str) -> bool {
+    UNIMPLEMENTED.find_iter(text).any(|it| it.len() > 4 || it.as_str() == "TODO")
+}
+
 static ADMITS: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"(?i)^todo!|["'`](todo|fixme)(["'`:]| implement)|implement me"#));
 

@@ -10,7 +10,7 @@ use crate::{
     languages::{
         idioms::{
             Aside, Branch, Idioms, above, field_text, ignores, is_any, is_cleaning_up, is_probe,
-            stubs::UNIMPLEMENTED,
+            stubs::says_unimplemented,
         },
         pattern,
         syntax::Node,
@@ -78,11 +78,7 @@ impl Idioms for JavaScript {
     }
 
     fn is_unimplemented(&self, node: &Node) -> bool {
-        // Many programs keep to-do lists, and say "todo not found".
-        let is_said = |text: &str| {
-            let mut said = UNIMPLEMENTED.find_iter(text);
-            said.any(|it| it.len() > 4 || it.as_str() == "TODO") || text.contains("NotImplemented")
-        };
+        let is_said = |text: &str| says_unimplemented(text) || text.contains("NotImplemented");
         node.kind() == "throw_statement" && is_said(&node.text())
     }
 
