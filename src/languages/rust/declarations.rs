@@ -4,11 +4,14 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Rust, cfg};
+use super::{
+    Rust, cfg,
+    parent_modules::{declaring_files, module_of},
+};
 use crate::languages::{
     declarations::{Declarations, DeclaredTest, ReadFile},
     files::{Role, role},
-    paths::{folder_names, has_word, join, split},
+    paths::{folder_names, has_word},
     pattern,
 };
 
@@ -71,20 +74,12 @@ impl Declarations for Rust {
 
 /// Whether a module above the file declares it for other platforms alone.
 fn is_in_module_left_out(path: &str, read: ReadFile) -> bool {
-    let mut module = path.strip_suffix("/mod.rs").or(path.strip_suffix(".rs")).unwrap_or(path);
-    while !module.is_empty() {
-        let (parent, name) = split(module);
-        let inside = ["lib.rs", "main.rs", "mod.rs"].map(|file| join(parent, file));
-        for text in inside.into_iter().chain([format!("{parent}.rs")]).filter_map(|it| read(&it)) {
-            let outline = outline(&text);
-            let mut declared = outline.modules.iter().filter(|(it, _)| *it == name).peekable();
-            if declared.peek().is_some() && declared.all(|(_, is_left_out)| *is_left_out) {
-                return true;
-            }
-        }
-        module = parent;
-    }
-    false
+    declaring_files(module_of(path).unwrap_or(path)).any(|(file, name)| {
+        let Some(text) = read(&file) else { return false };
+        let outline = outline(&text);
+        let mut declared = outline.modules.iter().filter(|(it, _)| *it == name).peekable();
+        declared.peek().is_some() && declared.all(|(_, is_left_out)| *is_left_out)
+    })
 }
 
 fn outline(source: &str) -> Outline<'_> {

@@ -11,6 +11,7 @@ mod libtest;
 mod modules;
 mod outline;
 mod packages;
+mod parent_modules;
 mod probes;
 mod runners;
 mod scopes;
