@@ -1,6 +1,9 @@
 //! Python's linters, formatters and type checkers.
 
-use super::{Python, installs::split_launcher};
+use super::{
+    Python,
+    installs::{ENVIRONMENT_MANAGERS, split_launcher},
+};
 use crate::{
     domain::recipe::Variables,
     languages::{
@@ -51,9 +54,6 @@ const TABLE: CheckerTable = CheckerTable {
         },
     ],
 };
-
-/// Our own set-up does the work of these.
-const REPLACED: [&str; 7] = ["tox", "nox", "hatch", "poetry", "pdm", "pipenv", "uv"];
 
 impl Checkers for Python {
     fn checkers(&self) -> &'static CheckerTable {
@@ -107,6 +107,6 @@ fn launched(arguments: &[Word]) -> Option<Download> {
     let package = tool.trim_end_matches("@latest").replace('@', "==");
     let package = option(options, &["--from"]).next().unwrap_or(&package);
     let words = ["pip", "install", package].into_iter().chain(option(options, &["--with"]));
-    let install = (!REPLACED.contains(&name)).then(|| quoted(words));
+    let install = (!ENVIRONMENT_MANAGERS.contains(&name)).then(|| quoted(words));
     Some(Download { install, run: Some(format!("{name} {}", joined(arguments))) })
 }

@@ -7,17 +7,13 @@ use crate::languages::{
     shell::{Word, joined, option, quoted, without_options},
 };
 
-/// Our own set-up replaces these tools, so an install of nothing but them is not needed.
-const CI_TOOLS: [&str; 18] = [
+/// Our own set-up does the work of these tools.
+pub(super) const ENVIRONMENT_MANAGERS: [&str; 7] =
+    ["tox", "nox", "hatch", "poetry", "pdm", "pipenv", "uv"];
+/// The tests need none of these either, so an install of nothing but such tools is left out.
+const OTHER_CI_TOOLS: [&str; 11] = [
     "pip",
     "wheel",
-    "uv",
-    "tox",
-    "nox",
-    "hatch",
-    "poetry",
-    "pdm",
-    "pipenv",
     "pipx",
     "virtualenv",
     "build",
@@ -84,7 +80,9 @@ pub(super) fn pip_install(arguments: &[Word], place: Place) -> Meaning {
         // instead.
         let is_own_wheel = word.contains("dist/") && !is_value && !is_local;
         words.push(if is_own_wheel { "-e ." } else { &word.raw });
-        let is_tool = CI_TOOLS.contains(&name) || name.starts_with("tox-");
+        let is_tool = ENVIRONMENT_MANAGERS.contains(&name)
+            || OTHER_CI_TOOLS.contains(&name)
+            || name.starts_with("tox-");
         is_needed |=
             !is_tool && (!word.starts_with('-') || word.starts_with("-r") || word.contains('='));
     }
