@@ -3,6 +3,9 @@
 use super::{TaskContext, input::write_checks, packet::PacketBuilder};
 use crate::domain::role::Role;
 
+/// The name of the tool with which a critic waits for the results.
+pub const TEST_RESULTS: &str = "test_results";
+
 const SECTION_BYTES: usize = 8_000;
 
 pub struct LateChecks<'a> {

@@ -11,6 +11,9 @@ use crate::{
     floor::{BothSides, SideCommand, SideOutput},
 };
 
+/// The name by which an agent calls the tool.
+pub const RUN_BOTH: &str = "run_both";
+
 /// The most that is shown of what a command printed on one side.
 const SIDE_BYTES: usize = 6_000;
 

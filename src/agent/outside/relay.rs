@@ -19,9 +19,9 @@ use tokio_util::sync::CancellationToken;
 use crate::{
     agent::{
         Checks, TaskContext,
-        late_checks::LateChecks,
+        late_checks::{LateChecks, TEST_RESULTS},
         prompt,
-        run_both::{RunBoth, RunLimits},
+        run_both::{RUN_BOTH, RunBoth, RunLimits},
     },
     domain::role::Role,
     sandbox::SandboxJob,
@@ -73,7 +73,7 @@ impl<'a> Relay<'a> {
         fs::create_dir(answers)?;
         fs::write(&calls, "")?;
         let offered =
-            [run_both.as_ref().map(|_| "run_both"), context.late_checks.map(|_| "test_results")];
+            [run_both.as_ref().map(|_| RUN_BOTH), context.late_checks.map(|_| TEST_RESULTS)];
         for name in offered.into_iter().flatten() {
             fs::write(bin.join(name), include_str!("relay.sh"))?;
             fs::set_permissions(bin.join(name), Permissions::from_mode(0o755))?;
@@ -117,10 +117,10 @@ impl<'a> Relay<'a> {
                 continue;
             }
             let report = match (tool.as_str(), &mut self.run_both, self.context.late_checks) {
-                ("run_both", Some(run_both), _) => run_both
+                (RUN_BOTH, Some(run_both), _) => run_both
                     .call(&script, &|_| Ok(()), stop)
                     .unwrap_or_else(|error| format!("Error: {error:#}")),
-                ("test_results", _, Some(checks)) => {
+                (TEST_RESULTS, _, Some(checks)) => {
                     // The agent may have piped away the answer that first held the results.
                     late_checks = LateChecks::new(self.context, self.role);
                     wait_for(checks, PATIENCE, stop).to_owned()

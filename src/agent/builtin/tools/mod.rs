@@ -22,8 +22,8 @@ use crate::{
         Fault, Settings, TaskContext,
         context::TaskUsage,
         fence::safe_line,
-        late_checks::LateChecks,
-        run_both::{RunBoth, RunLimits},
+        late_checks::{LateChecks, TEST_RESULTS},
+        run_both::{RUN_BOTH, RunBoth, RunLimits},
     },
     domain::{id::digest, role::Role},
     git::Worktree,
@@ -211,10 +211,10 @@ impl<'a> Toolbox<'a> {
             return self.servers.call(name, fields, self.shell_timeout);
         }
         match (name, &mut self.run_both, &self.late_checks) {
-            (trying::RUN_BOTH, Some(tool), _) => {
+            (RUN_BOTH, Some(tool), _) => {
                 return trying::run_both(tool, arguments, self.context.cancel);
             }
-            (trying::TEST_RESULTS, _, Some(late_checks)) => {
+            (TEST_RESULTS, _, Some(late_checks)) => {
                 return Ok(late_checks.wait().to_owned());
             }
             _ => {}

@@ -8,10 +8,12 @@ use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use super::tree::Tree;
-use crate::agent::{TaskContext, builtin::transcript::Tool, run_both::RunBoth};
-
-pub const RUN_BOTH: &str = "run_both";
-pub const TEST_RESULTS: &str = "test_results";
+use crate::agent::{
+    TaskContext,
+    builtin::transcript::Tool,
+    late_checks::TEST_RESULTS,
+    run_both::{RUN_BOTH, RunBoth},
+};
 
 #[derive(Deserialize)]
 struct Call {
