@@ -28,7 +28,7 @@ pub struct Examination {
 #[derive(Clone)]
 pub struct Lensed {
     pub findings: Vec<Finding>,
-    gaps: Vec<Gap>,
+    pub(super) gaps: Vec<Gap>,
 }
 
 impl Floor {
@@ -46,14 +46,15 @@ impl Floor {
     /// Runs the rest, less the mutants that an earlier review of the pull request has tried.
     pub fn examine_after(
         &self,
-        Lensed { mut findings, mut gaps }: Lensed,
+        lensed: Lensed,
         last_review: Option<LastReview>,
         change: &Change,
         red_at_base: RedAtBase,
     ) -> Result<Examination> {
         if let Some(target) = change.merges() {
-            return self.examine_merge(change, target, (findings, gaps));
+            return self.examine_merge(change, target, lensed);
         }
+        let Lensed { mut findings, mut gaps } = lensed;
         let gathered = OutOfTime::catch(self.gather(change, red_at_base, last_review))?;
         let Gathered { evidence, recipe, assumptions } = match gathered {
             Ok(gathered) => gathered,

@@ -5,12 +5,12 @@ mod parents;
 
 use anyhow::{Context, Result};
 
-use super::{Examination, Floor, out_of_time::OutOfTime};
+use super::{Examination, Floor, Lensed, out_of_time::OutOfTime};
 use crate::{
     domain::{
         change::Change,
         evidence::{Evidence, Rules},
-        finding::{Finding, Gap, Lens},
+        finding::{Gap, Lens},
         repair::conflicts::{MergeEvidence, MergeTarget, markers},
         scope::is_protected,
     },
@@ -27,7 +27,7 @@ impl Floor {
         &self,
         change: &Change,
         target: &MergeTarget,
-        (mut findings, mut gaps): (Vec<Finding>, Vec<Gap>),
+        Lensed { mut findings, mut gaps }: Lensed,
     ) -> Result<Examination> {
         // A merge needs no edit, and the conflicts are its scope.
         findings.retain(|finding| {
