@@ -12,6 +12,7 @@ use crate::{
         acceptance::awaits_leave,
         conversation::refusal::Refusal,
         credentials,
+        diff::Diff,
         evidence::Terms,
         id::{ProposalId, RunId},
         memory::{FailureDetail, Lesson},
@@ -49,11 +50,13 @@ pub(super) fn replace_paused(
 pub(super) fn run_and_offer(branch: &mut impl Branch, launch: Launch) -> Flow<RunEnd> {
     let end = match branch.run(launch)? {
         RunOutcome::Finished(mut receipt) => {
+            // For a merge this repeats git's own, so it is read once. Signing changes no tree.
+            let edits = branch.repo().edits_in(&receipt.head, receipt.examined())?;
             let (offer, signing) = match is_failed_revision(branch, launch, &receipt)? {
                 true => (Offer::NoChange, Signing::NotRequired),
-                false => offer(branch, &mut receipt)?,
+                false => offer(branch, &mut receipt, &edits)?,
             };
-            learn_from_failures(branch, &receipt)?;
+            learn_from_failures(branch, &receipt, &edits);
             RunEnd::Finished { receipt, offer, signing, replays: replayed(launch) }
         }
         RunOutcome::Paused(paused) => match branch.records()?.put_paused(&paused) {
@@ -89,12 +92,12 @@ fn is_failed_revision(branch: &impl Branch, launch: Launch, receipt: &Receipt) -
 
 /// Stores the run's proposal, if it made one that may be stored. If its commits are signed, the
 /// receipt then names the signed ones.
-fn offer(branch: &impl Branch, receipt: &mut Receipt) -> Flow<(Offer, Signing)> {
+fn offer(branch: &impl Branch, receipt: &mut Receipt, edits: &Diff) -> Flow<(Offer, Signing)> {
     let Some(proposal) = Proposal::new(branch.target(), receipt.clone(), Timestamp::now()) else {
         return Ok((Offer::NoChange, Signing::NotRequired));
     };
     // This comes first, because signing publishes the change too.
-    if branch.records()?.are_public() && holds_credential(branch, &proposal)? {
+    if branch.records()?.are_public() && holds_credential(branch, receipt, edits) {
         return Ok((Offer::Withheld, Signing::NotRequired));
     }
     let proposal = branch.sign(proposal)?;
@@ -108,20 +111,17 @@ fn offer(branch: &impl Branch, receipt: &mut Receipt) -> Flow<(Offer, Signing)> 
 }
 
 /// The floor knows the providers' formats, and the branch knows this process's own secrets.
-fn holds_credential(branch: &impl Branch, proposal: &Proposal) -> Flow<bool> {
-    let diff = branch.repo().edits_in(&proposal.head, &proposal.candidate)?;
-    let mut added = diff.files.iter().flat_map(|file| file.added());
-    Ok(proposal.receipt.blocking().any(|finding| finding.rule == lenses::CREDENTIAL)
-        || added.any(|(_, line)| branch.scrub(line) != credentials::scrub(line)))
+fn holds_credential(branch: &impl Branch, receipt: &Receipt, edits: &Diff) -> bool {
+    let mut added = edits.files.iter().flat_map(|file| file.added());
+    receipt.blocking().any(|finding| finding.rule == lenses::CREDENTIAL)
+        || added.any(|(_, line)| branch.scrub(line) != credentials::scrub(line))
 }
 
-fn learn_from_failures(branch: &impl Branch, receipt: &Receipt) -> Flow<()> {
-    let diff = branch.repo().edits_in(&receipt.base, receipt.examined())?;
+fn learn_from_failures(branch: &impl Branch, receipt: &Receipt, edits: &Diff) {
     let detail =
         if branch.is_fork() { FailureDetail::RulesOnly } else { FailureDetail::WithTitles };
     let awaits_leave = awaits_leave(&receipt.evidence, Terms::of(receipt));
     let failures = Vec::from_iter(receipt.findings.iter().filter(|it| !awaits_leave(it)).cloned());
-    let lessons = Lesson::failures(&failures, &Vec::from_iter(diff.paths()), detail);
+    let lessons = Lesson::failures(&failures, &Vec::from_iter(edits.paths()), detail);
     branch.learn(Vec::from_iter(lessons), None);
-    Ok(())
 }
