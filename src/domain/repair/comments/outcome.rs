@@ -94,8 +94,10 @@ pub(super) fn sightings<'a>(
         let trace = evidence.threads.get(index).copied().unwrap_or(Trace::Untouched);
         // Where a line is rewritten and no logic changes, the fault was in a comment or the like.
         let mends_words = trace == Trace::Rewritten && !only_renames;
-        let is_inert = thread.asks_for_behaviour() && keeps_behaviour(evidence) && !mends_words;
-        let (meant, all) = (files_meant(thread, touched), Vec::from_iter(changed(touched)));
+        let asks_for_behaviour = thread.asks_for_behaviour();
+        let is_inert = asks_for_behaviour && keeps_behaviour(evidence) && !mends_words;
+        let meant = files_meant(thread, asks_for_behaviour, touched);
+        let all = Vec::from_iter(changed(touched));
         match trace {
             Trace::Suggestion => Seen::Suggestion,
             _ if is_inert => Seen::SameBehaviour,
@@ -129,9 +131,12 @@ fn changed(touched: &Touched) -> impl Iterator<Item = &str> {
 }
 
 /// The other changed files that a thread asks for: by name, or as "a test" or "the changelog".
-fn files_meant<'a>(thread: &Thread, touched: &'a Touched) -> Vec<&'a str> {
+fn files_meant<'a>(
+    thread: &Thread,
+    asks_for_behaviour: bool,
+    touched: &'a Touched,
+) -> Vec<&'a str> {
     let prose = thread.prose().to_lowercase();
-    let asks_for_behaviour = thread.asks_for_behaviour();
     let says = |list| !asks_for_behaviour && words(&prose).any(|it| is_among(it, list));
     let wants_tests = says("test tests untested coverage");
     let wants_documents = says("readme changelog doc docs document documentation");

@@ -74,8 +74,8 @@ pub fn threads_of(request: &Request) -> &[Thread] {
 impl Review {
     /// The strictest kind of change that any thread asks for.
     pub(super) fn kind(&self) -> Kind {
-        let is_asked = |kind: &Kind| self.threads.iter().any(|thread| thread.kind() == *kind);
-        [Kind::Bugfix, Kind::Feature].into_iter().find(is_asked).unwrap_or_default()
+        let asked = Vec::from_iter(self.threads.iter().map(Thread::kind));
+        [Kind::Bugfix, Kind::Feature].into_iter().find(|it| asked.contains(it)).unwrap_or_default()
     }
 }
 
