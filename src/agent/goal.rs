@@ -36,6 +36,5 @@ fn note((number, thread): (usize, &Thread)) -> Note {
         };
         let _ = write!(text, "{heading}:\n{}", place.code.join("\n"));
     }
-    let line = place.line.map(|line| format!(":{line}")).unwrap_or_default();
-    Note::new(format!("thread {number}, on {}{line}", place.path), text)
+    Note::new(format!("thread {number}, on {}", place.label()), text)
 }

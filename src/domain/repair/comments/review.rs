@@ -79,6 +79,14 @@ impl Review {
     }
 }
 
+impl Place {
+    /// The path, followed by `:line` if there is a line.
+    pub fn label(&self) -> String {
+        let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
+        format!("{}{line}", self.path)
+    }
+}
+
 impl Thread {
     pub fn path(&self) -> Option<&str> {
         self.place.as_ref().map(|place| place.path.as_str())

@@ -77,10 +77,7 @@ fn unadopted(links: &Links, count: usize) -> Markdown {
 
 fn link(links: &Links, pull_request: u64, thread: &Thread) -> Markdown {
     let (label, anchor) = match &thread.place {
-        Some(place) => {
-            let line = place.line.map(|line| format!(":{line}")).unwrap_or_default();
-            (Markdown::code(&format!("{}{line}", place.path)), "discussion_r")
-        }
+        Some(place) => (Markdown::code(&place.label()), "discussion_r"),
         None => (md!("Review"), "pullrequestreview-"),
     };
     Markdown::link(&label, &format!("{}/pull/{pull_request}#{anchor}{}", links.url, thread.id))
