@@ -3,6 +3,7 @@
 //! This shows that a receipt is consistent. It cannot show who made it.
 
 use super::{
+    contradiction::those_present,
     evidence::{Evidence, NotRun, RedAtBase, Rule, RunSource, Terms},
     finding::{Finding, Gap, Proof, Source},
     receipt::{Receipt, RunKind, SCHEMA},
@@ -153,7 +154,7 @@ fn check_runs(receipt: &Receipt, found: &mut Vec<String>) {
             "the status is VERIFIED, but there is no candidate",
         ),
     ];
-    found.extend(claims.iter().filter(|(holds, _)| *holds).map(|(_, what)| (*what).to_owned()));
+    found.extend(those_present(&claims));
 }
 
 fn check_findings(receipt: &Receipt, found: &mut Vec<String>) {

@@ -7,6 +7,7 @@ pub mod change;
 pub mod ci;
 pub mod commit;
 pub mod context_graph;
+mod contradiction;
 pub mod conversation;
 pub mod credentials;
 pub mod critique;

@@ -1,6 +1,7 @@
 //! Decides from the evidence whether a recipe runs the repository's tests.
 
 use crate::domain::{
+    contradiction::those_present,
     evidence::{Evidence, NotRun, Results, Terms, cause::root_error},
     finding::{Finding, Gap, Lens, Severity},
     policy,
@@ -77,7 +78,7 @@ pub fn contradictions(receipt: &Receipt) -> Vec<String> {
             "the status is VERIFIED, but the recipe was not proven",
         ),
     ];
-    claims.iter().filter(|(holds, _)| *holds).map(|(_, what)| (*what).to_owned()).collect()
+    those_present(&claims)
 }
 
 /// Reports only the first thing that is wrong, since later failures would bury the cause.

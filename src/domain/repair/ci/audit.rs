@@ -3,6 +3,7 @@
 use super::judge::{SILENCED, STEP_FAILS, judge};
 use crate::domain::{
     ci::reported::{CHECK_FAILS, Reported},
+    contradiction::those_present,
     evidence::NotRun,
     receipt::{Receipt, RunKind},
     request::Goal,
@@ -59,6 +60,6 @@ pub fn contradictions(receipt: &Receipt) -> Vec<String> {
             "the status is VERIFIED, but not every failure of CI was tried",
         ),
     ];
-    found.extend(claims.iter().filter(|(holds, _)| *holds).map(|(_, what)| (*what).to_owned()));
+    found.extend(those_present(&claims));
     found
 }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::target::MergeTarget;
 use crate::domain::{
+    contradiction::those_present,
     evidence::{Evidence, Results, TreeRun},
     finding::{Finding, Gap, Lens, Severity},
     receipt::Receipt,
@@ -162,5 +163,5 @@ pub fn contradictions(receipt: &Receipt) -> Vec<String> {
             "the merge base was compared with another tree than a parent's",
         ),
     ];
-    claims.iter().filter(|(holds, _)| *holds).map(|(_, what)| (*what).to_owned()).collect()
+    those_present(&claims)
 }
