@@ -2,12 +2,12 @@
 
 /// What a regression test does at one commit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Showing {
+pub enum TestStatus {
     Passes,
     /// It fails as it does just before the fix.
     Fails,
     /// It did not run, or it fails for another reason.
-    Nothing,
+    Unknown,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -26,24 +26,24 @@ const LOOKS: [usize; 4] = [1, 2, 4, 16];
 /// about a commit more than once.
 pub fn origin<E>(
     oldest: usize,
-    mut probe: impl FnMut(usize) -> Result<Showing, E>,
+    mut probe: impl FnMut(usize) -> Result<TestStatus, E>,
 ) -> Result<Origin, E> {
     let mut failing = 0;
     'search: loop {
         let Some(edge) = end_of_failures(failing, oldest, &mut probe)? else {
             return Ok(Origin::NeverPassed);
         };
-        if probe(edge)? == Showing::Passes {
+        if probe(edge)? == TestStatus::Passes {
             return Ok(Origin::At(edge - 1));
         }
         for at in LOOKS.map(|distance| oldest.min(edge + distance)) {
             let suspects = match probe(at)? {
-                Showing::Nothing => continue,
-                Showing::Fails => at..at + 1,
-                Showing::Passes => edge + 1..at,
+                TestStatus::Unknown => continue,
+                TestStatus::Fails => at..at + 1,
+                TestStatus::Passes => edge + 1..at,
             };
             for suspect in suspects {
-                if probe(suspect)? == Showing::Fails {
+                if probe(suspect)? == TestStatus::Fails {
                     failing = suspect;
                     continue 'search;
                 }
@@ -58,7 +58,7 @@ pub fn origin<E>(
 fn end_of_failures<E>(
     mut failing: usize,
     oldest: usize,
-    probe: &mut impl FnMut(usize) -> Result<Showing, E>,
+    probe: &mut impl FnMut(usize) -> Result<TestStatus, E>,
 ) -> Result<Option<usize>, E> {
     let (mut other, mut stride) = (None, 1);
     loop {
@@ -69,7 +69,7 @@ fn end_of_failures<E>(
             Some(other) => failing.midpoint(other),
         };
         match probe(at)? {
-            Showing::Fails => (failing, stride) = (at, stride.saturating_mul(3)),
+            TestStatus::Fails => (failing, stride) = (at, stride.saturating_mul(3)),
             _ => other = Some(at),
         }
     }
@@ -90,9 +90,9 @@ mod tests {
         let Ok(found) = origin(history.len() - 1, |at| {
             tried.insert(at);
             Ok::<_, Infallible>(match history.as_bytes()[at] {
-                b'F' => Showing::Fails,
-                b'p' => Showing::Passes,
-                _ => Showing::Nothing,
+                b'F' => TestStatus::Fails,
+                b'p' => TestStatus::Passes,
+                _ => TestStatus::Unknown,
             })
         });
         (found, tried.len())

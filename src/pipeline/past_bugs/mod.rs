@@ -1,7 +1,7 @@
 //! Finds, in a branch's history, the changes that brought bugs in and some that did not.
 
-mod bench;
 mod clean;
+mod tester;
 mod trace;
 
 use std::time::Duration;
@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::Result;
 use tokio_util::sync::CancellationToken;
 
-use self::{bench::Bench, clean::Clean, trace::Trace};
+use self::{clean::CleanChangeSearch, tester::CommitTester, trace::Trace};
 use super::engine::Engine;
 use crate::{
     domain::{
@@ -26,7 +26,7 @@ use crate::{
 
 /// The last commits of a branch.
 pub struct Past {
-    bench: Bench,
+    tester: CommitTester,
     /// The newest commit is first.
     commits: Vec<Commit>,
     /// The end of the search for bugs, which leaves some of the time for clean changes.
@@ -50,9 +50,9 @@ impl Past {
     ) -> Result<Self> {
         let tip = repo.resolve("HEAD")?;
         let history = repo.first_parent_history(&tip, last)?.into_iter().rev();
-        let bench = Bench::new(engine, repo, tip, Deadline::after(time), cancel)?;
-        let commits = history.map(|commit| bench.described(commit)).collect::<Result<_>>()?;
-        Ok(Self { bench, commits, tracing: Deadline::after(time / 10 * 9) })
+        let tester = CommitTester::new(engine, repo, tip, Deadline::after(time), cancel)?;
+        let commits = history.map(|commit| tester.described(commit)).collect::<Result<_>>()?;
+        Ok(Self { tester, commits, tracing: Deadline::after(time / 10 * 9) })
     }
 
     pub fn commit_count(&self) -> usize {
@@ -62,9 +62,9 @@ impl Past {
     /// The commits that change source and tests, and are no features. Those that call themselves
     /// fixes come first. Any other must leave the existing tests' expectations alone.
     pub fn fixes(&self) -> Result<Vec<Fix>> {
-        let (repo, mut fixes) = (&self.bench.repo, Vec::new());
+        let (repo, mut fixes) = (&self.tester.repo, Vec::new());
         for commit in &self.commits {
-            self.bench.check_cancelled()?;
+            self.tester.check_cancelled()?;
             if !matches!(Kind::of(&commit.message), Kind::Bugfix | Kind::Change) {
                 continue;
             }
@@ -72,7 +72,7 @@ impl Past {
             let mut of_tests = diff.files.iter().filter(|file| role(&file.path) == Role::Test);
             let is_fix = says_it_fixes(commit) || of_tests.all(|file| file.removed().count() == 0);
             if is_fix
-                && !self.bench.product(diff.clone(), &commit.id)?.is_empty()
+                && !self.tester.product(diff.clone(), &commit.id)?.is_empty()
                 && let Some(tests) = NewTests::of(repo, commit, &diff)?
             {
                 fixes.push(Fix { commit: commit.clone(), tests });
@@ -84,17 +84,17 @@ impl Past {
 
     /// Finds the change that made `fix` necessary, by running its test at earlier commits.
     pub fn trace(&self, fix: &Fix) -> Result<Result<PastBug, Skip>> {
-        let traced = Trace::new(&self.bench, &fix.commit, &fix.tests, &self.tracing).bug();
-        self.bench.check_cancelled()?;
+        let traced = Trace::new(&self.tester, &fix.commit, &fix.tests, &self.tracing).bug();
+        self.tester.check_cancelled()?;
         Ok(traced.map_err(|error| match error.downcast() {
             Ok(skip) => skip,
-            Err(_) if self.bench.deadline.has_passed() => Skip::OutOfTime,
+            Err(_) if self.tester.deadline.has_passed() => Skip::OutOfTime,
             Err(error) => Skip::CannotRun(format!("{error:#}")),
         }))
     }
 
     /// Up to `count` changes in which history has found no bug, unlike the `buggy` ones.
     pub fn clean_changes(&self, count: usize, buggy: &[&Sha]) -> Result<Vec<PastChange>> {
-        Clean { bench: &self.bench, commits: &self.commits }.changes(count, buggy)
+        CleanChangeSearch { tester: &self.tester, commits: &self.commits }.changes(count, buggy)
     }
 }

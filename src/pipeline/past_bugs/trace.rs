@@ -4,7 +4,7 @@ use std::{collections::HashMap, iter, rc::Rc};
 
 use anyhow::{Result, bail, ensure};
 
-use super::bench::{Bench, Tested};
+use super::tester::{CommitTester, Tested};
 use crate::{
     domain::{
         eval::Expected,
@@ -12,7 +12,7 @@ use crate::{
         id::Sha,
         past_bugs::{
             PastBug, PastChange, Skip, lines,
-            search::{Origin, Showing, origin},
+            search::{Origin, TestStatus, origin},
         },
         replay::Commit,
         suite::{TestOutcome, TestResult},
@@ -28,7 +28,7 @@ const CONFIRMATIONS: usize = 3;
 
 /// Each way to find no bug is an error that holds a [`Skip`].
 pub struct Trace<'a> {
-    bench: &'a Bench,
+    tester: &'a CommitTester,
     fix: &'a Commit,
     tests: &'a NewTests,
     deadline: &'a Deadline,
@@ -39,13 +39,13 @@ pub struct Trace<'a> {
 
 impl<'a> Trace<'a> {
     pub fn new(
-        bench: &'a Bench,
+        tester: &'a CommitTester,
         fix: &'a Commit,
         tests: &'a NewTests,
         deadline: &'a Deadline,
     ) -> Self {
         let selection = Selection { wanted: Vec::new(), left_out: Vec::new() };
-        Self { bench, fix, tests, deadline, selection, runs: HashMap::new() }
+        Self { tester, fix, tests, deadline, selection, runs: HashMap::new() }
     }
 
     pub fn bug(mut self) -> Result<PastBug> {
@@ -54,21 +54,21 @@ impl<'a> Trace<'a> {
         let mut found = self.culprit(&self.fix.parent, test)?;
         // The fix may also test behaviour that it was the first to bring.
         let has_passed = |test: &&TestResult| {
-            self.runs.values().any(|tested| showing(tested, test) == Showing::Passes)
+            self.runs.values().any(|tested| status_of(tested, test) == TestStatus::Passes)
         };
         if found.is_err()
             && let Some(other) = failures[1..].iter().find(has_passed)
         {
             (test, found) = (other, self.culprit(&self.fix.parent, other)?);
         }
-        let commit = self.bench.described(found?)?;
+        let commit = self.tester.described(found?)?;
         for _ in 0..CONFIRMATIONS {
-            ensure!(showing(&self.run(&commit.id)?, test) == Showing::Fails, Skip::Flaky);
-            ensure!(showing(&self.run(&commit.parent)?, test) == Showing::Passes, Skip::Flaky);
+            ensure!(status_of(&self.run(&commit.id)?, test) == TestStatus::Fails, Skip::Flaky);
+            ensure!(status_of(&self.run(&commit.parent)?, test) == TestStatus::Passes, Skip::Flaky);
         }
 
-        let (change, fix) = (self.bench.change_of(&commit)?, self.bench.change_of(self.fix)?);
-        let between = self.bench.repo.diff(&commit.id, &self.fix.parent)?;
+        let (change, fix) = (self.tester.change_of(&commit)?, self.tester.change_of(self.fix)?);
+        let between = self.tester.repo.diff(&commit.id, &self.fix.parent)?;
         let Some(expected) = Expected::from_history(lines::of_bug(&change, &between, &fix)) else {
             bail!(Skip::Unplaced(commit.id));
         };
@@ -79,7 +79,7 @@ impl<'a> Trace<'a> {
     /// Selects the tests that pass with the fix and fail without it, and returns their failures.
     fn regression_tests(&mut self) -> Result<Vec<TestResult>> {
         ensure!(!self.deadline.has_passed(), Skip::OutOfTime);
-        let fixed = self.bench.run_all(&self.fix.id)?.run;
+        let fixed = self.tester.run_all(&self.fix.id)?.run;
         let all = Results::of(&fixed);
         ensure!(all.passes().next().is_some(), Skip::CannotRun(obstacle(fixed.as_ref())));
         let is_new = |test: &TestResult| {
@@ -95,10 +95,10 @@ impl<'a> Trace<'a> {
         ensure!(!failures.is_empty(), Skip::NoRegressionTest);
         self.selection = Selection::of(&all, |test| failures.iter().any(|it| it.id == test.id));
         for (commit, expected) in
-            [(&self.fix.id, Showing::Passes), (&self.fix.parent, Showing::Fails)]
+            [(&self.fix.id, TestStatus::Passes), (&self.fix.parent, TestStatus::Fails)]
         {
             let again = self.run(commit)?;
-            failures.retain(|test| showing(&again, test) == expected);
+            failures.retain(|test| status_of(&again, test) == expected);
             ensure!(!failures.is_empty(), Skip::Flaky);
         }
         Ok(failures)
@@ -107,19 +107,19 @@ impl<'a> Trace<'a> {
     /// The commit up to `tip`, where the test fails, at which it began to. If that is a merge whose
     /// branch had the bug already, the search goes on in the branch.
     fn culprit(&mut self, tip: &Sha, test: &TestResult) -> Result<Result<Commit, Skip>> {
-        let mut line = self.bench.repo.first_parent_history(tip, MAX_DEPTH)?;
+        let mut line = self.tester.repo.first_parent_history(tip, MAX_DEPTH)?;
         line.reverse();
         let ids = Vec::from_iter(iter::once(tip).chain(line.iter().map(|it| &it.parent)));
-        let probe = |at: usize| self.first_run(ids[at]).map(|tested| showing(&tested, test));
+        let probe = |at: usize| self.first_run(ids[at]).map(|tested| status_of(&tested, test));
         let commit = match origin(line.len(), probe)? {
             Origin::At(at) => line.swap_remove(at),
             Origin::NeverPassed => return Ok(Err(Skip::NeverPassed)),
             Origin::Obscured => return Ok(Err(Skip::Obscured)),
         };
-        if let Some(branch) = self.bench.repo.merged_by(&commit.id)?.pop()
-            && showing(&*self.first_run(&branch)?, test) == Showing::Fails
+        if let Some(branch) = self.tester.repo.merged_by(&commit.id)?.pop()
+            && status_of(&*self.first_run(&branch)?, test) == TestStatus::Fails
             && let Ok(inner) = self.culprit(&branch, test)?
-            && !self.bench.repo.is_ancestor(&inner.id, &commit.parent)?
+            && !self.tester.repo.is_ancestor(&inner.id, &commit.parent)?
         {
             return Ok(Ok(inner));
         }
@@ -135,21 +135,21 @@ impl<'a> Trace<'a> {
 
     fn run(&self, commit: &Sha) -> Result<Tested> {
         ensure!(!self.deadline.has_passed(), Skip::OutOfTime);
-        let tree = self.tests.put_into(&self.bench.repo, commit)?;
-        self.bench.run_some([commit, &tree], &self.selection)
+        let tree = self.tests.put_into(&self.tester.repo, commit)?;
+        self.tester.run_some([commit, &tree], &self.selection)
     }
 }
 
 /// What a run shows about the test that gave `failure` just before the fix.
-fn showing(tested: &Tested, failure: &TestResult) -> Showing {
+fn status_of(tested: &Tested, failure: &TestResult) -> TestStatus {
     let is_alike = |test: &TestResult| {
         read_alike(test.said(), failure.said())
             || root_error(test.said()) == root_error(failure.said())
     };
     match Results::of(&tested.run).get(&failure.id) {
-        Some(test) if test.outcome == TestOutcome::Passed => Showing::Passes,
-        Some(test) if test.outcome == failure.outcome && is_alike(test) => Showing::Fails,
-        _ => Showing::Nothing,
+        Some(test) if test.outcome == TestOutcome::Passed => TestStatus::Passes,
+        Some(test) if test.outcome == failure.outcome && is_alike(test) => TestStatus::Fails,
+        _ => TestStatus::Unknown,
     }
 }
 

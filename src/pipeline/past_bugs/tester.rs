@@ -21,7 +21,7 @@ use crate::{
     sandbox::{Deadline, LazySandbox},
 };
 
-pub struct Bench {
+pub struct CommitTester {
     pub repo: Repo,
     pub deadline: Deadline,
     engine: Engine,
@@ -39,7 +39,7 @@ pub struct Tested {
     pub settings: Option<String>,
 }
 
-impl Bench {
+impl CommitTester {
     pub fn new(
         engine: &Engine,
         repo: Repo,
