@@ -36,13 +36,13 @@ pub struct Fault {
 }
 
 /// Makes the faults of one statement.
-pub(super) struct Maker<'a, 't> {
+pub(super) struct FaultBuilder<'a, 't> {
     pub language: &'a dyn Probes,
     pub statement: Place<'a, 't>,
     pub sites: &'a mut Sites,
 }
 
-impl<'t> Maker<'_, 't> {
+impl<'t> FaultBuilder<'_, 't> {
     /// Every fault in `nodes`, which are the statement's own.
     pub fn faults(mut self, nodes: &[Node<'t>]) -> Vec<Fault> {
         let mut faults = Vec::from_iter(self.deletion());

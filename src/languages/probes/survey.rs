@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{
-    faults::{Fault, Maker},
+    faults::{Fault, FaultBuilder},
     spelling::{Kinds, Place, Probes, Sites, Stub, Treatment, parts},
     statement::{Own, Token, is_inert, returns_by_platform},
     wrap::Wrap,
@@ -73,7 +73,7 @@ struct Scope {
     is_watched: bool,
 }
 
-struct Surveyor<'a> {
+struct SurveyBuilder<'a> {
     language: &'a dyn Probes,
     changed: &'a ChangedLines,
     sites: &'a mut Sites,
@@ -98,9 +98,9 @@ impl Survey {
             unmeasurable: Vec::new(),
             bound: BTreeSet::new(),
         };
-        let mut surveyor = Surveyor { language, changed, sites, found };
-        surveyor.visit(Place { node: root, parent: root, source }, Scope::default());
-        (!root.is_error()).then_some(surveyor.found)
+        let mut builder = SurveyBuilder { language, changed, sites, found };
+        builder.visit(Place { node: root, parent: root, source }, Scope::default());
+        (!root.is_error()).then_some(builder.found)
     }
 
     /// The probes and the mutants, the outer before the inner. Only a function in which some
@@ -127,7 +127,7 @@ impl Survey {
     }
 }
 
-impl Surveyor<'_> {
+impl SurveyBuilder<'_> {
     fn visit(&mut self, place: Place, mut scope: Scope) {
         let (Place { node, parent, source }, language) = (place, self.language);
         let is_changed = self.changed.own.range(lines_of(node)).next().is_some();
@@ -190,7 +190,8 @@ impl Surveyor<'_> {
         if !lines.is_empty() {
             let site = self.sites.take();
             let probe = language.probe(place, &language.call(site));
-            let mut faults = Maker { language, statement: place, sites: self.sites }.faults(&nodes);
+            let mut faults =
+                FaultBuilder { language, statement: place, sites: self.sites }.faults(&nodes);
             faults.retain(|fault| changed.own.contains(&fault.line) && !inside.is_excused);
             let (site, is_excused) = (site.number, scope.is_excused);
             let statement = Statement { function, lines, is_excused, site, probe, faults, tokens };

@@ -36,7 +36,7 @@ pub(super) struct Context<'a> {
 }
 
 /// The state of substituting into one value.
-struct Filling<'a> {
+struct Substitution<'a> {
     context: Context<'a>,
     /// What `{toxinidir}` stands for.
     root: String,
@@ -57,10 +57,10 @@ impl Context<'_> {
     }
 
     fn filled(&self, key: &str, root: String) -> Vec<String> {
-        let filling = Filling { context: *self, root, references: Cell::new(0) };
+        let substitution = Substitution { context: *self, root, references: Cell::new(0) };
         let own = format!("testenv:{}", self.name);
         let section = if self.config.get(&own, key).is_some() { &own } else { "testenv" };
-        let text = filling.value(section, key);
+        let text = substitution.value(section, key);
         text.lines().map(str::trim).filter(|line| !line.is_empty()).map(str::to_owned).collect()
     }
 
@@ -71,7 +71,7 @@ impl Context<'_> {
     }
 }
 
-impl Filling<'_> {
+impl Substitution<'_> {
     fn value(&self, section: &str, key: &str) -> String {
         if self.references.replace(self.references.get() + 1) > MAX_REFERENCES {
             return String::new();
