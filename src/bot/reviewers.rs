@@ -8,7 +8,7 @@ use super::job::Job;
 use crate::{
     domain::{
         conversation::{address::Names, marker::is_marked},
-        repair::comments::{Comment, LeftOut, Place, Thread, Voice, choose},
+        repair::comments::{AuthorKind, Comment, LeftOut, Place, Thread, choose},
     },
     gate::Flow,
     github::{self, Actor, LastEdit, Review, ReviewComment, ReviewCommentId, ReviewState},
@@ -72,9 +72,11 @@ impl<'a> Reviewers<'a> {
         }
         let mut requests = Vec::new();
         for Review { id, body, author, submitted_at, .. } in standing.into_values().flatten() {
-            let (by, voice) = (login(author.as_ref()), self.voice(author.as_ref(), &body)?);
+            let (by, author_kind) =
+                (login(author.as_ref()), self.author_kind(author.as_ref(), &body)?);
             let body = self.job.context.engine.scrub(&body);
-            let said = Comment { id: id.0, by, voice, body, written: submitted_at, edited: None };
+            let said =
+                Comment { id: id.0, by, author_kind, body, written: submitted_at, edited: None };
             requests.extend(choose(&[said], None, &self.names).ok());
         }
         Ok(requests)
@@ -86,15 +88,18 @@ impl<'a> Reviewers<'a> {
         edit: Option<&LastEdit>,
     ) -> github::Result<Comment> {
         let LastEdit { at, by: editor } = edit.cloned().unwrap_or_default();
-        let mut voice = self.voice(comment.author.as_ref(), &comment.body)?;
-        if voice == Voice::Writer && editor.is_some() && !self.is_writer(editor.as_ref())? {
-            voice = Voice::Other;
+        let mut author_kind = self.author_kind(comment.author.as_ref(), &comment.body)?;
+        if author_kind == AuthorKind::Writer
+            && editor.is_some()
+            && !self.is_writer(editor.as_ref())?
+        {
+            author_kind = AuthorKind::Other;
         }
         let updated = comment.updated_at.filter(|_| comment.updated_at != comment.created_at);
         Ok(Comment {
             id: comment.id.0,
             by: login(comment.author.as_ref()),
-            voice,
+            author_kind,
             body: self.job.context.engine.scrub(&comment.body),
             written: comment.created_at,
             edited: at.max(updated),
@@ -102,11 +107,11 @@ impl<'a> Reviewers<'a> {
     }
 
     /// Whoever pastes one of our markers only silences that comment.
-    fn voice(&mut self, author: Option<&Actor>, body: &str) -> github::Result<Voice> {
+    fn author_kind(&mut self, author: Option<&Actor>, body: &str) -> github::Result<AuthorKind> {
         if is_marked(body) {
-            return Ok(Voice::Ours);
+            return Ok(AuthorKind::Ours);
         }
-        Ok(if self.is_writer(author)? { Voice::Writer } else { Voice::Other })
+        Ok(if self.is_writer(author)? { AuthorKind::Writer } else { AuthorKind::Other })
     }
 
     fn is_writer(&mut self, author: Option<&Actor>) -> github::Result<bool> {

@@ -16,7 +16,7 @@ use super::{
     error::Result,
     ids::{InstallationId, RepoName},
     key::AppKey,
-    pacing::{Embargo, lock},
+    pacing::{RateLimitPause, lock},
     registration::{AppProfile, InstallationProfile, Registration},
     retry::Session,
     settings::Settings,
@@ -33,7 +33,7 @@ pub struct App {
 
 #[derive(Default)]
 struct Installation {
-    embargo: Arc<Embargo>,
+    rate_limit: Arc<RateLimitPause>,
     tokens: HashMap<RepoName, Arc<InstallationToken>>,
 }
 
@@ -57,7 +57,7 @@ impl App {
         });
         let mut session =
             Session::new(self.session.api.clone(), Credentials::Installation(token.clone()));
-        session.embargo = installation.embargo.clone();
+        session.rate_limit = installation.rate_limit.clone();
         Client::new(session, repo, Some(self.registration.clone()))
     }
 

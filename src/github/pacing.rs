@@ -32,11 +32,11 @@ impl Pace {
 
 /// The end of a rate limit. GitHub counts for each installation, so its clients share one.
 #[derive(Default)]
-pub(super) struct Embargo {
+pub(super) struct RateLimitPause {
     until: Mutex<Option<Instant>>,
 }
 
-impl Embargo {
+impl RateLimitPause {
     pub fn extend(&self, end: Instant) {
         let mut until = lock(&self.until);
         *until = (*until).max(Some(end));
@@ -63,10 +63,10 @@ mod tests {
 
     #[test]
     fn a_short_limit_does_not_lift_a_long_one() {
-        let (embargo, now) = (Embargo::default(), Instant::now());
-        embargo.extend(now + 9 * SECOND);
-        embargo.extend(now + SECOND);
-        assert_eq!(embargo.remaining(now), 9 * SECOND);
-        assert_eq!(embargo.remaining(now + 10 * SECOND), Duration::ZERO);
+        let (rate_limit, now) = (RateLimitPause::default(), Instant::now());
+        rate_limit.extend(now + 9 * SECOND);
+        rate_limit.extend(now + SECOND);
+        assert_eq!(rate_limit.remaining(now), 9 * SECOND);
+        assert_eq!(rate_limit.remaining(now + 10 * SECOND), Duration::ZERO);
     }
 }

@@ -15,7 +15,7 @@ use super::{
     call::{Answer, Call, Effect},
     credentials::Credentials,
     error::{Error, ErrorKind, Result},
-    pacing::{Embargo, Pace},
+    pacing::{Pace, RateLimitPause},
 };
 
 const ATTEMPTS: u32 = 5;
@@ -73,7 +73,7 @@ fn backoff(attempt: u32) -> Duration {
 pub(super) struct Session {
     pub api: Api,
     pub credentials: Credentials,
-    pub embargo: Arc<Embargo>,
+    pub rate_limit: Arc<RateLimitPause>,
     /// Ends a wait for a rate limit. Calls still go out, so that a cancelled run can say so.
     pub cancel: CancellationToken,
     pace: Arc<Pace>,
@@ -84,7 +84,7 @@ impl Session {
         Self {
             api,
             credentials,
-            embargo: Arc::default(),
+            rate_limit: Arc::default(),
             cancel: CancellationToken::new(),
             pace: Arc::default(),
         }
@@ -162,13 +162,13 @@ impl Session {
     fn note_rate_limit(&self, call: &Call, answer: &Answer, attempt: u32) -> Error {
         let stated = answer.requested_wait(jiff::Timestamp::now().as_second());
         let wait = stated.unwrap_or(UNSTATED_LIMIT * 2u32.pow(attempt - 1));
-        self.embargo.extend(Instant::now() + wait);
+        self.rate_limit.extend(Instant::now() + wait);
         rate_limited(call, wait)
     }
 
     /// Waits until calls are welcome again, and says how long that took.
     fn sit_out_rate_limit(&self, call: &Call, patience: Duration) -> Result<Duration> {
-        let wait = self.embargo.remaining(Instant::now());
+        let wait = self.rate_limit.remaining(Instant::now());
         if wait.is_zero() {
             return Ok(wait);
         }

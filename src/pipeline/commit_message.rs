@@ -8,7 +8,7 @@ use crate::{
     domain::{
         commit::{
             style::{Style, subjects},
-            subject::Material,
+            subject::MessageInputs,
         },
         finding::Finding,
         id::Sha,
@@ -28,13 +28,13 @@ const EXAMPLES: usize = 8;
 /// findings, and trailers that name the asker and the run.
 pub fn commit_message(run: &Run, inputs: RunInputs, edited: &Sha, account: &str) -> Result<String> {
     let RunInputs { base, request, targets, asker, .. } = inputs;
-    let material = Material {
+    let message_inputs = MessageInputs {
         request: &Request { text: run.engine.scrub(&request.text), ..request.clone() },
         account: &run.engine.scrub(account),
         diff: &run.repo().diff(base, edited)?,
         style: Style::of(&subjects(&history(run))),
     };
-    let (subject, body) = material.subject_and_body();
+    let (subject, body) = message_inputs.subject_and_body();
     let places = targets.iter().filter_map(Finding::location);
     let places: String = places.map(|place| format!("- {place}\n")).collect();
     Ok(format!("{subject}\n\n{body}\n\n{places}\n{}", trailers(run, asker)))

@@ -31,7 +31,7 @@ use crate::{
 const FIRST_PAUSE: Duration = Duration::from_secs(2);
 const LAST_PAUSE: Duration = Duration::from_secs(60);
 
-enum News {
+enum Update {
     Progress(Progress),
     Over(Phase),
 }
@@ -55,18 +55,19 @@ pub(super) fn shown_during<T>(
         comment: earlier.map(|(id, _)| id),
     };
 
-    let (sender, news) = mpsc::channel();
+    let (sender, updates) = mpsc::channel();
     let (forward, observer) = (sender.clone(), attempt.progress.clone());
     let watcher: Watcher = Arc::new(move |progress| {
         observer(progress.clone());
         // The writer may have gone, and the run goes on without it.
-        let _ = forward.send(News::Progress(progress));
+        let _ = forward.send(Update::Progress(progress));
     });
     // The sender is moved in, so that the writer stops even if `work` panics.
     thread::scope(move |scope| {
-        scope.spawn(move || writer.follow(&news));
+        scope.spawn(move || writer.follow(&updates));
         let result = work(watcher);
-        let _ = sender.send(News::Over(if result.is_ok() { Phase::Ended } else { Phase::Stopped }));
+        let _ =
+            sender.send(Update::Over(if result.is_ok() { Phase::Ended } else { Phase::Stopped }));
         drop(sender);
         result
     })
@@ -81,7 +82,7 @@ struct ProgressWriter<'a> {
 }
 
 impl ProgressWriter<'_> {
-    fn follow(mut self, news: &Receiver<News>) {
+    fn follow(mut self, updates: &Receiver<Update>) {
         let (mut view, mut shown) = (None::<ProgressView>, None);
         let (mut due, mut pause) = (Instant::now(), FIRST_PAUSE);
         let ending = loop {
@@ -95,22 +96,22 @@ impl ProgressWriter<'_> {
             } else {
                 due.saturating_duration_since(Instant::now())
             };
-            match (news.recv_timeout(wait), &mut view) {
-                (Ok(News::Over(phase)), _) => break phase,
+            match (updates.recv_timeout(wait), &mut view) {
+                (Ok(Update::Over(phase)), _) => break phase,
                 (Err(RecvTimeoutError::Disconnected), _) => break Phase::Stopped,
                 // A run that ends before a model is asked needs no comment but its answer.
                 (
-                    Ok(News::Progress(Progress::Stage(
+                    Ok(Update::Progress(Progress::Stage(
                         stage @ (Stage::Grounded | Stage::Decomposed),
                     ))),
                     None,
                 ) => {
                     view = Some(ProgressView { phase: Phase::In(stage), nodes: Vec::new() });
                 }
-                (Ok(News::Progress(Progress::Stage(stage))), Some(view)) => {
+                (Ok(Update::Progress(Progress::Stage(stage))), Some(view)) => {
                     view.phase = Phase::In(stage)
                 }
-                (Ok(News::Progress(Progress::Nodes(nodes))), Some(view)) => view.nodes = nodes,
+                (Ok(Update::Progress(Progress::Nodes(nodes))), Some(view)) => view.nodes = nodes,
                 _ => {}
             }
         };

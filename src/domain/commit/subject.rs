@@ -42,7 +42,7 @@ static CLAUSE_END: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"[,;] | [(–—-] ?| (so|because|since|which|while|by) "));
 
 /// What a commit's message is written from.
-pub struct Material<'a> {
+pub struct MessageInputs<'a> {
     pub request: &'a Request,
     /// What the coder said of its work.
     pub account: &'a str,
@@ -55,7 +55,7 @@ pub fn is_proposed_in(account: &str) -> bool {
     PROPOSED.is_match(account)
 }
 
-impl Material<'_> {
+impl MessageInputs<'_> {
     /// The subject, and a body that holds whatever of the request the subject does not.
     pub fn subject_and_body(&self) -> (String, &str) {
         let (text, main) = (self.request.text.as_str(), self.main_file());

@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 
-use super::{style::Style, subject::Material};
+use super::{style::Style, subject::MessageInputs};
 use crate::domain::{
     conversation::closing::closed_issues,
     diff::{Content, Diff, FileDiff, FileStatus},
@@ -22,8 +22,8 @@ fn message(history: &[&str], request: &str, account: &str) -> (String, String) {
     };
     let diff = &Diff { files: vec![file("tests/test_paging.py"), file("shop/paging.py")] };
     let request: &Request = &request.parse().unwrap();
-    let material = Material { request, account, diff, style: Style::of(history) };
-    let (subject, body) = material.subject_and_body();
+    let message_inputs = MessageInputs { request, account, diff, style: Style::of(history) };
+    let (subject, body) = message_inputs.subject_and_body();
     (subject, body.to_owned())
 }
 

@@ -118,19 +118,19 @@ fn attribution(lines: &[Line]) -> Option<Opening> {
     };
     let is_one_sentence = sentence.iter().all(|line| is_text(line) && !line.addresses_someone())
         && !sentence[..last].iter().any(Line::ends_paragraph);
-    let clues = Clues::in_text(&joined(sentence, " "));
+    let signs = AttributionSigns::in_text(&joined(sentence, " "));
     // A first line that adds no clue is the end of the writer's own text.
-    if !is_one_sentence || clues == Clues::in_text(&joined(&sentence[1..], " ")) {
+    if !is_one_sentence || signs == AttributionSigns::in_text(&joined(&sentence[1..], " ")) {
         return None;
     }
     match next {
-        _ if !clues.may_attribute() => None,
+        _ if !signs.may_attribute() => None,
         Some(Markup::Quotation) if sentence[0].is_prose() => {
             Some(Opening::Prefixed(sentence.len()))
         }
         // "On 32-bit Linux the logger wrote:" leads into a log, and not into a mail.
-        Some(Markup::Code) if !clues.mailbox => Some(Opening::Possible),
-        _ if clues.english || clues.mailbox && clues.time => {
+        Some(Markup::Code) if !signs.mailbox => Some(Opening::Possible),
+        _ if signs.english || signs.mailbox && signs.time => {
             Some(Opening::Unprefixed(sentence.len()))
         }
         _ => Some(Opening::Possible),
@@ -139,7 +139,7 @@ fn attribution(lines: &[Line]) -> Option<Opening> {
 
 /// What a sentence has in common with an attribution.
 #[derive(PartialEq)]
-struct Clues {
+struct AttributionSigns {
     mailbox: bool,
     date: bool,
     time: bool,
@@ -147,7 +147,7 @@ struct Clues {
     english: bool,
 }
 
-impl Clues {
+impl AttributionSigns {
     fn in_text(text: &str) -> Self {
         static ENGLISH: LazyLock<Regex> =
             LazyLock::new(|| pattern(r"^On [^.]{0,12}(?:[0-9]|day).* wrote ?:"));
@@ -170,7 +170,8 @@ pub(super) fn is_mail(quotation: &[Line]) -> bool {
         LazyLock::new(|| pattern(&format!(r#"{MAIL_CLASS}|<blockquote [^<>]*type="?cite"#)));
     let top = &quotation[..quotation.len().min(MAX_ATTRIBUTION_LINES)];
     let attributes = top.iter().position(Line::ends_with_colon).is_some_and(|last| {
-        Clues::in_text(joined(&top[..=last], " ").trim_start_matches(['>', ' '])).may_attribute()
+        AttributionSigns::in_text(joined(&top[..=last], " ").trim_start_matches(['>', ' ']))
+            .may_attribute()
     });
     attributes
         || has_footer(quotation)

@@ -15,7 +15,7 @@ const MAX_COMMENT_CHARS: usize = 8_000;
 pub struct Comment {
     pub id: u64,
     pub by: String,
-    pub voice: Voice,
+    pub author_kind: AuthorKind,
     pub body: String,
     pub written: Option<Timestamp>,
     /// When it was last edited, if it ever was.
@@ -23,7 +23,7 @@ pub struct Comment {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Voice {
+pub enum AuthorKind {
     /// A person with write permission wrote it, and nobody without has edited it.
     Writer,
     /// A stranger or a bot.
@@ -59,19 +59,22 @@ pub fn choose(
     place: Option<Place>,
     names: &Names,
 ) -> Result<Thread, LeftOut> {
-    let first = comments.first().filter(|it| it.voice != Voice::Ours).ok_or(LeftOut::NoRequest)?;
+    let first = comments
+        .first()
+        .filter(|it| it.author_kind != AuthorKind::Ours)
+        .ok_or(LeftOut::NoRequest)?;
     let adoption = comments.iter().rposition(|it| it.adopts(names));
     let is_vouched_for = |index: usize, comment: &Comment| {
-        first.voice == Voice::Other
-            && (comment.voice, &comment.by) == (Voice::Other, &first.by)
+        first.author_kind == AuthorKind::Other
+            && (comment.author_kind, &comment.by) == (AuthorKind::Other, &first.by)
             && adoption.is_some_and(|at| index < at && comment.was_seen_by(&comments[at]))
     };
-    if first.voice == Voice::Other && !is_vouched_for(0, first) {
+    if first.author_kind == AuthorKind::Other && !is_vouched_for(0, first) {
         return Err(if adoption.is_some() { LeftOut::Edited } else { LeftOut::Unadopted });
     }
     let (mut words, mut latest) = (Vec::new(), first.id);
     for (index, comment) in comments.iter().enumerate() {
-        if comment.voice != Voice::Writer && !is_vouched_for(index, comment) {
+        if comment.author_kind != AuthorKind::Writer && !is_vouched_for(index, comment) {
             continue;
         }
         let text = shortened(&own_words(&comment.body, names), MAX_COMMENT_CHARS);
@@ -95,7 +98,7 @@ impl Comment {
         };
         let alone = self.body.trim();
         let is_bare_order = !alone.contains(['\n', '?']);
-        self.voice == Voice::Writer
+        self.author_kind == AuthorKind::Writer
             && (is_fix(alone) || is_bare_order && is_fix(&format!("/{} {alone}", names.primary())))
     }
 

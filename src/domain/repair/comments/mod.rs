@@ -9,7 +9,7 @@ mod tests;
 mod trace;
 
 pub use self::{
-    choice::{Comment, LeftOut, NoThreads, Voice, choose},
+    choice::{AuthorKind, Comment, LeftOut, NoThreads, choose},
     outcome::{Outcome, Seen, State, outcomes},
     proof::{judge, needs_no_proof},
     review::{Place, Review, Thread, threads_of},

@@ -21,9 +21,9 @@ fn at(second: i64) -> Option<Timestamp> {
 /// Comments that are a second apart. Only `writer` can write.
 fn comments(said: &[(&str, &str)]) -> Vec<Comment> {
     let comment = |(id, (by, body)): (u64, &(&str, &str))| {
-        let voice = if *by == "writer" { Voice::Writer } else { Voice::Other };
+        let author_kind = if *by == "writer" { AuthorKind::Writer } else { AuthorKind::Other };
         let (by, body) = ((*by).to_owned(), (*body).to_owned());
-        Comment { id, by, voice, body, written: at(id as i64), edited: None }
+        Comment { id, by, author_kind, body, written: at(id as i64), edited: None }
     };
     (0..).zip(said).map(comment).collect()
 }
