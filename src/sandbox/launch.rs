@@ -63,6 +63,11 @@ impl Scratch {
         Ok(scratch)
     }
 
+    /// The folder that holds all the others.
+    pub fn root(&self) -> &Path {
+        self.root.path()
+    }
+
     fn home(&self) -> PathBuf {
         self.root.path().join("home")
     }
@@ -85,7 +90,7 @@ impl Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        _ = remove_folder(self.root.path());
+        _ = remove_folder(self.root());
     }
 }
 

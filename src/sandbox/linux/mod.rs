@@ -39,7 +39,7 @@ pub struct ProcessTree {
 impl ProcessTree {
     pub fn spawn(launch: &Launch, settings: &Settings) -> io::Result<Self> {
         let tag = Tag::new();
-        let watchdog = Watchdog::start(tag)?;
+        let watchdog = Watchdog::start(tag, launch.scratch.root())?;
         let mut restrictions = Restrictions::tagged(tag);
         let (mut command, bubblewrap) = match launch.confinement {
             Confinement::Bubblewrap => {

@@ -1,8 +1,9 @@
-//! A process outside the job that ends the job if we die first.
+//! A process outside the job that ends the job and removes its private folders if we die first.
 
 use std::{
     io,
     os::unix::process::CommandExt,
+    path::Path,
     process::{Child, Command, Stdio},
 };
 
@@ -13,9 +14,10 @@ use crate::sandbox::launch::SHELL;
 pub struct Watchdog(Child);
 
 impl Watchdog {
-    pub fn start(tag: Tag) -> io::Result<Self> {
+    pub fn start(tag: Tag, scratch: &Path) -> io::Result<Self> {
         Command::new(SHELL)
             .args(["-c", include_str!("watchdog.sh"), "atlasbot-watchdog", &tag.to_string()])
+            .arg(scratch)
             .env_clear()
             .env("PATH", "/usr/bin:/bin")
             .stdin(Stdio::piped())

@@ -1,6 +1,8 @@
 #!/bin/sh
-# Kills the processes that wear the tag $1 once standard input closes, as it does when atlasbot dies.
+# Kills the processes that wear the tag $1 and removes the folder $2 once standard input closes, as
+# it does when atlasbot dies.
 tag=${1:?}
+scratch=${2:?}
 read -r _
 
 rounds=0
@@ -13,3 +15,7 @@ while [ "$rounds" -lt 50 ]; do
     done
     rounds=$((rounds + 1))
 done
+
+# A job may leave read-only folders, as Go's module cache does.
+find "$scratch" -type d ! -perm -700 -exec chmod u+rwx {} \;
+rm -rf "$scratch"

@@ -1,6 +1,7 @@
 //! What only a whole process can show of the sandbox.
 
 use std::fs;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
@@ -32,23 +33,33 @@ fn a_test_can_read_our_files_only_when_the_sandbox_is_off() {
 }
 
 #[test]
-fn a_job_dies_with_us_even_if_we_are_killed_outright() {
+fn a_job_and_its_temporary_folder_go_with_us_even_if_we_are_killed_outright() {
     for (index, mode) in ["bubblewrap", "landlock", "none"].into_iter().enumerate() {
         let project = Project::new(&[("app.py", "")]);
         project.commit(&[("app.py", "pass\n")]);
         // The length of the sleep tells this test's process from any other.
         let seconds = format!("300.{}{index}", std::process::id());
-        let command = format!("(setsid sleep {seconds} &); sleep 300");
+        let litter = "mkdir -p $TMPDIR/read-only/inside; chmod 500 $TMPDIR/read-only";
+        let command = format!("{litter}; (setsid sleep {seconds} &); sleep 300");
         let mut review = project.command(&["review", "--base", "HEAD^", "--verify-cmd", &command]);
         review.env("ATLASBOT_SANDBOX__MODE", mode).env("TMPDIR", project.beside(""));
         let mut review = review.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
 
         let started = eventually(|| is_sleeping(&seconds));
+        let folders = littered_folders(&project.beside(""));
         review.kill().unwrap();
         review.wait().unwrap();
         assert!(started, "{mode}: the command never started");
         assert!(eventually(|| !is_sleeping(&seconds)), "{mode}: it outlived us");
+        assert!(!folders.is_empty(), "{mode}: the job had no folder");
+        assert!(eventually(|| !folders.iter().any(|it| it.exists())), "{mode}: its folder stayed");
     }
+}
+
+/// The folders in `parent` of the jobs that have begun to run the test's command.
+fn littered_folders(parent: &Path) -> Vec<PathBuf> {
+    let folders = fs::read_dir(parent).unwrap().flatten().map(|entry| entry.path());
+    folders.filter(|folder| folder.join("tmp/read-only").exists()).collect()
 }
 
 fn is_sleeping(seconds: &str) -> bool {
