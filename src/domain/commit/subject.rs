@@ -8,6 +8,7 @@ use super::style::Style;
 use crate::domain::{
     diff::{Diff, FileDiff, FileStatus},
     kind::opens_with_verb,
+    paths::file_name,
     request::Request,
     text::{counted, misleads, pattern},
 };
@@ -41,7 +42,7 @@ static CLAUSE_END: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"[,;] | [(–—-] ?| (so|because|since|which|while|by) "));
 
 /// What a commit's message is written from.
-pub struct Material<'a> {
+pub struct MessageInputs<'a> {
     pub request: &'a Request,
     /// What the coder said of its work.
     pub account: &'a str,
@@ -54,7 +55,7 @@ pub fn is_proposed_in(account: &str) -> bool {
     PROPOSED.is_match(account)
 }
 
-impl Material<'_> {
+impl MessageInputs<'_> {
     /// The subject, and a body that holds whatever of the request the subject does not.
     pub fn subject_and_body(&self) -> (String, &str) {
         let (text, main) = (self.request.text.as_str(), self.main_file());
@@ -146,7 +147,7 @@ fn descriptions(main: &FileDiff, diff: &Diff) -> [String; 2] {
         0 => String::new(),
         others => format!(" and {}", counted(others, "other file")),
     };
-    let name = main.path.rsplit('/').next().unwrap_or_default();
+    let name = file_name(&main.path);
     [format!("{verb} {}{others}", main.path), format!("{verb} {name}")]
 }
 

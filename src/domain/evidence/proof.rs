@@ -15,19 +15,21 @@ use crate::domain::{
     change::Subject,
     finding::{Finding, Severity},
     kind::Kind,
+    paths::file_name,
     repair::comments::needs_no_proof,
     suite::TestResult,
+    text::pattern,
 };
 
 /// Words that cite a document as the authority for a change to code.
 static CITES: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\b(as|per|see|match|matches|according|described|documented|specified|says)\b")
-        .expect("a valid pattern")
+    pattern(r"\b(as|per|see|match|matches|according|described|documented|specified|says)\b")
 });
 
 static ABOUT_DOCUMENTS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\b(docs|documentation|instructions|guide|manual|tutorial|wording|grammar|section|paragraph|faq|badge)\b")
-        .expect("a valid pattern")
+    pattern(
+        r"\b(docs|documentation|instructions|guide|manual|tutorial|wording|grammar|section|paragraph|faq|badge)\b",
+    )
 });
 
 impl Evidence {
@@ -151,7 +153,7 @@ impl Analysis<'_> {
         let (request, documents) = (self.terms.request, &self.evidence.touched.documents);
         let text = request.text.to_lowercase();
         let is_named = |path: &String| {
-            let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
+            let name = file_name(path).to_lowercase();
             let is_customary = ["readme", "changelog", "contributing", "license"]
                 .iter()
                 .any(|word| name.starts_with(word) && text.contains(word));

@@ -5,13 +5,16 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::JavaScript;
-use crate::languages::{
-    idioms::{
-        Aside, Branch, Idioms, above, field_text, ignores, is_any, is_cleaning_up, is_probe,
-        stubs::UNIMPLEMENTED,
+use crate::{
+    domain::words::split_names,
+    languages::{
+        idioms::{
+            Aside, Branch, Idioms, above, field_text, ignores, is_any, is_cleaning_up, is_probe,
+            stubs::says_unimplemented,
+        },
+        pattern,
+        syntax::Node,
     },
-    pattern,
-    syntax::Node,
 };
 
 const TYPES: [&str; 11] = [
@@ -75,11 +78,7 @@ impl Idioms for JavaScript {
     }
 
     fn is_unimplemented(&self, node: &Node) -> bool {
-        // Many programs keep to-do lists, and say "todo not found".
-        let is_said = |text: &str| {
-            let mut said = UNIMPLEMENTED.find_iter(text);
-            said.any(|it| it.len() > 4 || it.as_str() == "TODO") || text.contains("NotImplemented")
-        };
+        let is_said = |text: &str| says_unimplemented(text) || text.contains("NotImplemented");
         node.kind() == "throw_statement" && is_said(&node.text())
     }
 
@@ -136,5 +135,5 @@ impl Idioms for JavaScript {
 
 fn leaves_no_trace(handler: &Node, body: &Node) -> bool {
     let parameters = field_text(handler, "parameter") + &field_text(handler, "parameters");
-    parameters.split(|c: char| !c.is_alphanumeric() && c != '_').all(|name| ignores(body, name))
+    split_names(&parameters).all(|name| ignores(body, name))
 }
