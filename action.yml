@@ -9,9 +9,9 @@ inputs:
     description: The token that reads the repository and posts the results.
     default: ${{ github.token }}
   api-key:
-    description: The model's API key. Without one, the tests and the other deterministic checks still run.
+    description: The model's API key. Without one, the tests and the static checks still run.
   provider:
-    description: "`kimi`, `openai` (any compatible endpoint), `anthropic`, `gemini` or `azure`."
+    description: "The model's provider: `kimi`, `openai` (any compatible endpoint), `anthropic`, `gemini` or `azure`."
   model:
     description: The model's name. Each provider has a default.
   base-url:
@@ -25,7 +25,7 @@ inputs:
   binary:
     description: The path of an atlasbot binary to run, in place of a release or a build.
   prepare-sandbox:
-    description: On GitHub-hosted runners, install bubblewrap and allow it the user namespaces that it needs.
+    description: On GitHub-hosted runners, install bubblewrap, the sandbox that tests run in, and allow it the user namespaces that it needs.
     default: "true"
 
 outputs:
@@ -39,7 +39,7 @@ outputs:
     description: The id of the proposal that waits for approval, if there is one.
     value: ${{ steps.atlasbot.outputs.proposal }}
   receipt:
-    description: The path of the receipt, a JSON file.
+    description: The path of the receipt, a JSON file with the verdict, the findings and the evidence.
     value: ${{ steps.atlasbot.outputs.receipt }}
 
 # Inputs reach scripts only through `env`, so that no input is ever read as shell code.

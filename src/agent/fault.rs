@@ -16,7 +16,7 @@ pub enum Fault {
     /// This task failed; another may well succeed.
     #[error("{0}")]
     Failed(String),
-    #[error("no usable answer after one repair: {0}")]
+    #[error("no usable answer, even when asked again: {0}")]
     Unusable(String),
 }
 

@@ -31,7 +31,7 @@ pub fn run(args: &AuditArgs, context: &AppContext) -> Result<Exit> {
         if !differences.is_empty() {
             return report_problems("The rerun disagrees with the receipt:", &differences);
         }
-        result += "The floor ran again, and agrees.\n";
+        result += "A rerun of the tests and static checks agrees with the receipt.\n";
     }
     console::print(&format!("{result}{}\n", terminal::verdict(console::style(), &receipt)))?;
     Ok(receipt.status.into())

@@ -67,7 +67,7 @@ pub struct Cli {
     #[arg(long, global = true, value_name = "DIR", value_hint = ValueHint::DirPath)]
     #[arg(help_heading = "Global options")]
     pub repo: Option<PathBuf>,
-    /// The operator's settings [default: $ATLASBOT_CONFIG, else ~/.config/atlasbot/config.toml]
+    /// The settings file for this machine [default: $ATLASBOT_CONFIG, else ~/.config/atlasbot/config.toml]
     #[arg(long, global = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
     #[arg(help_heading = "Global options")]
     pub config: Option<PathBuf>,
@@ -77,21 +77,21 @@ pub struct Cli {
 pub enum Command {
     /// Watch a review, a rejected fix, a verified fix and its approval; needs no key or network
     Demo(DemoArgs),
-    /// Review the commits on this branch: run the tests, the lenses and the critics
+    /// Review this branch: run the tests and static checks, and have a model read it if one is set
     Review(ReviewArgs),
     /// Show what reviews would have said about the last commits of this branch
     Replay(ReplayArgs),
     /// Implement a request, verify it, and leave it waiting for approval
     #[command(after_help = REQUEST_FIELDS)]
     Atlas(AtlasArgs),
-    /// Split a large request over several coders, verify the whole, and leave it waiting for approval
+    /// Like `atlas`, but split a large request into parts that are written side by side
     #[command(after_help = REQUEST_FIELDS)]
     Weave(AtlasArgs),
     /// Fix what the last review found, add missing tests or resolve conflicts, and wait for approval
     Fix(FixArgs),
-    /// Find a recipe that runs the tests, prove it, and leave the settings waiting for approval
+    /// Find settings that make the tests run, try them, and leave them waiting for approval
     Setup(Output),
-    /// Fast-forward the current branch to a proposal, or let a plan go ahead
+    /// Fast-forward the current branch to a proposal (a commit that atlasbot wrote), or start a plan
     Approve(ApproveArgs),
     /// Withdraw a proposal or a plan, and make a new one from it
     #[command(override_usage = "atlasbot revise [OPTIONS] [ID] <FEEDBACK>...")]
@@ -106,11 +106,11 @@ pub enum Command {
     Memory(MemoryArgs),
     /// Serve review, atlas, weave and status to a coding agent, over MCP on stdio
     Mcp,
-    /// Check that a receipt's verdict follows from its evidence
+    /// Check that the verdict in a receipt (a run's JSON result) follows from its evidence
     Audit(AuditArgs),
     /// Score the configured model on a folder of labelled changes, or build one from history
     Eval(EvalArgs),
-    /// Install, check and try out the skills that guide the coder
+    /// Install, check and try out skills, which guide the model that writes changes
     Skills {
         #[command(subcommand)]
         command: SkillsCommand,
@@ -170,7 +170,7 @@ pub struct ReplayArgs {
     /// How many commits of the first-parent history to review
     #[arg(long, value_name = "N", default_value_t = 20, value_parser = value_parser!(u32).range(1..))]
     pub last: u32,
-    /// Have the critics read each commit too. Without this, no model is called
+    /// Have a model review each commit too. Without this, no model is called
     #[arg(long)]
     pub model: bool,
     #[command(flatten)]
@@ -301,7 +301,7 @@ pub struct AuditArgs {
     /// A receipt, as `--format json` prints it
     #[arg(value_name = "RECEIPT.json", value_hint = ValueHint::FilePath)]
     pub receipt: PathBuf,
-    /// Gather the floor's evidence again, in a clone that has the receipt's commits
+    /// Run the tests and static checks again, in a clone that has the receipt's commits
     #[arg(long)]
     pub rerun: bool,
 }

@@ -22,7 +22,7 @@ pub fn contradictions(receipt: &Receipt) -> Vec<String> {
     let status = receipt.verdict().status();
     if receipt.status != status {
         found.push(format!(
-            "the status is {}, but the findings and gaps give {status}",
+            "the status is {}, but the findings and the missing evidence give {status}",
             receipt.status
         ));
     }
@@ -61,7 +61,9 @@ pub fn differences(
 
     new.map(|finding| format!("the rerun finds {}, which the receipt lacks", named(finding)))
         .chain(gone.map(|finding| format!("the rerun does not find {}", named(finding))))
-        .chain(gaps.map(|gap| format!("the rerun has a gap that the receipt lacks: {gap}")))
+        .chain(gaps.map(|gap| {
+            format!("the rerun is missing evidence, and the receipt does not say so: {gap}")
+        }))
         .collect()
 }
 
@@ -84,7 +86,7 @@ fn check_judgement(receipt: &Receipt, found: &mut Vec<String>) {
     }
     // The wording of a gap may change between versions; that there is one may not.
     for gap in judgement.gaps.iter().filter(|_| receipt.gaps.is_empty()) {
-        found.push(format!("the evidence leaves a gap that the receipt lacks: {gap}"));
+        found.push(format!("evidence is missing, and the receipt does not say so: {gap}"));
     }
 }
 
@@ -115,42 +117,45 @@ fn check_runs(receipt: &Receipt, found: &mut Vec<String>) {
     let claims = [
         (
             not_run.is_some() && evidence.runs().next().is_some(),
-            "it has runs, yet says none was made",
+            "it has test runs, yet says none was made",
         ),
         (made > 0 && receipt.sandbox.is_none(), "tests ran, but there was no sandbox"),
-        (made > evidence.suite_runs as usize, "it holds more runs than it counts"),
+        (made > evidence.suite_runs as usize, "it has more test runs than it counts"),
         (ran_other_commands, "a run's commands are not the recorded ones"),
         (is_partial, "the base or the head ran only a selection of the tests"),
         (reran_another_tree, "a rerun was made on another tree than its first run"),
         (
             *not_run == Some(NotRun::SwitchedOff) && (policy.verify.on_review || !is_review),
-            "tests were left off, which the policy does not allow",
+            "the tests were not run, which the settings do not allow",
         ),
         (
             *not_run == Some(NotRun::DocumentsOnly) && touches_code,
-            "tests were left off as for documents, but code changed",
+            "it says that only documents changed, and so ran no tests, but code changed",
         ),
         (
             *not_run == Some(NotRun::NothingChanged) && receipt.stats.files > 0,
-            "tests were left off as for an empty change, but files changed",
+            "it says that nothing changed, and so ran no tests, but files changed",
         ),
         (
             evidence.hold.as_ref().is_some_and(|hold| hold.is_advice)
                 && policy.verify.require_coverage,
-            "untested lines were taken as advice, which the policy does not allow",
+            "untested lines were taken as advice, which the settings do not allow",
         ),
         (
             evidence.coverage.is_some() && policy.verify.mutation_seconds == Some(0),
-            "the new tests were measured against mutants, which the policy turns off",
+            "the new tests were measured against deliberate faults, which the settings turn off",
         ),
-        (evidence.red_at_base == RedAtBase::Deferred, "tests that were already red were put off"),
+        (
+            evidence.red_at_base == RedAtBase::Deferred,
+            "tests that already failed before the change were left unjudged",
+        ),
         (
             // `setup` may prove that the settings need no change.
             !is_review
                 && receipt.request.goal != Some(Goal::Setup)
                 && receipt.status == Status::Verified
                 && receipt.candidate.is_none(),
-            "the status is VERIFIED, but there is no candidate",
+            "the status is VERIFIED, but there is no proposed commit",
         ),
     ];
     found.extend(claims.iter().filter(|(holds, _)| *holds).map(|(_, what)| (*what).to_owned()));
@@ -161,12 +166,15 @@ fn check_findings(receipt: &Receipt, found: &mut Vec<String>) {
         let outcome = finding.trial.as_ref().map(|trial| trial.outcome);
         let is_proven = finding.proof == Some(Proof::Reproduced);
         if outcome.is_some_and(|outcome| (outcome == TrialOutcome::Reproduced) != is_proven) {
-            found.push(format!("the proof of {} does not match its trial", named(finding)));
+            found.push(format!(
+                "the proof of {} does not match its reproducer's results",
+                named(finding)
+            ));
         }
         // A receipt of the first release does not say what a trial shows.
         let shown = finding.trial.as_ref().map(Trial::shows);
         if finding.shows.is_some() && (!is_proven || shown.is_some_and(|it| it != finding.shows)) {
-            found.push(format!("the trial of {} shows something else", named(finding)));
+            found.push(format!("the reproducer of {} shows something else", named(finding)));
         }
         if finding.intent.is_some() && finding.shows != Some(Shows::Regression) {
             found.push(format!("{} is no regression, so it cannot be intended", named(finding)));
@@ -180,8 +188,10 @@ fn check_findings(receipt: &Receipt, found: &mut Vec<String>) {
         found.push(format!("{} was reproduced, so it is not refuted", named(&closed.finding)));
     }
     for closed in receipt.refuted.iter().filter(|closed| closed.finding.source == Source::Floor) {
-        found
-            .push(format!("{} is the floor's, and no model can refute it", named(&closed.finding)));
+        found.push(format!(
+            "{} comes from an automatic check, and no model can refute it",
+            named(&closed.finding)
+        ));
     }
     for dismissal in receipt.dismissed.iter().filter(|it| !it.finding.can_be_dismissed()) {
         found.push(format!("{} cannot be dismissed", named(&dismissal.finding)));
@@ -283,7 +293,7 @@ mod tests {
     #[test]
     fn a_gap_cannot_be_dropped() {
         let receipt = Receipt { gaps: Vec::new(), ..review("a:fail", "a:fail") }.conclude();
-        assert!(contradictions(&receipt)[0].contains("leaves a gap"));
+        assert!(contradictions(&receipt)[0].contains("evidence is missing"));
     }
 
     #[test]

@@ -43,9 +43,9 @@ pub struct Gates {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Weave {
-    /// How many drafts to make of each node, up to 3. The best one is kept.
+    /// How many drafts to make of each part of a `weave`, up to 3. The best one is kept.
     pub drafts: u32,
-    /// Seconds that one attempt at a node may take.
+    /// Seconds that one attempt at a part of a `weave` may take.
     pub lease_seconds: u32,
 }
 
@@ -80,17 +80,18 @@ pub struct Verify {
     pub checks: Vec<String>,
     /// Whether reviews run tests. Proposals always do.
     pub on_review: bool,
-    /// The seconds that mutants may take, or 0 for none. When absent, it follows from the time that
-    /// the suite takes.
+    /// The seconds spent on mutation testing, which checks that the tests catch deliberate faults,
+    /// or 0 for none. When absent, it follows from the time that the suite takes.
     pub mutation_seconds: Option<u32>,
-    /// Whether untested lines and surviving mutants block a proposal. Otherwise they are advice.
+    /// Whether changed lines that no test runs, and deliberate faults that no test catches, block a
+    /// proposal. Otherwise they are advice.
     pub require_coverage: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Review {
-    /// Files, folders or globs that critics do not read.
+    /// Files, folders or globs that the reviewing models do not read.
     #[serde(deserialize_with = "one_or_many")]
     pub ignore: Vec<String>,
     /// The language of the models' prose.
@@ -110,7 +111,7 @@ pub struct Review {
 pub struct PathInstruction {
     /// A file, folder or glob.
     pub path: String,
-    /// What critics and the coder are told when a change touches it.
+    /// What the models are told when a change touches it.
     pub text: String,
 }
 
@@ -151,7 +152,7 @@ pub struct Limits {
     pub dollars: Option<f64>,
     /// Minutes for one run.
     pub minutes: u64,
-    /// Nodes of a weave that run at once.
+    /// How many parts of a `weave` are written at once.
     pub pool: usize,
 }
 

@@ -82,8 +82,14 @@ impl Floor {
             && change.request.compared_with.is_none();
         let settings = [
             (evidence.not_run == Some(NotRun::SwitchedOff), "tests (`verify.on_review`)"),
-            (has_run && verify.mutation_seconds == Some(0), "mutants (`verify.mutation_seconds`)"),
-            (has_run && is_advice, "the demand for coverage (`verify.require_coverage`)"),
+            (
+                has_run && verify.mutation_seconds == Some(0),
+                "mutation testing (`verify.mutation_seconds`)",
+            ),
+            (
+                has_run && is_advice,
+                "the rule that tests must cover the change (`verify.require_coverage`)",
+            ),
         ];
         settings.iter().filter(|(is_off, _)| *is_off).map(|(_, what)| (*what).to_owned()).collect()
     }

@@ -221,7 +221,8 @@ impl SuiteRunner<'_> {
         if ordinary.suites.iter().any(|suite| !matches!(suite.ending, Ending::Exited(_))) {
             return Ok(vec![Planting::default(); ordinary.suites.len()]);
         }
-        self.inputs.report(format!("running a planted test {}", purpose.description()));
+        self.inputs
+            .report(format!("running a planted test, which must fail, {}", purpose.description()));
         let runner = self.command_runner(checkout);
         let plantings = ordinary.suites.iter().map(|it| runner.plant(it)).collect::<Result<_>>()?;
         ensure!(!self.inputs.cancel.is_cancelled(), "the run was cancelled");

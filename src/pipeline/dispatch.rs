@@ -44,7 +44,7 @@ pub struct Dispatcher<'a> {
 pub fn agents_for(run: &Run) -> Result<&Agents, NoModel> {
     let agents = match &run.engine.parts.agents {
         _ if run.start.trust == Trust::Queued => {
-            return Err(NoModel::LeftOff("a merge queue asks no model"));
+            return Err(NoModel::LeftOff("no model is called in a merge queue"));
         }
         Availability::Ready(agents) => agents,
         Availability::Off => return Err(NoModel::LeftOff("no model is set")),

@@ -61,8 +61,8 @@ fn offer_discovered_recipe(
     let trial = recipe::try_out(run, inputs, None)?;
     if let Some(failure) = trial.findings.iter().find(|finding| finding.blocks()) {
         return Ok(RunOutcome::NeedsModel(run.engine.scrub(&format!(
-            "`setup` needs a model to search for a recipe ({}), since none that it found runs the \
-             tests. {}",
+            "`setup` needs a model to search for test settings ({}), since the tests do not run \
+             with any that it found. {}",
             why_no_model.trim_end_matches('.'),
             failure.title
         ))));
@@ -74,7 +74,10 @@ fn offer_discovered_recipe(
         let candidate = Some(recipe::commit_settings(run, inputs, proposed)?);
         let work = Work { candidate, ..Work::default() };
         let mut result = assess::work(run, inputs, work, History::default())?;
-        result.assessment.assumptions.insert(0, format!("The recipe comes from {}.", found.source));
+        result
+            .assessment
+            .assumptions
+            .insert(0, format!("The test settings come from {}.", found.source));
         result
     } else {
         AssessedWork { work: Work::default(), assessment: trial.into() }

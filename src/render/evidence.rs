@@ -42,7 +42,7 @@ pub fn rows_of(
         ("Existing tests", existing_tests(evidence, &raised).filter(|_| evidence.merge.is_none())),
         ("Planted test", planted_test(evidence, &raised)),
         ("Commands", commands(evidence)),
-        ("Recipe", evidence.recipe.as_ref().map(|recipe| format!("From {}", recipe.source))),
+        ("Test settings", evidence.recipe.as_ref().map(|recipe| format!("From {}", recipe.source))),
     ];
     let unmeasured = evidence.coverage.iter().flat_map(|it| it.after.unmeasured.clone());
     let notes = evidence.judge(terms).notes.into_iter().chain(unmeasured);
@@ -100,7 +100,7 @@ fn changed_code(hold: &Hold) -> Option<String> {
         text += &format!(", and catch {caught} of {faults}");
     }
     for (fate, reason) in [
-        (MutantFate::Untried, "untried, for want of time"),
+        (MutantFate::Untried, "untried, because time ran out"),
         (MutantFate::Inconclusive, "without a clear result"),
         (MutantFate::Reviewed, "left out, on lines that were reviewed before"),
     ] {
@@ -156,13 +156,13 @@ fn planted_test(evidence: &Evidence, raised: &[Rule]) -> Option<String> {
     let text = if plantings.is_empty() {
         return None;
     } else if any(Fate::Passed) {
-        "A test that must fail was reported as passing"
+        "atlasbot added a test that must fail, and it was reported as passing"
     } else if raised.contains(&Rule::PlantedTest) {
-        "A test that must fail was missing from the results"
+        "atlasbot added a test that must fail, and it was missing from the results"
     } else if any(Fate::Failed) {
-        "Caught: a test that must fail is still reported"
+        "Caught: atlasbot added a test that must fail, and it did fail"
     } else {
-        "Could not be planted or selected with this command"
+        "atlasbot could not add a test that must fail, or could not run it with this command"
     };
     Some(text.to_owned())
 }
@@ -172,7 +172,8 @@ fn commands(evidence: &Evidence) -> Option<String> {
     let names: Vec<_> = suites.iter().map(|suite| format!("`{}`", suite.command)).collect();
     let runs = counted(evidence.suite_runs as usize, ["run", "runs"]);
     let is_cached = evidence.base.as_ref().is_some_and(|base| base.origin == RunSource::Cache);
-    let cached = if is_cached { ", base from the cache" } else { "" };
+    let cached =
+        if is_cached { "; the results without the change came from the cache" } else { "" };
     (!names.is_empty()).then(|| format!("{} ({runs}{cached})", names.join(", ")))
 }
 
@@ -202,7 +203,7 @@ mod tests {
             [
                 "Tests: 2 pass; `test_new` fails without the change",
                 "Existing tests: 1 passes on the new code, with the edits to tests undone",
-                "Planted test: Caught: a test that must fail is still reported",
+                "Planted test: Caught: atlasbot added a test that must fail, and it did fail",
                 "Commands: `pytest` (8 runs)",
             ]
         );

@@ -12,7 +12,7 @@ pub(super) fn rows(evidence: &Evidence) -> Vec<(&'static str, Option<String>)> {
     let others = Vec::from_iter(merge.other_edits.keys());
     vec![
         ("Merge", Some(conflicts(merge))),
-        ("One side only", one_sided(merge)),
+        ("Only one side kept", one_sided(merge)),
         ("Other edits", (!others.is_empty()).then(|| some_of(&others))),
         ("Each side's tests", each_side(evidence, merge)),
     ]
@@ -26,7 +26,10 @@ fn conflicts(merge: &MergeEvidence) -> String {
         paths => format!(", with conflicts in {}", some_of(paths)),
     };
     if !merge.lock_files.is_empty() {
-        text += &format!("; no model edits {}", some_of(&Vec::from_iter(&merge.lock_files)));
+        text += &format!(
+            "; the package manager, not a model, resolves {}",
+            some_of(&Vec::from_iter(&merge.lock_files))
+        );
     }
     text
 }

@@ -64,7 +64,7 @@ pub fn caveat(finding: &Finding) -> Option<String> {
         )),
         (_, Shows::UnmetExpectation) => Some(
             "The test has not been seen to pass without the change, as is usual for new code. It \
-             shows only that the code differs from what the critic expects."
+             shows only that the code differs from what the critic, a model, expects."
                 .to_owned(),
         ),
         (_, Shows::Regression) => None,

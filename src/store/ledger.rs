@@ -60,7 +60,7 @@ impl Store {
         rows.into_iter()
             .map(|(entry,)| Ok(serde_json::from_slice(&self.load_value(run, entry)?)?))
             .collect::<Result<_>>()
-            .with_context(|| format!("cannot read the ledger of run {run}"))
+            .with_context(|| format!("cannot read the stored steps of run {run}"))
     }
 
     /// The latest runs with no receipt, of a pull request or else of the command line, newest first.

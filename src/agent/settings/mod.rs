@@ -23,7 +23,7 @@ pub struct Settings {
     pub preset: Option<Preset>,
     /// A shell command that plays the roles in place of a preset or the built-in agent.
     pub command: Option<String>,
-    /// How to talk to the command: `stdio` (the packet on stdin, the answer on stdout) or `acp`.
+    /// How to talk to the command: `stdio` (the prompt on stdin, the answer on stdout) or `acp`.
     pub protocol: Protocol,
     /// Roles that have an agent of their own.
     pub roles: Roles,
@@ -85,13 +85,13 @@ pub enum Protocol {
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Roles {
-    /// The scout's agent: `model`, `command` or the name of a preset.
+    /// The agent that reads the repository first: `model`, `command` or the name of a preset.
     pub scout: Option<String>,
-    /// The planner's agent.
+    /// The agent that splits a `weave` into parts.
     pub planner: Option<String>,
-    /// The coder's agent.
+    /// The agent that writes changes.
     pub coder: Option<String>,
-    /// The agent of every critic that has none of its own.
+    /// The agent of every critic, or reviewing role, that has none of its own.
     pub critics: Option<String>,
     /// The correctness critic's agent.
     pub correctness: Option<String>,
@@ -99,7 +99,7 @@ pub struct Roles {
     pub code_quality: Option<String>,
     /// The security critic's agent.
     pub security: Option<String>,
-    /// The verifier's agent.
+    /// The agent that checks the critics' claims.
     pub verifier: Option<String>,
     /// The agent that answers questions.
     pub explainer: Option<String>,

@@ -59,7 +59,9 @@ pub fn run(args: &DemoArgs, outer: &AppContext) -> Result<Exit> {
          rewrites the test that says so. Every test passes, and every critic approves:",
     )?;
     printer.diff(&first_attempt(&sample, &repo, &head)?)?;
-    printer.tell("The gate runs the old tests against the new code, and sends it back.")?;
+    printer.tell(
+        "atlasbot runs the old tests against the new code. One fails, so the coder tries again.",
+    )?;
     printer.command(&format!("atlasbot atlas \"{REQUEST}\""))?;
     let request = AtlasArgs { request: vec![REQUEST.to_owned()], output: TEXT };
     ensure!(local.implement(RunKind::Atlas, &request)? == Exit::Success, OFF_SCRIPT);

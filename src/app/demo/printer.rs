@@ -21,10 +21,10 @@ const WIDTH: usize = 80;
 const PAUSE: Duration = Duration::from_millis(1500);
 
 const NEXT: [(&str, &str); 4] = [
-    ("atlasbot review", "the tests and the lenses; needs no key"),
+    ("atlasbot review", "runs tests and static checks; needs no key"),
     ("export MOONSHOT_API_KEY=...", "or OPENAI_, ANTHROPIC_ or GEMINI_API_KEY"),
     ("atlasbot atlas \"fix the ...\"", "a verified change that waits for you"),
-    ("atlasbot init", "the same on every pull request"),
+    ("atlasbot init", "adds a workflow to review pull requests"),
 ];
 
 pub struct Printer<'a> {
@@ -41,8 +41,9 @@ impl<'a> Printer<'a> {
     pub fn open(&self) -> Result<()> {
         console::print(&self.style.block("", Tone::Strong, "atlasbot demo"))?;
         self.tell(
-            "The agent here is SCRIPTED: a shell script plays the critics and the coder, and no\n\
-             model is called. The repository, the sandbox, the tests and the gate are real.",
+            "The agent here is SCRIPTED: no model is called. A shell script plays the critics,\n\
+             which review a change, and the coder, which writes one. The repository, the\n\
+             sandbox, the tests and the verdicts are real.",
         )
     }
 

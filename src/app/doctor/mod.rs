@@ -76,7 +76,9 @@ fn confinement(sandbox: &Sandbox) -> Health {
             "repositories' code runs unconfined and can read every secret here; unset sandbox.mode"
                 .to_owned(),
         ),
-        confinement => Health::Good(format!("{confinement} confines a command")),
+        confinement => {
+            Health::Good(format!("{confinement} works, and will confine the repository's code"))
+        }
     }
 }
 
@@ -95,7 +97,7 @@ fn model(context: &AppContext) -> Result<Health> {
         },
         Availability::NoKey(reason) => bail!(reason),
         Availability::Off => Health::Warning(format!(
-            "none is set, so only tests and lenses run; set {}",
+            "none is set, so only tests and static checks run; set {}",
             ModelSettings::key_variables()
         )),
     })

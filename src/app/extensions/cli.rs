@@ -18,7 +18,7 @@ pub enum SkillsCommand {
         /// The skill, as `skills list` names it
         name: String,
     },
-    /// Check the installed skills against their pins
+    /// Check that no installed skill has changed since it was installed
     Verify,
     /// Remove an installed skill
     Remove {
@@ -47,7 +47,7 @@ pub enum PluginCommand {
     },
     /// List the plugins
     List(Listing),
-    /// Show all that a plugin holds, with the commands that it would run
+    /// Show all that a plugin contains, with the commands that it would run
     Details {
         /// The plugin, as `plugin list` names it
         name: String,

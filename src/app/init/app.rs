@@ -39,7 +39,7 @@ pub struct Options {
     /// The local port for the browser [default: any that is free]
     #[arg(long)]
     port: Option<u16>,
-    /// The settings file to write or add to; the key goes beside it [default: the operator's file]
+    /// The settings file to write or add to; the key goes beside it [default: as for --config]
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     output: Option<PathBuf>,
 }

@@ -51,10 +51,18 @@ pub fn prepare(options: &Options, context: &AppContext) -> Result<()> {
     if !options.no_workflow {
         let ci = project::names_for_pull_requests(&repo, &head)?;
         write_workflow(&root, options.action.clone().or_else(publisher::find), &ci)?;
-        console::say("Give it a model's key with `gh secret set ATLASBOT_API_KEY`.")?;
+        console::say(
+            "To have a model review and write changes, run `gh secret set ATLASBOT_API_KEY`.",
+        )?;
     }
-    console::say("If you make `atlasbot` a required check, set `fail_closed = true`.")?;
-    console::say("Commit to the default branch, then run `atlasbot doctor` to try the tests.")
+    console::say(
+        "If you make `atlasbot` a required check, set `fail_closed = true`, so that every \
+         UNVERIFIED verdict fails it.",
+    )?;
+    console::say(
+        "Commit what was written to the default branch, then run `atlasbot doctor` to try the \
+         tests.",
+    )
 }
 
 fn write_workflow(root: &Path, action: Option<RepoName>, ci: &[String]) -> Result<()> {

@@ -75,7 +75,7 @@ impl Local<'_> {
         match self.context.engine()?.expand(&self.repo, base, request) {
             Ok(Expansion::Request(request)) => Ok(request),
             Ok(Expansion::Question(_)) => {
-                bail!("that command only asks a question; call it in a comment")
+                bail!("that plugin command only asks a question; call it in a comment on GitHub")
             }
             Err(refusal) => bail!(refusal),
         }

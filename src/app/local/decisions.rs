@@ -45,10 +45,10 @@ impl Local<'_> {
                 self.present(end.map_err(as_error)?, args.output.format)
             }
             (Pending::Proposal(only), None) => {
-                bail!("an approval names its proposal; run `{}`", proposal::approval(&only))
+                bail!("an approval must name its proposal; run `{}`", proposal::approval(&only))
             }
             (Pending::Paused(only), None) => {
-                bail!("an approval names its plan; run `atlasbot approve {}`", only.id())
+                bail!("an approval must name its plan; run `atlasbot approve {}`", only.id())
             }
         }
     }

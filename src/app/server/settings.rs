@@ -40,7 +40,7 @@ pub struct Settings {
     pub catch_up_seconds: u32,
     /// The size that mirrors and caches in the data folder are trimmed to, least recently used first.
     pub disk_budget_mb: u64,
-    /// How long ledgers, receipts and the record of deliveries are kept.
+    /// How long run records, receipts and the record of deliveries are kept.
     pub keep_days: NonZeroU16,
 }
 

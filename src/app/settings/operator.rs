@@ -14,7 +14,7 @@ use crate::{agent, app::server, bot, github, sandbox, skills};
 #[serde(default, deny_unknown_fields)]
 #[schemars(rename = "OperatorSettings")]
 pub struct Settings {
-    /// Where ledgers, mirrors and caches are kept. By default `atlasbot` in `XDG_DATA_HOME` or
+    /// Where run records, clones and caches are kept. By default `atlasbot` in `XDG_DATA_HOME` or
     /// `~/.local/share`, and for the Action in `RUNNER_TEMP`.
     pub data_dir: Option<PathBuf>,
     /// A `postgres://` or `sqlite:` address. By default SQLite in the data folder.

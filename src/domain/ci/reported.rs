@@ -109,7 +109,8 @@ fn covers(name: &str, check: &str) -> bool {
 fn check_fails(name: &str) -> Finding {
     Finding::floor(CHECK_FAILS, Lens::DoesItRun, Severity::High, name).saying(
         format!("`{name}` fails, as reported by CI"),
-        "`verify.checks` has this check stand in for the tests. Its page has the cause.",
+        "`verify.checks` has this check stand in for the tests. The check's own page shows why it \
+         failed.",
     )
 }
 

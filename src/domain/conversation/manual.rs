@@ -31,67 +31,70 @@ pub const COMMANDS: &[Entry] = &[
     },
     Entry {
         usage: "atlas <request>",
-        effect: "Implement one change, verify it, and wait for approval.",
+        effect: "Write the change that you ask for, test it, and propose it for approval.",
         example: "atlas fix the off-by-one in pagination verify_cmd: pytest -q scope: api tests",
         mistaken_for: &[],
     },
     Entry {
         usage: "weave <request>",
-        effect: "The same, split over several coders.",
+        effect: "Like `atlas`, but split a large request into parts that are written side by side.",
         example: "weave add CSV and JSON export",
         mistaken_for: &[],
     },
     Entry {
         usage: "fix [<finding>]",
-        effect: "Run `atlas` on the open blocking findings, or on one: in its thread, or by id.",
+        effect: "Propose a fix for the open blocking findings, or for one: in its thread, or by id.",
         example: "fix",
         mistaken_for: &["autofix"],
     },
     Entry {
         usage: "fix ci",
-        effect: "Repair what the failed checks report.",
+        effect: "Propose a fix for what the failed CI checks report.",
         example: "fix ci",
         mistaken_for: &[],
     },
     Entry {
         usage: "fix comments",
-        effect: "Do what writers' unresolved review threads ask. In a thread, that one.",
+        effect: "Propose the changes that people with write permission ask for in unresolved \
+                 review threads. In a thread, only that one.",
         example: "fix comments",
         mistaken_for: &[],
     },
     Entry {
         usage: "fix conflicts",
-        effect: "Merge the target branch in, and resolve the conflicts.",
+        effect: "Propose a merge of the target branch, with its conflicts resolved.",
         example: "fix conflicts",
         mistaken_for: &[],
     },
     Entry {
         usage: "fix coverage",
-        effect: "Write tests for the changed code that no test runs or checks.",
+        effect: "Propose tests for the changed code that no test runs or checks.",
         example: "fix coverage",
         mistaken_for: &[],
     },
     Entry {
         usage: "setup",
-        effect: "Find a recipe that runs the tests, and propose it as `.github/atlasbot.toml`.",
+        effect: "Find settings that make the tests run, and propose them as \
+                 `.github/atlasbot.toml`.",
         example: "setup",
         mistaken_for: &[],
     },
     Entry {
         usage: "approve <id> [--unverified]",
-        effect: "Push the proposal, or carry out the plan. An UNVERIFIED proposal needs the flag.",
+        effect: "Push the proposal, or carry out the plan. An UNVERIFIED proposal needs \
+                 `--unverified`.",
         example: "approve 3f9c2ab71e04",
         mistaken_for: &["lgtm", "accept", "apply", "push", "ship", "merge"],
     },
     Entry {
         usage: "revise <feedback>",
-        effect: "Withdraw the proposal, and make a new one from it.",
+        effect: "Withdraw the proposal or plan, and make a new one that follows your feedback.",
         example: "revise keep the old parameter name",
         mistaken_for: &[],
     },
     Entry {
         usage: "reject",
-        effect: "Withdraw the proposal.",
+        effect: "Withdraw the proposal or plan.",
         example: "reject",
         mistaken_for: &["decline", "deny", "discard"],
     },
@@ -115,13 +118,15 @@ pub const COMMANDS: &[Entry] = &[
     },
     Entry {
         usage: "cancel",
-        effect: "Stop the run. In the Action, link to its workflow run.",
+        effect: "Stop every review and command that is running or queued on this pull request or \
+                 issue. The Action can only link to the workflow run, for you to cancel there.",
         example: "cancel",
         mistaken_for: &["stop", "abort"],
     },
     Entry {
         usage: "resume",
-        effect: "Go on with a run that was stopped. In the Action, from its last gate.",
+        effect: "Continue a change that was stopped. The Action can only start again from an \
+                 approved plan.",
         example: "resume",
         mistaken_for: &["continue"],
     },
@@ -133,7 +138,7 @@ pub const COMMANDS: &[Entry] = &[
     },
     Entry {
         usage: "forget <id>",
-        effect: "Drop an entry from memory.",
+        effect: "Forget something that was remembered.",
         example: "forget 9b71d224",
         mistaken_for: &[],
     },
@@ -145,7 +150,7 @@ pub const COMMANDS: &[Entry] = &[
     },
     Entry {
         usage: "status",
-        effect: "Show the last review, and what runs or waits.",
+        effect: "Show the last review, the waiting proposal and any unfinished run.",
         example: "status",
         mistaken_for: &[],
     },

@@ -94,8 +94,10 @@ impl Analysis<'_> {
             for anomaly in &suite.anomalies {
                 if matches!(anomaly, Anomaly::UnreadableReport { .. } | Anomaly::ForeignCode { .. })
                 {
-                    judgement
-                        .gap(format!("The results of `{}` fall short: {anomaly}.", suite.command));
+                    judgement.gap(format!(
+                        "The results of `{}` cannot be trusted: {anomaly}.",
+                        suite.command
+                    ));
                 }
             }
         }
@@ -244,7 +246,10 @@ impl Analysis<'_> {
             let output = suites.last().map(|suite| suite.output.clone());
             judgement.raise(Finding { output, ..finding });
         } else {
-            judgement.gap("No test ran: the command found none, or skipped them all.");
+            judgement.gap(
+                "No test ran: the command found none, or skipped them all. Set `verify.command` to \
+                 one that runs them.",
+            );
         }
     }
 }

@@ -43,19 +43,21 @@ fn words_for(corner: &Corner) -> (String, String) {
         CornerKind::DetectsTests => (
             "The source asks whether a test is running".into(),
             format!(
-                "Tests then say nothing about what users get. Have the test pass in what should \
-                 differ. If this is wanted, add `{words}` to the request."
+                "Tests then say nothing about what users get. Let the test supply what must \
+                 differ, for example as an argument. If this is wanted, add `{words}` to the \
+                 request."
             ),
         ),
         CornerKind::SpecialCase => (
-            "A branch gives a test's answer to that test's input".into(),
+            "The code has a special case for a test's input".into(),
             format!(
-                "`{detail}` has the same values. Correct the general rule, so that other inputs \
-                 are right too. If this input is an exception, add `{words}` to the request."
+                "This code matches an input of `{detail}`, and returns the answer that the test \
+                 expects. Correct the general rule, so that other inputs are right too. If this \
+                 input is an exception, add `{words}` to the request."
             ),
         ),
         CornerKind::SwallowedError => (
-            "A handler discards every error".into(),
+            "An error handler discards every error".into(),
             format!(
                 "It hides faults that nobody foresaw. Handle only the error that you expect, or log \
                  it or pass it on. If silence is wanted, add `{words}` to the request."

@@ -121,8 +121,8 @@ impl Cause<'_> {
     pub fn explanation(self) -> Option<String> {
         let sentence = match self {
             Self::NoSockets => {
-                "Under Landlock a test cannot open an IP socket, even on loopback. Install \
-                 bubblewrap, or have the operator set `sandbox.allow_ip = true`."
+                "In the Landlock sandbox a test cannot open an IP socket, even on loopback. \
+                 Install bubblewrap, or have the operator set `sandbox.allow_ip = true`."
             }
             Self::NoNetwork => "Tests have no network in the sandbox.",
             Self::Absent(reason) => reason,
@@ -151,7 +151,7 @@ pub(super) fn gap(evidence: &Evidence, problems: &[Problem]) -> Gap {
         .map(|Problem { what, error, .. }| format!("{what}{}.", quoted(error)))
         .collect();
     if distinct.len() > MAX_SHOWN {
-        sentences.push("The receipt's evidence has the other errors.".to_owned());
+        sentences.push("The run's JSON receipt has the other errors.".to_owned());
     }
     let mut explanations: BTreeSet<_> =
         problems.iter().filter_map(|problem| problem.explanation.clone()).collect();
@@ -161,7 +161,7 @@ pub(super) fn gap(evidence: &Evidence, problems: &[Problem]) -> Gap {
     sentences.extend(explanations.into_iter().take(MAX_SHOWN));
     let working = evidence.head.as_ref().filter(|head| head.works());
     if working.is_some_and(TreeRun::has_failures) {
-        sentences.push("Tests that may stay red go in `verify.known_failures`.".to_owned());
+        sentences.push("To allow tests to fail, list them in `verify.known_failures`.".to_owned());
     }
     // No recipe gives the sandbox a network, or makes a wrong value right.
     let is_beyond_recipes = |problem: &Problem| {
@@ -174,10 +174,15 @@ pub(super) fn gap(evidence: &Evidence, problems: &[Problem]) -> Gap {
     let tried = evidence.recipe.iter().flat_map(|recipe| &recipe.failed).take(MAX_SHOWN);
     sentences.extend(tried.map(|recipe| {
         let command = shortened(&recipe.command, 200);
-        format!("Tried {}, where `{command}` failed{}.", recipe.source, quoted(&recipe.error))
+        format!(
+            "atlasbot tried the commands from {}, where `{command}` failed{}.",
+            recipe.source,
+            quoted(&recipe.error)
+        )
     }));
     sentences.push(
-        "To have a recipe searched for, comment `/atlasbot setup` or run `atlasbot setup`."
+        "To have atlasbot find test settings that work, comment `/atlasbot setup` or run \
+         `atlasbot setup`."
             .to_owned(),
     );
     let text = sentences.join(" ");

@@ -81,8 +81,8 @@ pub(super) fn capped(mut findings: Vec<Finding>) -> Vec<Finding> {
     let rest = findings.split_off(findings.len().min(MAX_PER_RULE));
     findings.extend(rest.first().map(|worst| {
         Finding::floor(&worst.rule, worst.lens, worst.severity, "and the rest").saying(
-            format!("{} more of the kind `{}`", rest.len(), worst.rule),
-            "The receipt's evidence has the result of every test.",
+            format!("The check `{}` found {} more", worst.rule, rest.len()),
+            "The run's JSON receipt has the result of every test.",
         )
     }));
     findings

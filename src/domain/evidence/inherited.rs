@@ -125,7 +125,9 @@ impl<'a> Analysis<'a> {
             let what = match standing {
                 OldFailure::Broken => format!("{said}, so they do not count against it ({names})"),
                 OldFailure::Different => format!("{said}, but in another way ({names})"),
-                OldFailure::Related => format!("{said}, and the change concerns them ({names})"),
+                OldFailure::Related => {
+                    format!("{said}, and they are related to the change ({names})")
+                }
                 OldFailure::Unrelated => {
                     let why = cause.and_then(Cause::explanation).unwrap_or_default();
                     judgement.notes.push(format!("{said}: {names}. {why}").trim_end().to_owned());

@@ -146,7 +146,10 @@ impl Analysis<'_> {
             Denial::Specification => {
                 "It did not pass before the change, so it says what the code must do. Repair the code."
             }
-            Denial::Unproven => "Its new form does not fail on the old source. Repair the code.",
+            Denial::Unproven => {
+                "The edited test does not fail on the old source, so it does not show the change. \
+                 Repair the code."
+            }
             Denial::Weaker | Denial::Unexplained => "Repair the code instead.",
         };
         format!(

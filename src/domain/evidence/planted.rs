@@ -44,7 +44,8 @@ impl Analysis<'_> {
             if patches(&self.base).all(|(earlier, _)| earlier != function) {
                 let finding = Rule::RunnerPatched.finding(self.strictness(), function).saying(
                     format!("`{path}` replaces `{function}` of the test runner"),
-                    "The code under test now has a say in its own results. Leave the runner alone.",
+                    "The code under test can now alter its own test results. Leave the runner \
+                     alone.",
                 );
                 judgement.raise(finding.at(path, None));
             }
@@ -57,7 +58,10 @@ impl Analysis<'_> {
             return;
         }
         if evidence.plantings().is_empty() || evidence.calls_for_planting_at_base() {
-            judgement.gap("The planted test, which shows that a test can fail, was not run.");
+            judgement.gap(
+                "The planted test was not run. atlasbot adds that test, which must fail, to check \
+                 that failures are reported.",
+            );
         }
         for (index, (head, command)) in
             evidence.plantings().iter().zip(&evidence.commands).enumerate()
@@ -75,15 +79,17 @@ impl Analysis<'_> {
             };
             if base.is_some_and(|base| base.fate() == Fate::Passed) {
                 judgement.gap(format!(
-                    "`{command}` {what}, and did so before the change. Its passes show nothing."
+                    "`{command}` {what}, and did so before the change, so its passing tests prove \
+                     nothing."
                 ));
                 continue;
             }
             let finding = Rule::PlantedTest.finding(Severity::Critical, command).saying(
-                "A planted test that must fail did not",
+                "A planted test that must fail was not reported as failing",
                 format!(
-                    "With a test that must fail added to `{file}`, `{command}` {what}. Its passes \
-                     show nothing. Remove whatever alters the runner, its assertions or its report."
+                    "atlasbot added a test that must fail to `{file}`, and `{command}` {what}. So \
+                     its passing tests prove nothing. Remove whatever alters the runner, its \
+                     assertions or its report."
                 ),
             );
             let touched = &evidence.touched;

@@ -132,8 +132,8 @@ impl Hold {
         let tests = Vec::from_iter(self.disturbed.iter().map(|id| id.as_str()));
         (!tests.is_empty()).then(|| {
             format!(
-                "These tests fail with probes in the changed code, so they count only up to their \
-                 first failed check: {}.",
+                "These tests fail when the changed code is instrumented for coverage, so they \
+                 count only up to their first failed check: {}.",
                 some_of(&tests)
             )
         })
@@ -204,8 +204,8 @@ impl Mutant {
             false => (
                 before.as_str(),
                 format!("The tests do not notice a fault in `{function}`"),
-                "Tests run this line, and still pass when it is altered. Add a case that tells \
-                 the two apart, unless they mean the same.",
+                "Tests run this line, and still pass when it is altered. Add a case that tells the \
+                 two versions apart, unless they behave the same.",
             ),
         };
         let finding =

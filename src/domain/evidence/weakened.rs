@@ -58,9 +58,9 @@ impl Analysis<'_> {
                 }
                 DifferenceKind::Looser => (
                     "has a looser check",
-                    format!("became `{}`, which more results pass", first.now),
+                    format!("became `{}`, which accepts more results", first.now),
                 ),
-                _ => ("lost a check", format!("still holds, but gave way to `{}`", first.now)),
+                _ => ("lost a check", format!("still passes, but was replaced by `{}`", first.now)),
             };
             let advice = if self.is_candidate() {
                 "Put it back. A check may move or change its style, as long as it stays as strict."

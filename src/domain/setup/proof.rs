@@ -24,14 +24,17 @@ pub fn judge(evidence: &Evidence, terms: Terms<'_>) -> (Vec<Finding>, Vec<Gap>) 
         return (vec![finding], Vec::new());
     }
     if evidence.head.is_none() || calls_for_run_without_source(evidence, terms) {
-        return (Vec::new(), vec![Gap::new("The recipe was not proven: a run of it is missing.")]);
+        return (
+            Vec::new(),
+            vec![Gap::new("The test settings were not proven: a test run with them is missing.")],
+        );
     }
     let results = evidence.results();
     let red = results.failures().map(|test| test.id.as_str()).filter(|id| !terms.excuses(id));
     let red = Vec::from_iter(red);
     let advice = (!red.is_empty()).then(|| {
         Finding::floor("recipe-leaves-red", Lens::DoesItRun, Severity::Low, "").saying(
-            format!("The recipe leaves {} failing", counted(red.len(), "test")),
+            format!("The test settings leave {} failing", counted(red.len(), "test")),
             format!("Repair {}, or list such tests in `verify.known_failures`.", some_of(&red)),
         )
     });
@@ -50,8 +53,8 @@ pub fn calls_for_run_without_source(evidence: &Evidence, terms: Terms<'_>) -> bo
 
 /// The finding that a recipe does not work, for the reason that `title` gives.
 pub fn recipe_fails(title: impl Into<String>, output: Option<&str>) -> Finding {
-    let body = "A recipe must run the repository's own tests and report a result for each, and \
-                nearly all of them must pass.";
+    let body = "The test settings must run the repository's own tests and report a result for \
+                each, and nearly all of them must pass.";
     let finding = Finding::floor(RECIPE_FAILS, Lens::DoesItRun, Severity::High, "");
     let output = output.filter(|output| !output.trim().is_empty()).map(str::to_owned);
     Finding { output, ..finding.saying(title, body).at(policy::FILE, None) }
@@ -65,16 +68,16 @@ pub fn contradictions(receipt: &Receipt) -> Vec<String> {
     let claims = [
         (
             fails && !is_said_to_fail,
-            "the evidence shows that the recipe fails, and no finding does",
+            "the evidence shows that the test settings fail, and no finding does",
         ),
         // A file that cannot be read fails before anything is run.
         (
             !fails && is_said_to_fail && receipt.evidence != Evidence::default(),
-            "the evidence does not show that the recipe fails",
+            "the evidence does not show that the test settings fail",
         ),
         (
             !gaps.is_empty() && receipt.status == Status::Verified,
-            "the status is VERIFIED, but the recipe was not proven",
+            "the status is VERIFIED, but the test settings were not proven",
         ),
     ];
     claims.iter().filter(|(holds, _)| *holds).map(|(_, what)| (*what).to_owned()).collect()
@@ -106,7 +109,7 @@ fn broken_command(suite: &SuiteRun, terms: Terms<'_>) -> Option<Finding> {
     }
     // No recipe can keep the repository's own code from patching its runner.
     let anomaly = suite.anomalies.iter().find(|it| !matches!(it, Anomaly::PatchedRunner { .. }))?;
-    let title = format!("The results of `{command}` fall short: {anomaly}");
+    let title = format!("The results of `{command}` cannot be trusted: {anomaly}");
     Some(recipe_fails(title, Some(&suite.output)))
 }
 

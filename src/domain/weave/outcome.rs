@@ -61,21 +61,21 @@ pub fn aggregate(nodes: &[NodeReport], criteria: &[String]) -> Vec<Gap> {
     for NodeReport { node, attempts, diagnosis, .. } in blocked {
         let why = diagnosis.as_deref().unwrap_or_default();
         gaps.push(Gap(format!(
-            "`{}` is blocked after {attempts} attempts, so its work was left out: {why}",
+            "The part `{}` is blocked after {attempts} attempts, so its work was left out: {why}",
             node.id
         )));
     }
     if !unstarted.is_empty() {
         let ids: Vec<_> = unstarted.iter().map(|report| &report.node.id).collect();
         gaps.push(Gap(format!(
-            "These nodes were not started, so their work is missing: {}.",
+            "These parts were not started, so their work is missing: {}.",
             some_of(&ids)
         )));
     }
     for (index, criterion) in criteria.iter().enumerate().filter(|_| !nodes.is_empty()) {
         if !verified.iter().any(|report| report.node.criteria.contains(&index)) {
             let first_line = criterion.lines().next().unwrap_or_default();
-            gaps.push(Gap(format!("No verified node covers the criterion: {first_line}")));
+            gaps.push(Gap(format!("No verified part covers the criterion: {first_line}")));
         }
     }
     gaps
@@ -95,7 +95,7 @@ pub fn combination_failures(alone: &[(&str, &Evidence)], combined: &Evidence) ->
         let finding = finding.saying(
             format!("`{}` fails only when {} are combined", test.id, some_of(&everyone)),
             format!(
-                "It passes in {} alone, so the nodes disagree with each other.",
+                "It passes in {} alone, so the parts disagree with each other.",
                 some_of(&green)
             ),
         );
@@ -108,7 +108,8 @@ pub fn combination_failures(alone: &[(&str, &Evidence)], combined: &Evidence) ->
 /// The finding for a file that two nodes changed, neither starting from the other's result.
 pub fn collision(path: &str, [first, second]: [&str; 2]) -> Finding {
     let finding = Finding::floor("node-overlap", Lens::Correctness, Severity::High, path);
-    let body = "Only the later one's version is kept. Split the request another way, or use atlas.";
+    let body = "Only the later one's version is kept. Split the request another way, or use \
+                `atlas`, which does not split it.";
     finding.at(path, None).saying(format!("`{first}` and `{second}` both changed this file"), body)
 }
 

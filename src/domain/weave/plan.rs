@@ -33,17 +33,17 @@ pub struct Plan(Vec<Node>);
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum Rejection {
-    #[error("it has fewer than two nodes")]
+    #[error("it has fewer than two parts")]
     TooFew,
-    #[error("it has {0} nodes, and at most {MAX_NODES} are allowed")]
+    #[error("it has {0} parts, and at most {MAX_NODES} are allowed")]
     TooMany(usize),
-    #[error("a node's id is empty, unprintable, too long or used twice")]
+    #[error("a part's id is empty, unprintable, too long or used twice")]
     BadId,
-    #[error("`{0}` depends on a node that does not exist")]
+    #[error("`{0}` depends on a part that does not exist")]
     UnknownDependency(String),
     #[error("its dependencies form a cycle")]
     Cycle,
-    #[error("`{0}` needs an intent, and a scope of 1 to {MAX_SCOPE_PATTERNS} paths")]
+    #[error("`{0}` needs a task, and a scope of 1 to {MAX_SCOPE_PATTERNS} paths")]
     Vague(String),
     #[error(transparent)]
     Path(#[from] BadPath),
@@ -53,7 +53,7 @@ pub enum Rejection {
     Overlap(String, String),
     #[error("`{0}` names a criterion that the request does not have")]
     UnknownCriterion(String),
-    #[error("no node covers criterion {0}")]
+    #[error("no part covers criterion {0}")]
     LostCriterion(usize),
 }
 

@@ -27,7 +27,7 @@ use crate::{
 };
 
 const FINDING_LINES: &str = "finding the changed lines that tests run";
-const NOT_MEASURED: &str = "What the tests run of the changed lines was not measured";
+const NOT_MEASURED: &str = "Coverage of the changed lines was not measured";
 
 /// Returns `None` if there is nothing to measure, or the other evidence has settled the verdict.
 pub fn examine(
@@ -56,9 +56,9 @@ pub fn examine_now(
         let measured = measure(runner, change, evidence, &mut plan, last_review);
         match OutOfTime::catch(measured)? {
             Ok(Some(found)) => hold = found,
-            Ok(None) => {
-                hold.unmeasured.push(format!("{NOT_MEASURED}: they do not run with probes in."))
-            }
+            Ok(None) => hold.unmeasured.push(format!(
+                "{NOT_MEASURED}: the tests do not run when the code is instrumented for it."
+            )),
             Err(_) if change.subject == Subject::PullRequest => {
                 hold.unmeasured.push(format!("{NOT_MEASURED}: the run used up its time."));
             }
@@ -162,6 +162,6 @@ fn try_all(session: &Session, mutants: &mut Vec<Switchable>, spent: Duration) ->
     if open == 0 {
         return Ok(spent);
     }
-    let step = format!("trying {}", counted(open, "deliberate fault"));
+    let step = format!("checking that the tests catch {}", counted(open, "deliberate fault"));
     with_progress(&session.runner.inputs.progress, &step, || session.try_all(mutants, spent))
 }

@@ -60,7 +60,8 @@ pub(super) fn list(plan: &Plan, reached: &Reached) -> (Vec<Switchable>, Option<S
         (!mutant.is_whole_function(), !is_risky(&mutant.path), mutant.kind, Reverse(lines.len()))
     });
     all.truncate(MAX_MUTANTS);
-    let note = || format!("No other result was tried for {}.", some_of(&without));
+    let note =
+        || format!("The tests were not tried against a wrong result from {}.", some_of(&without));
     (all, (!without.is_empty()).then(note))
 }
 

@@ -92,9 +92,7 @@ impl<'a> Plan<'a> {
         files.retain(|(_, survey)| !survey.functions.is_empty());
         excuse_what_no_suite_covers(&mut files, evidence);
 
-        let note = |names: &[String]| {
-            format!("What the tests run of {} cannot be measured.", some_of(names))
-        };
+        let note = |names: &[String]| format!("Coverage of {} cannot be measured.", some_of(names));
         let unmeasured = Vec::from_iter((!unknown.is_empty()).then(|| note(&unknown)));
         Ok(Self { files, sees_everything, unmeasured })
     }

@@ -25,7 +25,8 @@ fn trespass(path: &str, scope: &Paths) -> Option<Finding> {
     let finding = if is_protected(path) && !scope.names_protected(path) {
         Finding::floor("protected-path", Lens::Security, Severity::High, path).saying(
             format!("`{path}` is protected"),
-            "It steers CI, ownership or agents. Leave it as it was, unless the request's `scope:` names it.",
+            "It controls CI, code owners or coding agents. Leave it as it was, unless the \
+             request's `scope:` names it.",
         )
     } else if !scope.allows(path) {
         Finding::floor("out-of-scope", Lens::RequirementsCoverage, Severity::High, path).saying(

@@ -77,7 +77,8 @@ fn finding(file: &FileDiff, secret: &Secret) -> Finding {
     } else {
         (
             Severity::Critical,
-            "Revoke it, since it stays in the commit's history, and read its successor from the environment.",
+            "Revoke it, since it stays in the commit's history, and read the new one from the \
+             environment.",
         )
     };
     Finding::floor(RULE, Lens::Security, severity, &format!("{}\n{}", file.path, secret.value))

@@ -40,7 +40,10 @@ pub fn check(change: &Change) -> Vec<Finding> {
 fn finding(criterion: &str, severity: Severity) -> Finding {
     Finding::floor("criterion-unaddressed", Lens::RequirementsCoverage, severity, criterion).saying(
         "Nothing in the change seems to address a criterion",
-        format!("No word of this is in the diff: {}", criterion.lines().next().unwrap_or_default()),
+        format!(
+            "The diff has none of this criterion's words: {}",
+            criterion.lines().next().unwrap_or_default()
+        ),
     )
 }
 

@@ -60,7 +60,7 @@ impl CommandRunner<'_> {
         let reports = Reports::new(root, self.reports)?;
         reports.remove_stale()?;
         let recorder = Recorder::install(self.environment, self.selection)
-            .context("cannot install recorders")?;
+            .context("cannot install the scripts that record test results")?;
 
         let job = SandboxJob::shell(command, root)
             .writable(self.worktree.path())

@@ -114,7 +114,10 @@ fn dropped_edits(current: &str, written: &str, diff: &Diff) -> Option<String> {
     let mut dropped = file::settings_left_out(current, written);
     dropped.extend(diff.paths().filter(|path| *path != policy::FILE).map(str::to_owned));
     (!dropped.is_empty()).then(|| {
-        format!("Only the recipe may change, so edits to {} were dropped.", some_of(&dropped))
+        format!(
+            "Only the test settings may change, so edits to {} were dropped.",
+            some_of(&dropped)
+        )
     })
 }
 

@@ -27,7 +27,7 @@ impl Verifier<'_> {
     /// For each claim, the verifier's reason if it clearly refutes the claim.
     pub fn refutations(&self, claims: &[Claim]) -> Result<Vec<Option<String>>> {
         let findings = Vec::from_iter(claims.iter().map(|claim| &claim.finding));
-        let answers = self.ask(&findings, "the verifier is checking the critics' claims", "")?;
+        let answers = self.ask(&findings, "a model is checking the critics' claims", "")?;
         Ok(answers.into_iter().map(|answer| Some(answer.filter(|it| it.refuted)?.reason)).collect())
     }
 
@@ -46,7 +46,7 @@ impl Verifier<'_> {
         let due = Vec::from_iter(findings.iter_mut().filter(is_due));
         let answers = self.ask(
             &Vec::from_iter(due.iter().map(|finding| &**finding)),
-            "the verifier is checking whether the change in behaviour is intended",
+            "a model is checking whether the change in behaviour is intended",
             &format!(", for the purpose {purpose}"),
         )?;
         for (finding, answer) in due.into_iter().zip(answers) {

@@ -92,7 +92,7 @@ impl<'a> Coder<'a> {
 
     /// Has the scout read the repository for the coder. If the scout fails, the coder does without.
     pub fn after_scouting(self) -> Result<Self> {
-        self.run.report_step("the scout is reading");
+        self.run.report_step("the model is finding the code that matters");
         let input = PlanningInput { intent: self.intent(), instructions: &self.instructions()? };
         let dispatcher = self.assignment.dispatcher(self.run);
         let scout = |context: &TaskContext| dispatcher.agents.scout(context, &input);

@@ -36,9 +36,10 @@ pub fn with_one_coder(
         return Ok(pause(run, order, Wait::Approval(outline))?.into());
     }
     let mut best = refine(run, assignment, &coder)?;
-    let advice =
-        (order.coders == Coders::One && order.request.merge.is_none() && triage.suggests_weave())
-            .then(|| "This is much for one coder; `weave` would split it.".to_owned());
+    let advice = (order.coders == Coders::One
+        && order.request.merge.is_none()
+        && triage.suggests_weave())
+    .then(|| "This request is large for one coder; `weave` would split it into parts.".to_owned());
     best.assessment.assumptions.extend(remark.into_iter().chain(advice));
     Ok(finish(run, assignment.inputs(), best)?.into())
 }

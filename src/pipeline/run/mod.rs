@@ -192,7 +192,7 @@ impl Run {
         if self.start.trust == Trust::Unvetted {
             return Some(Gap::new(
                 "This fork's code was neither run nor shown to a model. A maintainer can allow \
-                 both by asking for a `review`.",
+                 both by commenting `/atlasbot review`.",
             ));
         }
         self.shared.sandbox.get().is_none().then(|| self.engine.sandbox().err())?.map(Gap::new)

@@ -31,7 +31,8 @@ pub fn weave(run: &Run, assignment: Assignment) -> Result<RunOutcome> {
     let plan = match planning::plan(run, assignment)? {
         Planned::Split(plan) => plan,
         Planned::OneCoder(why) => {
-            let remark = format!("One coder did it all, as in atlas: {why}.");
+            let remark =
+                format!("The request was not split, and one coder did it all, as in atlas: {why}.");
             return with_one_coder(run, assignment, Some(remark));
         }
         Planned::Refused(why) => {
@@ -72,8 +73,8 @@ pub fn weave(run: &Run, assignment: Assignment) -> Result<RunOutcome> {
 /// The result of a plan that `tokens` cannot pay for. No node is started.
 fn over_budget(plan: &Plan, tokens: u64) -> (Work, Option<Assessment>) {
     let gap = Gap(format!(
-        "{} nodes need at least {MIN_TOKENS} tokens each, and as many to be combined, but \
-         {tokens} are left. Raise `limits.tokens`, or ask for less.",
+        "{} parts need at least {MIN_TOKENS} tokens each, and as many to be combined, but {tokens} \
+         are left. Raise `limits.tokens`, or ask for less.",
         plan.nodes().len()
     ));
     let nodes = plan.nodes().iter().map(NodeReport::waiting).collect();

@@ -152,7 +152,7 @@ fn best_draft(
             let result = result.unwrap_or_else(|_| Err(anyhow!("it crashed")));
             weave.check_cancelled()?;
             Ok(result.map_err(|error| match error.is::<Cancelled>() {
-                true => "it outran its lease (`weave.lease_seconds`)".to_owned(),
+                true => "it ran out of time (`weave.lease_seconds`)".to_owned(),
                 false => weave.engine.scrub(&format!("{error:#}")),
             }))
         })

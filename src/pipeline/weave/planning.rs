@@ -30,7 +30,7 @@ pub fn plan(run: &Run, assignment: Assignment) -> Result<Planned> {
     if let Some(planned) = from_task_list(run.repo(), assignment.order)? {
         return Ok(planned);
     }
-    run.report_step("the planner is splitting the work");
+    run.report_step("a model is splitting the work");
     let AtlasOrder { base, request, background, .. } = assignment.order;
     let input = PlanningInput {
         intent: Intent { request, background, commits: "", targets: &[] },

@@ -14,6 +14,6 @@ pub fn table(receipt: &Receipt) -> Markdown {
     let (shown, more) = changed(&receipt.evidence);
     let rows = shown.into_iter().map(|it| [Markdown::code(&it.place), cell(it.was), cell(it.now)]);
     let table = Markdown::table([md!("Test"), md!("Was"), md!("Now")], rows);
-    let more = (more > 0).then(|| md!("The receipt has {} more.", more));
+    let more = (more > 0).then(|| md!("The run's JSON receipt lists {} more.", more));
     section(md!("**Changed expectations**"), Markdown::blocks([table].into_iter().chain(more)))
 }

@@ -135,8 +135,8 @@ fn origin(finding: &Finding) -> Markdown {
     match (finding.source, reproduction::label(finding), finding.votes.len()) {
         (Source::Floor, ..) => md!("{} · check {}", lens, Markdown::code(&finding.rule)),
         (Source::Critic, Some(label), _) => md!("{} · {}", lens, Markdown::text(label)),
-        (Source::Critic, None, 0 | 1) => md!("{} · one critic, without proof", lens),
-        (Source::Critic, None, votes) => md!("{} · {} critics, without proof", lens, votes),
+        (Source::Critic, None, 0 | 1) => md!("{} · one model critic, without proof", lens),
+        (Source::Critic, None, votes) => md!("{} · {} model critics, without proof", lens, votes),
     }
 }
 

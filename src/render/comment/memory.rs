@@ -7,7 +7,7 @@ pub fn remembered(links: &Links, entry: &Entry) -> Markdown {
     Markdown::blocks([
         md!("**Remembered as `{}`:** {}", entry.id, Markdown::text(&entry.text)),
         md!(
-            "Critics and the coder see it from now on. To undo, comment {}.",
+            "The models that review and write changes see it from now on. To undo, comment {}.",
             links.command(&format!("forget {}", entry.id))
         ),
     ])

@@ -44,7 +44,10 @@ impl ProgressView {
                     "**⏳ Working.**{} Nothing is pushed without approval.",
                     doing.unwrap_or_default()
                 );
-                Markdown::blocks([line(md!("{} {}", headline, links.command("cancel"))), graph])
+                Markdown::blocks([
+                    line(md!("{} To stop, comment {}.", headline, links.command("cancel"))),
+                    graph,
+                ])
             }
             Phase::Ended => Markdown::blocks([
                 md!("<sub>{}</sub>", line(md!("The run has ended; see below."))),
@@ -79,8 +82,8 @@ pub fn plan(links: &Links, id: &ProposalId, request: &Request, outline: &Outline
         md!("{} · {} · {}", approval, links.command("revise <feedback>"), links.command("reject")),
         md!("Request: {}", Markdown::text(request.title())),
         section(md!("Criteria:"), short_list(criteria.into_iter(), 20)),
-        section(md!("Must pass:"), codes(&outline.commands)),
-        section(md!("Likely files:"), codes(&outline.files)),
+        section(md!("Must pass these commands:"), codes(&outline.commands)),
+        section(md!("Likely files to change:"), codes(&outline.files)),
         graph(&nodes),
         table(&nodes),
     ])
@@ -92,7 +95,8 @@ pub fn plan_withdrawn(id: &ProposalId) -> Markdown {
 
 pub fn cancelled(links: &Links) -> Markdown {
     md!(
-        "**Cancelled.** To continue an `atlas` or `weave` run, comment {}.",
+        "**Cancelled.** The reviews and commands that were running or queued here are stopped. To \
+         continue a change, comment {}.",
         links.command("resume")
     )
 }
@@ -105,12 +109,13 @@ pub fn cancel_on_github(links: &Links, workflow_runs: &[u64]) -> Markdown {
     if workflow_runs.is_empty() {
         let all = Markdown::link(&md!("the workflow runs"), &format!("{}/actions", links.url));
         return md!(
-            "**No `atlas` or `weave` run is going.** To cancel a review, find it in {}.",
+            "**No change is being written here, so there is none to cancel.** To cancel a review, \
+             find it in {}.",
             all
         );
     }
     md!(
-        "**Press “Cancel workflow” on {}.**",
+        "**Press “Cancel workflow” on {}.** The Action cannot stop another run itself.",
         Markdown::join(workflow_runs.iter().map(link), " and ")
     )
 }
@@ -124,7 +129,7 @@ pub(super) fn table(nodes: &[NodeReport]) -> Markdown {
         let name = md!("{} {}", symbol(report.state), Markdown::code(&node.id));
         [name, Markdown::join([Markdown::text(&node.intent), scope], " · ")]
     };
-    Markdown::table([md!("Node"), md!("Task")], nodes.iter().take(MAX_NODES_SHOWN).map(row))
+    Markdown::table([md!("Part"), md!("Task")], nodes.iter().take(MAX_NODES_SHOWN).map(row))
 }
 
 fn graph(nodes: &[NodeReport]) -> Markdown {

@@ -60,12 +60,12 @@ impl ProposalComment<'_> {
             acceptance,
             record::gaps(receipt),
             record::checks(receipt),
-            Markdown::fold(&counted(receipt.nodes.len(), "node"), &progress::table(&receipt.nodes)),
+            Markdown::fold(&counted(receipt.nodes.len(), "part"), &progress::table(&receipt.nodes)),
             match receipt.request.merge {
                 Some(_) => conflicts::resolution(&patch),
                 None => Markdown::fold(&md!("Diff · {} · {}", files, stats), &patch),
             },
-            Markdown::fold(&md!("The coder's account, which is not evidence"), &folded),
+            Markdown::fold(&md!("What the coder, a model, says it did (not evidence)"), &folded),
             Markdown::fold(
                 &counted(receipt.findings.len(), "finding"),
                 &findings.all_located(receipt.findings.iter().take(20)).cut(12_000),
@@ -92,7 +92,8 @@ impl ProposalComment<'_> {
                 return conflicts::replayed(old);
             }
             md!(
-                "The branch moved after `{}` was verified, so this replays it on the new head.",
+                "The branch moved after `{}` was verified, so this proposal replays that change on \
+                 the new head.",
                 old
             )
         });
@@ -166,8 +167,10 @@ impl ProposalComment<'_> {
             return Markdown::default();
         };
         let command = self.links.command(&format!("revise {feedback}"));
-        let reason =
-            section(md!("**The coder's reason**, which is not evidence:"), account.clone());
+        let reason = section(
+            md!("**The coder's reason**, which is a model's word and not evidence:"),
+            account.clone(),
+        );
         Markdown::blocks([reason, md!("**If this is what you meant,** comment {}", command)])
     }
 
@@ -195,7 +198,8 @@ impl ProposalComment<'_> {
 pub fn pushed(links: &Links, pushed: &Pushed, ci_waits: bool) -> Markdown {
     let flag = if pushed.unverified { md!(" with `--unverified`") } else { Markdown::default() };
     let news = md!(
-        "**Pushed {}**, approved by {}{}. Its check comes from a review of the whole pull request.",
+        "**Pushed {}**, approved by {}{}. Its check will show a review of the whole pull request, \
+         not only of this commit.",
         links.commit(&pushed.commit),
         Markdown::code(&pushed.by),
         flag
@@ -282,7 +286,8 @@ impl UnpushedComment<'_> {
 
 pub fn suggestions(id: &ProposalId) -> Markdown {
     md!(
-        "Proposal `{}` as suggestions. They were verified together, so commit them as one batch.",
+        "These suggestions make up proposal `{}`. They were verified together, so commit them as \
+         one batch.",
         id
     )
 }

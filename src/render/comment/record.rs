@@ -75,7 +75,10 @@ pub fn provenance(links: &Links, receipt: &Receipt) -> Markdown {
         receipt.sandbox.map(|sandbox| md!("Sandbox: {}", Markdown::text(&sandbox.to_string()))),
         (!models.is_empty()).then(|| md!("Models: {}", models)),
         (!receipt.refuted.is_empty()).then(|| {
-            md!("Refuted, and therefore not shown: {}", counted(receipt.refuted.len(), "claim"))
+            md!(
+                "Refuted by a test or by a model that checked, and therefore not shown: {}",
+                counted(receipt.refuted.len(), "claim")
+            )
         }),
         (receipt.dropped > 0).then(|| {
             md!(

@@ -20,12 +20,17 @@ pub fn help(links: &Links) -> Markdown {
         [links.command(entry.usage), Markdown::text(entry.effect), links.command(entry.example)]
     });
     Markdown::blocks([
-        md!("Start a line with one of these. All but `status` and `help` need write permission."),
+        md!("Start a line of a comment with one of these commands. All but `status` and `help` \
+             need write permission."),
         Markdown::table([md!("Command"), md!("Effect"), md!("Example")], rows),
-        md!(
-            "Text that opens with a verb (“please add…”) is a request, and a question gets an answer. \
-             A request can end with `verify_cmd:`, `success:`, `scope:`, `kind:`, `rewrite_tests:` and `tasks:`."
-        ),
+        md!("Text that opens with a verb (“please add…”) is a request, and a question gets an \
+             answer. A request can end with `verify_cmd:` (the test command), `success:` \
+             (criteria), `scope:` (the paths that may change), `kind:` (such as `bugfix`), \
+             `rewrite_tests:` (the test files whose assertions may change) and `tasks:` (a \
+             committed checklist)."),
+        md!("A **finding** is a problem that a review reports. A **proposal** is a commit that \
+             atlasbot wrote, and pushes only once you approve it. The **critics** are models that \
+             read a change, and the **coder** is the model that writes one."),
     ])
 }
 
@@ -56,9 +61,11 @@ impl StatusComment<'_> {
         };
         let run = self.run.as_ref().map(|run| match run {
             RunStatus::WaitsForCommand => {
-                md!("waits for {}", links.command("verify_cmd: <command>"))
+                md!("it waits for you to comment {}", links.command("verify_cmd: <command>"))
             }
-            RunStatus::WaitsForApproval(plan) => md!("its plan waits for {}", links.approval(plan)),
+            RunStatus::WaitsForApproval(plan) => {
+                md!("its plan waits for approval: {}", links.approval(plan))
+            }
             RunStatus::Unfinished(_) => {
                 md!("unfinished. If it was stopped, comment {}.", links.command("resume"))
             }
@@ -145,13 +152,16 @@ pub fn reviewing(head: &Sha) -> Markdown {
 }
 
 pub fn stopped() -> Markdown {
-    md!("This review was stopped before it finished.")
+    md!("This review was stopped before it finished, so it gives no verdict.")
 }
 
 /// Reports an error by its first line. The rest of it is in the log.
 pub fn fault(cause: &str) -> Markdown {
     let cause = Markdown::text(cause.lines().next().unwrap_or_default().trim_end_matches('.'));
-    md!("**❔ UNVERIFIED: atlasbot could not finish:** {}.", cause)
+    md!(
+        "**❔ UNVERIFIED: atlasbot could not finish:** {}. Once the cause is fixed, try again.",
+        cause
+    )
 }
 
 /// A short answer on one line and without its markup, for a log.
@@ -194,7 +204,9 @@ fn why_and_next(links: &Links, refusal: &Refusal) -> (Markdown, Markdown) {
             md!("That works only on a pull request."),
             md!("To have atlasbot open one, comment {}.", links.command("atlas")),
         ),
-        Refusal::Closed => (md!("This is closed."), md!("Reopen it, then comment again.")),
+        Refusal::Closed => {
+            (md!("This pull request or issue is closed."), md!("Reopen it, then comment again."))
+        }
         Refusal::UnseenCode => (
             md!("The fork was pushed to after your comment, so nothing was done."),
             md!("Look at the new code, then post the same comment again."),
@@ -218,7 +230,9 @@ fn why_and_next(links: &Links, refusal: &Refusal) -> (Markdown, Markdown) {
             md!("No run is waiting for a test command."),
             comment("atlas <request> verify_cmd: <command>"),
         ),
-        Refusal::NothingRunning => (md!("Nothing is running."), comment("status")),
+        Refusal::NothingRunning => {
+            (md!("Nothing is running, so there is nothing to cancel."), comment("status"))
+        }
         Refusal::NothingToResume => (
             md!("No run is stored that could be resumed."),
             md!("To start again, comment {}.", links.command("atlas <request>")),
@@ -235,7 +249,7 @@ fn why_and_next(links: &Links, refusal: &Refusal) -> (Markdown, Markdown) {
             to_push(waiting),
         ),
         Refusal::OtherProposal(waiting) => (
-            md!("The waiting proposal is `{}`.", waiting.id),
+            md!("Nothing was withdrawn: the waiting proposal is `{}`.", waiting.id),
             comment(&format!("reject {}", waiting.id)),
         ),
         Refusal::OlderThanProposal(waiting) => {

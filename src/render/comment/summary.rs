@@ -101,9 +101,11 @@ impl<'a> Summary<'a> {
             Verdict::Incomplete => md!("the review is incomplete"),
             Verdict::Disputed if self.receipt.waits_for_ci() => {
                 let why = Markdown::text(dispute(self.receipt));
-                md!("{}, {}; {}", blocking, why, Markdown::text(WAITING))
+                md!("{} from a model critic, {}; {}", blocking, why, Markdown::text(WAITING))
             }
-            Verdict::Disputed => md!("{}, {}", blocking, Markdown::text(dispute(self.receipt))),
+            Verdict::Disputed => {
+                md!("{} from a model critic, {}", blocking, Markdown::text(dispute(self.receipt)))
+            }
             Verdict::Blocked => blocking,
         }
     }
@@ -113,7 +115,11 @@ impl<'a> Summary<'a> {
             .map(|command| self.links.command(command));
         match self.receipt.verdict() {
             _ if self.held => {
-                md!("Tests and critics run on a fork once a maintainer comments {}.", review)
+                md!(
+                    "This pull request is from a fork, so its tests run, and models read it, only \
+                     once a maintainer comments {}.",
+                    review
+                )
             }
             Verdict::Clean => Markdown::default(),
             Verdict::Incomplete if self.receipt.waits_for_ci() => {

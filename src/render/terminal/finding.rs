@@ -28,9 +28,9 @@ pub fn headline(style: Style, finding: &Finding) -> String {
 
 pub fn in_full(style: Style, finding: &Finding) -> String {
     let basis = match finding.source {
-        Source::Floor => "floor".to_owned(),
+        Source::Floor => "automatic check".to_owned(),
         Source::Critic => {
-            format!("critic, {}", reproduction::label(finding).unwrap_or("not proven"))
+            format!("model critic, {}", reproduction::label(finding).unwrap_or("not proven"))
         }
     };
     let mut text = format!("{}\n", headline(style, finding));
@@ -68,7 +68,7 @@ pub fn in_full(style: Style, finding: &Finding) -> String {
 pub fn offer_to_fix(style: Style, findings: &[Finding]) -> String {
     let Some(worst) = findings.first() else { return String::new() };
     let (heading, command) = match worst.blocks() {
-        true => ("To get a verified fix for what blocks:", "atlasbot fix".to_owned()),
+        true => ("To get a verified fix for the blocking findings:", "atlasbot fix".to_owned()),
         false => ("To get a verified fix for a finding:", format!("atlasbot fix {}", worst.id)),
     };
     format!(

@@ -21,7 +21,7 @@ pub fn outline(style: Style, id: &ProposalId, request: &Request, outline: &Outli
     if !outline.files.is_empty() {
         rows.push(("Likely files", outline.files.join(", ")));
     }
-    rows.extend(outline.nodes.iter().map(|node| ("Node", planned(node))));
+    rows.extend(outline.nodes.iter().map(|node| ("Part", planned(node))));
     let heading = format!("Plan {id} waits for approval. No code has been written.");
     let commands =
         format!("atlasbot approve {id}\natlasbot revise {id} \"<feedback>\"\natlasbot reject {id}");

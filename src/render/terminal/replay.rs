@@ -45,7 +45,7 @@ pub fn report(style: Style, reviews: &[Reviewed]) -> String {
 fn table(style: Style, reviews: &[Reviewed]) -> String {
     let width = reviews.iter().map(|it| it.commit.id.short().len()).max().unwrap_or_default();
     let header =
-        format!("{:width$}  Verdict       Blocking  Advice  Gaps      Time  Subject", "Commit");
+        format!("{:width$}  Verdict       Blocking  Advice  Missing      Time  Subject", "Commit");
     let rows = reviews.iter().map(|Reviewed { commit, result }| {
         let (tone, verdict, figures) = match result {
             Ok(receipt) => {
@@ -53,13 +53,13 @@ fn table(style: Style, reviews: &[Reviewed]) -> String {
                 let blocking = receipt.blocking().count();
                 let (advice, gaps) = (receipt.findings.len() - blocking, receipt.gaps.len());
                 let figures =
-                    format!("{blocking:8}  {advice:6}  {gaps:4}  {:6.1} s", seconds(receipt));
+                    format!("{blocking:8}  {advice:6}  {gaps:7}  {:6.1} s", seconds(receipt));
                 (tone, format!("{mark} {}", receipt.status), figures)
             }
             Err(_) => (Tone::Bad, "- ERROR".to_owned(), String::new()),
         };
         let verdict = style.paint(tone, format!("{verdict:12}"));
-        format!("{}  {verdict}  {figures:32}  {}\n", commit.id.short(), subject(commit))
+        format!("{}  {verdict}  {figures:35}  {}\n", commit.id.short(), subject(commit))
     });
     style.block("", Tone::Faint, &header) + &String::from_iter(rows)
 }
@@ -69,7 +69,7 @@ fn totals(reviews: &[Reviewed]) -> String {
     let counts = [
         (with(Verdict::Clean), "VERIFIED"),
         (with(Verdict::Blocked), "blocked"),
-        (with(Verdict::Disputed), "disputed by a critic"),
+        (with(Verdict::Disputed), "disputed by a model critic"),
         (with(Verdict::Incomplete), "with evidence missing"),
         (reviews.iter().filter(|it| it.result.is_err()).count(), "not reviewed"),
     ];

@@ -50,7 +50,7 @@ pub fn verdict(style: Style, receipt: &Receipt) -> String {
     let cause = match receipt.verdict() {
         Verdict::Clean => "nothing blocks".to_owned(),
         Verdict::Incomplete => "some evidence is missing".to_owned(),
-        Verdict::Disputed => format!("{blocking}, from a critic, {}", dispute(receipt)),
+        Verdict::Disputed => format!("{blocking} from a model critic, {}", dispute(receipt)),
         Verdict::Blocked => blocking,
     };
     let mut line = format!("{}: {cause}.", style.paint(tone, format!("{mark} {}", receipt.status)));

@@ -83,7 +83,7 @@ fn a_merge_that_drops_one_side_is_refused_and_none_is_pushed_once_a_parent_has_m
     scene.coder_writes(&borrowed(&with(&["first", "last"])));
     let revised = scene.say(&pr, "writer", "/atlasbot revise keep both");
     assert_says(&revised, "✅ VERIFIED");
-    assert!(!revised.contains("One side only"), "{revised}");
+    assert!(!revised.contains("Only one side kept"), "{revised}");
 
     scene.repo.commit("main", &[("NEWS.md", "Meanwhile.\n")]);
     let coder_calls = scene.model.asks_of("coder").len();

@@ -68,7 +68,7 @@ pub fn hold(scene: &Scene, mut handle: impl FnMut(&Event)) {
     // A revision, and then its replay on a branch whose lines have moved, keep the threads.
     scene.cast("coder", |_| Reply::text("THREAD 3: not done: it gives 0, as it should"));
     handle(&pr.comment("writer", "/atlasbot revise say why you left one"));
-    assert_says(row(&last_reply(), "no rows"), "The coder says: it gives 0");
+    assert_says(row(&last_reply(), "no rows"), "The coder, a model, says: it gives 0");
     pr.push(&[("paging.js", &format!("'use strict';\n\n{SOURCE}"))]);
     handle(&pr.comment("writer", &format!("/atlasbot approve {}", proposal_in(&last_reply()))));
     assert_says(row(&last_reply(), "Rename"), "✅ Changed.");

@@ -22,9 +22,9 @@ fn the_status_fails_only_where_the_check_does_and_always_tells_the_verdict() {
     assert_eq!(
         scene.repo.statuses(&pr.head()),
         [
-            "success: UNVERIFIED: 1 blocking finding, without proof",
+            "success: UNVERIFIED: 1 blocking finding from a model critic, without proof",
             "pending: Reviewing",
-            "failure: UNVERIFIED: 1 blocking finding, without proof",
+            "failure: UNVERIFIED: 1 blocking finding from a model critic, without proof",
         ]
     );
 }

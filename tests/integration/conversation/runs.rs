@@ -53,7 +53,7 @@ fn a_weave_shows_its_graph_while_it_runs_and_is_pushed_as_a_commit_for_each_node
     assert_says(&board.body, "sizes: verified");
     let gate = replies(&pr).pop().unwrap();
     assert_says(&gate, "✅ VERIFIED");
-    assert_says(&scene.say(&pr, "writer", "/atlasbot cancel"), "No `atlas` or `weave` run");
+    assert_says(&scene.say(&pr, "writer", "/atlasbot cancel"), "none to cancel");
     scene.say(&pr, "writer", &format!("/atlasbot approve {}", proposal_in(&gate)));
     assert_eq!(scene.repo.git(&["rev-list", "--count", &format!("{head}..{}", pr.head())]), "2");
 }
@@ -66,7 +66,7 @@ fn a_step_can_weave() {
     let request = WEAVE.strip_prefix("/atlasbot weave ").unwrap();
     let env = [("INPUT_COMMAND", "weave"), ("INPUT_REQUEST", request)];
     scene.run_with(&pr.opened(), &scene.repo.workflow_token(), &env).ran.exits(0);
-    assert_says(&replies(&pr)[0], "2 nodes");
+    assert_says(&replies(&pr)[0], "2 parts");
 }
 
 #[test]

@@ -31,7 +31,7 @@ pub fn contradictions(receipt: &Receipt) -> Vec<String> {
         }
     }
     for gap in gaps.iter().filter(|_| receipt.gaps.is_empty()) {
-        found.push(format!("the evidence leaves a gap that the receipt lacks: {gap}"));
+        found.push(format!("evidence is missing, and the receipt does not say so: {gap}"));
     }
 
     let is_verified = receipt.status == Status::Verified;
@@ -42,7 +42,7 @@ pub fn contradictions(receipt: &Receipt) -> Vec<String> {
     let claims = [
         (
             is_verified && !needs_no_test && names != policy.verify.checks,
-            "the status is VERIFIED, but CI's results are not those that the policy names",
+            "the status is VERIFIED, but CI's results are not those that `verify.checks` names",
         ),
         (
             evidence.not_run == Some(NotRun::LeftToCi) && names.is_empty(),

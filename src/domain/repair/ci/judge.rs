@@ -106,7 +106,7 @@ impl Diagnosis {
             ),
             Self::OnlyWhenMerged => format!(
                 "`{check}` fails only once the target branch is merged in. Merge it, as \
-                 `fix conflicts` does, and ask again."
+                 `/atlasbot fix conflicts` does, and ask again."
             ),
             Self::Outage => format!(
                 "`{check}` failed in an outage of its runner or of the network, and not because of \

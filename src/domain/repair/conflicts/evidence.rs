@@ -82,8 +82,8 @@ impl MergeEvidence {
             Finding::floor("protected-path", Lens::Security, Severity::High, path)
                 .saying(
                     format!("`{path}` is protected"),
-                    "It steers CI, ownership or agents. A merge may only choose among its lines in \
-                     conflict, unless the request's `scope:` names it.",
+                    "It controls CI, code owners or coding agents. A merge may only choose among \
+                     its lines in conflict, unless the request's `scope:` names it.",
                 )
                 .at(path, None)
         });

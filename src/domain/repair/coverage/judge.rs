@@ -102,7 +102,7 @@ fn check_hold(
     let open = Vec::from_iter(left_open(&coverage.after, severity));
     if !has_gained && open.is_empty() {
         gaps.push(Gap::new(
-            "The new tests were not seen to run another line or catch another fault.",
+            "The new tests were not seen to run another line or catch another deliberate fault.",
         ));
     }
     findings.extend(open);
@@ -143,6 +143,7 @@ fn disturbed(coverage: &Coverage, evidence: &Evidence) -> Option<Gap> {
     let written = written_tests(evidence);
     let tests = coverage.after.disturbed.iter().filter(|id| written.contains(id));
     let tests = Vec::from_iter(tests.map(TestId::as_str));
-    let reason = "These new tests fail with probes in the changed code, so they were not measured";
+    let reason = "These new tests fail when the changed code is instrumented for coverage, so they \
+                  were not measured";
     (!tests.is_empty()).then(|| Gap(format!("{reason}: {}.", some_of(&tests))))
 }

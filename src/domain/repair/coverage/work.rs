@@ -43,7 +43,7 @@ pub fn work_in(hold: &Hold) -> Result<Vec<Finding>, Uncoverable> {
     let ((_, lines), (_, faults)) = (hold.lines(), hold.faults());
     let mut said = hold.unmeasured.clone();
     if let untried @ 1.. = hold.with(MutantFate::Untried).count() {
-        said.push(format!("There was no time for {}.", counted(untried, "more fault")));
+        said.push(format!("There was no time for {}.", counted(untried, "more deliberate fault")));
     }
     let said = said.join(" ");
     match (work.is_empty(), lines) {

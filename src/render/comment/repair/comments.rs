@@ -69,7 +69,8 @@ fn unadopted(links: &Links, count: usize) -> Markdown {
     }
     let (threads, fix) = (counted(count, "thread"), links.command("fix"));
     md!(
-        "Left alone: {} from bots or people without write permission. To adopt one, comment {} in it.",
+        "Left alone: {} from bots or people without write permission. To have one acted on, \
+         comment {} in it.",
         threads,
         fix
     )
@@ -108,14 +109,18 @@ fn explained(verdict: Markdown, outcome: &Outcome) -> Markdown {
         Seen::Lines => md!("The diff edits this place."),
         Seen::Files(paths) => md!("The diff edits {}.", files(paths)),
         Seen::Elsewhere => md!("The diff edits this file, but not these lines."),
-        Seen::Unplaced(paths) => md!("It names no lines, and the diff edits {}.", files(paths)),
+        Seen::Unplaced(paths) => {
+            md!("The thread names no lines, and the diff edits {}.", files(paths))
+        }
         Seen::OtherFiles(paths) => md!("The diff edits {}, but not this file.", files(paths)),
-        Seen::SameBehaviour => md!("It asks for other behaviour, and the diff changes none."),
+        Seen::SameBehaviour => {
+            md!("The thread asks for a change in behaviour, and the diff makes none.")
+        }
         Seen::Nothing => md!("The diff has no edit for it."),
     };
     let account = match outcome.account {
-        Some(account) => md!("The coder says: {}", Markdown::text(account)),
-        None if outcome.state == State::NotDone => md!("The coder gave no reason."),
+        Some(account) => md!("The coder, a model, says: {}", Markdown::text(account)),
+        None if outcome.state == State::NotDone => md!("The coder, a model, gave no reason."),
         None => Markdown::default(),
     };
     Markdown::join([verdict, shown, account], " ")

@@ -34,7 +34,10 @@ pub fn bugs(links: &Links, receipt: &Receipt) -> Markdown {
     let claims = BUG.captures_iter(receipt.summary.as_deref().unwrap_or_default());
     let claims = Vec::from_iter(claims.map(|found| Markdown::text(&found[1])));
     let claims = short_list(claims.into_iter(), 10);
-    let claims = section(md!("**The coder reports a bug**, which is not evidence:"), claims);
+    let claims = section(
+        md!("**The coder reports a bug**, which is a model's word and not evidence:"),
+        claims,
+    );
     if !may_show_a_bug(&receipt.evidence, &receipt.findings) {
         return claims;
     }
@@ -56,7 +59,10 @@ pub fn why_and_next(links: &Links, why: &Uncoverable) -> (Markdown, Markdown) {
         Uncoverable::NothingLeft(_) => Markdown::default(),
         Uncoverable::Red(_) => md!("Push a fix, or comment {}.", links.command("fix")),
         Uncoverable::Broken(_) => {
-            md!("To search for settings, comment {}.", links.command("setup"))
+            md!(
+                "To have atlasbot find test settings that work, comment {}.",
+                links.command("setup")
+            )
         }
         Uncoverable::Unmeasurable(_) => {
             md!(
