@@ -220,7 +220,7 @@ mod tests {
         let recipe = Some(RecipeRecord { source: "`tox.ini`".to_owned(), ..Default::default() });
         let rows = shown(Evidence { recipe, ..change("a b c:fail", "a b c:fail") });
         let note = "Note: These tests fail without the change too: `tests/test_shop.py::test_c`.";
-        assert_eq!(rows[rows.len() - 2..], ["Recipe: From `tox.ini`", note]);
+        assert_eq!(rows[rows.len() - 2..], ["Test settings: From `tox.ini`", note]);
     }
 
     #[test]
