@@ -218,10 +218,9 @@ fn ask_plugin_critic(
 impl Critique {
     pub fn without_model(no_model: NoModel) -> Self {
         match no_model {
-            NoModel::LeftOff(reason) => Self {
-                left_out: Some(format!("the review by model critics ({reason})")),
-                ..Self::default()
-            },
+            NoModel::LeftOff(reason) => {
+                Self { left_out: Some(format!("critics ({reason})")), ..Self::default() }
+            }
             NoModel::Missing(gap) => Self { gaps: vec![gap], ..Self::default() },
         }
     }

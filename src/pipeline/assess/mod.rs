@@ -141,9 +141,7 @@ pub fn change(
 fn without_critics(run: &Run, change: &Change, gaps: &[Gap]) -> Result<Assessment> {
     let history = History { gaps, ..History::default() };
     let mut floor = checks::all(run, change, history, run.floor.apply_lenses(change)?)?.floor;
-    floor
-        .left_out
-        .push("the review by model critics, since a formatter made the whole change".to_owned());
+    floor.left_out.push("the critics, since a formatter made the whole change".to_owned());
     let (stats, sandbox) = (change.diff.stats(), run.shared.sandbox.confinement());
     let assessment = Assessment { stats, sandbox, ..floor.into() };
     record_verdict(run, change.head, &assessment)?;
