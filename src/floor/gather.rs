@@ -146,7 +146,7 @@ impl Floor {
         let adds_tests = change.diff.files.iter().any(|file| {
             file.old_path().is_none() && matches!(role(&file.path), Role::Test | Role::Manifest)
         });
-        if adds_tests && !candidates.first().is_given {
+        if adds_tests {
             candidates.add_new_projects(discover(change.head)?);
         }
         Ok(Found { candidates, is_first: false })

@@ -45,6 +45,7 @@ impl Recipe {
 
     /// Adds another project's recipe. Where the two disagree, this one wins.
     pub(super) fn merge(&mut self, other: Self) {
+        self.is_given |= other.is_given;
         other.sources.into_iter().for_each(|source| add(&mut self.sources, source));
         other.commands.into_iter().for_each(|command| add(&mut self.commands, command));
         other.preparations.into_iter().for_each(|command| add(&mut self.preparations, command));

@@ -111,6 +111,13 @@ fn a_given_folder_is_where_the_discovered_command_runs() {
 }
 
 #[test]
+fn a_recipe_knows_whether_its_command_was_given() {
+    let repo = TestRepo::new(&[("setup.cfg", ""), ("test_a.py", "")]);
+    assert!(!repo.recipe(&Diff::default()).is_given);
+    assert!(repo.testing_with("pytest -q").recipe(&Diff::default()).is_given);
+}
+
+#[test]
 fn the_targets_of_make_and_just_come_to_their_commands() {
     let makefile = "RUN := python3 -m\n.PHONY: test\ninstall:\n\t@pip install six\n\
                     lint:\n\truff .\ntest: install lint ## Tests\n\t$(RUN) pytest $(ARGS) -q\n";
