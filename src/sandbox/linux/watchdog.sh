@@ -16,6 +16,6 @@ while [ "$rounds" -lt 50 ]; do
     rounds=$((rounds + 1))
 done
 
-# A job may leave read-only folders, as Go's module cache does.
+# A job may leave read-only folders, as Go's module cache does. Neither command follows links.
 find "$scratch" -type d ! -perm -700 -exec chmod u+rwx {} \;
 rm -rf "$scratch"

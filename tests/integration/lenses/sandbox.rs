@@ -1,6 +1,7 @@
 //! What only a whole process can show of the sandbox.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::{Duration, Instant};
@@ -40,7 +41,11 @@ fn a_job_and_its_temporary_folder_go_with_us_even_if_we_are_killed_outright() {
         // The length of the sleep tells this test's process from any other.
         let seconds = format!("300.{}{index}", std::process::id());
         let litter = "mkdir -p $TMPDIR/read-only/inside; chmod 500 $TMPDIR/read-only";
-        let command = format!("{litter}; (setsid sleep {seconds} &); sleep 300");
+        let kept = project.beside("kept");
+        fs::create_dir_all(kept.join("inside")).unwrap();
+        fs::set_permissions(&kept, fs::Permissions::from_mode(0o500)).unwrap();
+        let link = format!("ln -s '{}' $TMPDIR/link", kept.display());
+        let command = format!("{link} && {litter}; (setsid sleep {seconds} &); sleep 300");
         let mut review = project.command(&["review", "--base", "HEAD^", "--verify-cmd", &command]);
         review.env("ATLASBOT_SANDBOX__MODE", mode).env("TMPDIR", project.beside(""));
         let mut review = review.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
@@ -53,6 +58,9 @@ fn a_job_and_its_temporary_folder_go_with_us_even_if_we_are_killed_outright() {
         assert!(eventually(|| !is_sleeping(&seconds)), "{mode}: it outlived us");
         assert!(!folders.is_empty(), "{mode}: the job had no folder");
         assert!(eventually(|| !folders.iter().any(|it| it.exists())), "{mode}: its folder stayed");
+        assert!(kept.join("inside").exists(), "{mode}: a link was followed");
+        assert_eq!(fs::metadata(&kept).unwrap().permissions().mode() & 0o777, 0o500, "{mode}");
+        fs::set_permissions(&kept, fs::Permissions::from_mode(0o700)).unwrap();
     }
 }
 
