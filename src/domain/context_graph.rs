@@ -23,7 +23,7 @@ impl fmt::Display for ContextGraph<'_> {
             lanes.entry(&entry.lane).or_default().push(&entry.event);
         }
         for (lane, events) in lanes {
-            lane.iter().try_for_each(|lane| writeln!(f, "node {lane}"))?;
+            lane.iter().try_for_each(|lane| writeln!(f, "part {lane}"))?;
             show(f, &events)?;
         }
         Ok(())

@@ -256,9 +256,15 @@ impl Environments {
         environment: &Environment,
         scope: Scope,
     ) -> Result<Result<(), FailedSetup>> {
-        for step in steps {
+        for (number, step) in (1..).zip(steps) {
             let run = || self.sandbox.run(environment.set_up(step, scope), &self.cancel);
-            let outcome = with_progress(&self.progress, &format!("setting up: `{step}`"), run);
+            let doing = match setup::calls_own_function(step) {
+                true => {
+                    format!("setting up tools and dependencies, step {number} of {}", steps.len())
+                }
+                false => format!("setting up: `{step}`"),
+            };
+            let outcome = with_progress(&self.progress, &doing, run);
             let outcome = outcome.context("cannot start set-up")?;
             if !outcome.succeeded() {
                 let output = outcome.printed();

@@ -62,6 +62,14 @@ pub(super) fn script(step: &str) -> String {
     format!("{}{functions}\n{step}", include_str!("setup.sh"))
 }
 
+/// Whether `step` calls a function of its script, whose name would mean nothing to a reader. Those
+/// without an underscore do not count, since they are plain words or stand in for a known program.
+pub(super) fn calls_own_function(step: &str) -> bool {
+    let functions = script("");
+    let mut words = step.split(|c: char| !c.is_alphanumeric() && c != '_');
+    words.any(|word| word.contains('_') && functions.contains(&format!("\n{word}() ")))
+}
+
 /// Two trees have the same fingerprint when the tools and installs of one serve the other.
 pub(super) fn fingerprint(listing: &Listing, recipe: &Recipe, setup: &Setup) -> Result<String> {
     let Setup { tools, installs, inputs, facts, .. } = setup;
@@ -112,5 +120,20 @@ impl Recipe {
             );
         }
         text
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn our_own_functions_are_told_from_commands_that_a_reader_knows() {
+        for step in ["provide_pip && add_launchers", "python_tool pdm", "(cd a && has_module b)"] {
+            assert!(calls_own_function(step), "{step}");
+        }
+        for step in ["pip install -r dev_requirements.txt", "npm ci", ""] {
+            assert!(!calls_own_function(step), "{step}");
+        }
     }
 }

@@ -58,7 +58,7 @@ pub fn label(finding: &Finding) -> Option<&'static str> {
 pub fn caveat(finding: &Finding) -> Option<String> {
     match (&finding.intent, finding.shows?) {
         (Some(ruling), _) if ruling.intended => Some(format!(
-            "The verifier, a model, finds that the change's stated purpose asks for this \
+            "A model finds that the change's stated purpose asks for this \
              difference: {}",
             one_line(&ruling.reason)
         )),

@@ -52,20 +52,28 @@ pub fn check(context: &AppContext, sandbox: Option<&Sandbox>) -> Result<Health> 
         return Ok(Health::Skipped("the tests cannot run without a sandbox".to_owned()));
     };
     if let Some(FailedSetup { command, ending, output, .. }) = run.failed_setup {
-        let cause = root_error(&output);
+        let cause = cause_in(&output);
         bail!(
-            "the set-up `{command}` {ending}: {cause}; install what it needs, or set `verify.setup`"
+            "the set-up `{command}` {ending}{cause}; install what it needs, or set `verify.setup`"
         );
     }
     judge(&run.suites, &recipe, &policy)
 }
 
+/// How a sentence about a failed command goes on: with its root error, if it printed one.
+fn cause_in(output: &str) -> String {
+    match root_error(output) {
+        error if error.is_empty() => " and printed no error".to_owned(),
+        error => format!(": {error}"),
+    }
+}
+
 fn judge(runs: &[SuiteRun], recipe: &Recipe, policy: &Policy) -> Result<Health> {
     for run in runs {
         if !run.load_errors.is_empty() || run.unexplained_failure() {
-            let (command, ending, said) = (&run.command, run.ending, root_error(&run.output));
+            let (command, ending, cause) = (&run.command, run.ending, cause_in(&run.output));
             bail!(
-                "`{command}` {ending} in the sandbox: {said}; correct `verify.command`, or install what it needs with `verify.setup`"
+                "`{command}` {ending} in the sandbox{cause}; correct `verify.command`, or install what it needs with `verify.setup`"
             );
         }
     }

@@ -66,7 +66,9 @@ pub fn prove(
     let verifier = Verifier { dispatcher, change, history };
     for (refutation, claim) in verifier.refutations(&doubted)?.into_iter().zip(doubted) {
         match refutation {
-            Some(reason) => rulings.close(claim, &format!("The verifier refutes it: {reason}")),
+            Some(reason) => {
+                rulings.close(claim, &format!("A model checked it, and refutes it: {reason}"))
+            }
             None => upheld.push(claim),
         }
     }

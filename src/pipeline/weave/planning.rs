@@ -43,7 +43,7 @@ pub fn plan(run: &Run, assignment: Assignment) -> Result<Planned> {
     Ok(match nodes.map(|nodes| Plan::check(nodes, request)) {
         Ok(Ok(plan)) => Planned::Split(plan),
         Ok(Err(why)) => Planned::OneCoder(format!("the plan was refused, since {why}")),
-        Err(fault) => Planned::OneCoder(format!("the planner gave no plan ({fault})")),
+        Err(fault) => Planned::OneCoder(format!("the model gave no plan ({fault})")),
     })
 }
 

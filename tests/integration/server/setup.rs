@@ -188,6 +188,7 @@ fn doctor_goes_on_after_a_failure_and_gives_the_fix_for_each() {
         ("[verify]\ncomand = \"true\"\n", "command"),
         ("[verify]\ncommand = \"no-such-runner\"\n", "verify.setup"),
         ("[verify]\ncommand = \"true\"\n", "verify.report"),
+        ("[verify]\ncommand = \"true\"\nsetup = \"false\"\n", "code 1 and printed no error;"),
     ] {
         project.commit(&[(SETTINGS, settings)]);
         let ran = project.run(&["doctor"]).exits(1);
