@@ -5,7 +5,7 @@ use std::{sync::OnceLock, time::Duration};
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 
-use super::{Budget, Checks, Fault, Fence, fence::safe_line};
+use super::{Budget, Checks, Fault, Fence, RunningServers, fence::safe_line};
 use crate::{
     domain::{role::Tier, spend::Spend},
     floor::BothSides,
@@ -19,7 +19,7 @@ use crate::{
 pub struct TaskContext<'a> {
     /// What the role reads, and what the coder edits.
     pub worktree: &'a LazyWorktree,
-    /// Without it the built-in coder has no shell, and a command agent does not run.
+    /// Without it the built-in coder has no shell, and no command agent or language server runs.
     pub sandbox: Option<&'a Sandbox>,
     /// The project's dependencies, for the coder's commands.
     pub environment: Option<&'a Environment>,
@@ -31,8 +31,9 @@ pub struct TaskContext<'a> {
     pub budget: &'a Budget,
     /// All the tasks of a run share one fence, so that their packets begin alike and can be cached.
     pub fence: &'a Fence,
-    /// The run's skills, hooks and MCP servers.
+    /// The run's skills, hooks and servers.
     pub extensions: &'a RunExtensions,
+    pub language_servers: &'a RunningServers,
     pub cancel: &'a CancellationToken,
     pub tier: Tier,
     /// The tokens after which the built-in agent must answer. The operator's limit applies if it is

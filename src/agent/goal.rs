@@ -1,4 +1,4 @@
-//! What the goals `fix comments` and `fix coverage` add to a packet.
+//! What the goals `fix comments`, `fix coverage` and `learn` add to a packet.
 
 use std::fmt::Write;
 
@@ -14,6 +14,8 @@ pub fn brief_coder(request: &Request, builder: &mut PacketBuilder) {
         builder.say(include_str!("../../skills/atlas/roles/fix-comments.md"));
     } else if request.goal == Some(Goal::Coverage) {
         builder.say(include_str!("../../skills/atlas/roles/fix-coverage.md"));
+    } else if request.goal == Some(Goal::Learn) {
+        builder.say(include_str!("../../skills/atlas/roles/learn.md"));
     }
 }
 

@@ -15,6 +15,7 @@ mod goal;
 mod input;
 mod late_checks;
 mod listing;
+mod lsp;
 mod outside;
 mod packet;
 mod pipes;
@@ -36,6 +37,7 @@ pub use self::{
     fence::Fence,
     input::{CoderInput, CriticInput, Intent, PlanningInput, Question, RepairInput, VerifierInput},
     listing::listed_bytes,
+    lsp::RunningServers,
     outside::Mask,
     packet::Note,
     settings::{ModelSettings, Settings},

@@ -91,6 +91,8 @@ pub enum Command {
     Fix(FixArgs),
     /// Find a recipe that runs the tests, prove it, and leave the settings waiting for approval
     Setup(Output),
+    /// Write a skill about a topic of this repository, and leave it waiting for approval
+    Learn(LearnArgs),
     /// Fast-forward the current branch to a proposal, or let a plan go ahead
     Approve(ApproveArgs),
     /// Withdraw a proposal or a plan, and make a new one from it
@@ -182,6 +184,15 @@ pub struct AtlasArgs {
     /// What should change, or `-` to read that from stdin
     #[arg(required = true)]
     pub request: Vec<String>,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+#[derive(Debug, Args)]
+pub struct LearnArgs {
+    /// What the skill is about, in the words that a request would use, or `-` to read that from stdin
+    #[arg(required = true)]
+    pub topic: Vec<String>,
     #[command(flatten)]
     pub output: Output,
 }

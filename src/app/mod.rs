@@ -68,9 +68,11 @@ fn supervise(cli: Cli) -> Result<u8> {
         folder: cli.repo.unwrap_or_else(|| ".".into()),
     };
     let interrupted = match cli.command {
-        Command::Atlas(_) | Command::Weave(_) | Command::Revise(_) | Command::Resume(_) => {
-            "interrupted; run `atlasbot resume` to continue"
-        }
+        Command::Atlas(_)
+        | Command::Weave(_)
+        | Command::Learn(_)
+        | Command::Revise(_)
+        | Command::Resume(_) => "interrupted; run `atlasbot resume` to continue",
         _ => "interrupted",
     };
     let result = dispatch(cli.command, &context);
@@ -112,6 +114,7 @@ fn dispatch(command: Command, context: &AppContext) -> Result<Exit> {
         Command::Weave(args) => local()?.implement(RunKind::Weave, &args),
         Command::Fix(args) => local()?.fix(&args),
         Command::Setup(output) => local()?.set_up(output.format),
+        Command::Learn(args) => local()?.learn(&args),
         Command::Resume(args) => local()?.resume(&args),
         Command::Approve(args) => local()?.approve(&args),
         Command::Revise(args) => local()?.revise(&args),

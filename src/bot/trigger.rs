@@ -60,6 +60,7 @@ pub fn classify(event: &Event, names: &Names) -> Option<Work> {
             | Command::Atlas(_)
             | Command::Weave(_)
             | Command::Setup
+            | Command::Learn(_)
             | Command::Clarify(_)
             | Command::Resume
             | Command::Fix(_)

@@ -5,6 +5,7 @@
 use super::{
     evidence::{Evidence, NotRun, RedAtBase, Rule, RunSource, Terms},
     finding::{Finding, Gap, Proof, Source},
+    learn,
     receipt::{Receipt, RunKind, SCHEMA},
     repair,
     reproduction::{Shows, Trial, TrialOutcome},
@@ -28,6 +29,7 @@ pub fn contradictions(receipt: &Receipt) -> Vec<String> {
     }
     match receipt.request.goal {
         Some(Goal::Setup) => found.extend(setup::proof::contradictions(receipt)),
+        Some(Goal::Learn) => found.extend(learn::proof::contradictions(receipt)),
         Some(Goal::Conflicts) => {
             check_judgement(receipt, &mut found);
             found.extend(repair::conflicts::contradictions(receipt));

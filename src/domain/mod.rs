@@ -19,6 +19,7 @@ pub mod history;
 pub mod id;
 mod intent;
 pub mod kind;
+pub mod learn;
 pub mod ledger;
 mod lens;
 pub mod memory;

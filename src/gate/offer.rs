@@ -116,6 +116,10 @@ fn holds_credential(branch: &impl Branch, proposal: &Proposal) -> Flow<bool> {
 }
 
 fn learn_from_failures(branch: &impl Branch, receipt: &Receipt) -> Flow<()> {
+    // A skill's faults say nothing about the code.
+    if receipt.request.topic.is_some() {
+        return Ok(());
+    }
     let diff = branch.repo().edits_in(&receipt.base, receipt.examined())?;
     let detail =
         if branch.is_fork() { FailureDetail::RulesOnly } else { FailureDetail::WithTitles };

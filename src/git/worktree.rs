@@ -13,14 +13,16 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow};
-use git2::StatusOptions;
+use git2::{IndexAddOption, StatusOptions};
 use tempfile::TempDir;
+use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::{Repo, checkout::Checkout, commits::write, lfs, staging::stage_edits, tree::tree};
 use crate::domain::id::Sha;
 
 /// A checkout that is removed from the disk when it is dropped.
 pub struct Worktree {
+    removal: DropGuard,
     checkout: Mutex<Checkout>,
     tree: PathBuf,
     git_dir: PathBuf,
@@ -57,7 +59,8 @@ impl Repo {
 
         let cache = self.history_cache.clone().unwrap_or_else(|| folder.path().join("history"));
         let checkout = Checkout::new(self.clone(), tree.clone(), git_dir.clone(), cache)?.into();
-        let worktree = Worktree { checkout, tree, git_dir, folder };
+        let removal = CancellationToken::new().drop_guard();
+        let worktree = Worktree { removal, checkout, tree, git_dir, folder };
         worktree.reset(commit).with_context(|| format!("cannot check out {}", commit.short()))?;
         Ok(worktree)
     }
@@ -68,13 +71,18 @@ impl Worktree {
         &self.tree
     }
 
+    /// A token that is cancelled when the checkout is removed.
+    pub fn removal(&self) -> &CancellationToken {
+        self.removal.token()
+    }
+
     /// The paths that `git` must read, and must not write, inside. A reset does not change them.
     pub fn git_paths(&self) -> Vec<PathBuf> {
         vec![self.git_dir.clone()]
     }
 
     /// Makes the files and the visible history those of `commit`. Ignored files, such as installed
-    /// dependencies, stay. No job may be running in the worktree meanwhile.
+    /// dependencies, stay. No job that can write the worktree may be running meanwhile.
     pub fn reset(&self, commit: &Sha) -> Result<()> {
         self.lock().reset(commit)
     }
@@ -92,6 +100,14 @@ impl Worktree {
             writeln!(exclude, "/{}", globset::escape(&path).replace('\n', "?"))?;
         }
         Ok(())
+    }
+
+    /// Has the next commit take the files that match `pathspec`, even if they are ignored.
+    pub fn track(&self, pathspec: &str) -> Result<()> {
+        let git = self.lock().open()?;
+        let mut index = git.index()?;
+        index.add_all([pathspec], IndexAddOption::FORCE, None)?;
+        Ok(index.write()?)
     }
 
     /// Commits the edits of every file that is not ignored, on `parent`, into the repository.

@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::{
     coding::{self, Assignment, capture_intent, triage},
     dispatch::{NoModel, agents_for},
+    learn::learn,
     order::{AtlasOrder, Coders},
     outcome::{RunOutcome, finish_without_coding},
     pause::{Wait, pause},
@@ -22,6 +23,9 @@ pub fn atlas(run: &Run, order: &AtlasOrder) -> Result<RunOutcome> {
     }
     if order.request.goal == Some(Goal::Setup) {
         return set_up(run, order);
+    }
+    if let Some(topic) = &order.request.topic {
+        return learn(run, order, topic);
     }
     if let Some(target) = &order.request.merge {
         return conflicts::merge(run, order, target);

@@ -144,7 +144,9 @@ impl<'a> Dispatcher<'a> {
     pub fn context(self, role: Role, worktree: &'a LazyWorktree) -> TaskContext<'a> {
         let Run { start, policy, ledger, node, shared, .. } = self.run;
         let passes = ledger.stages().refine_passes();
-        let runs_commands = role == Role::Coder || self.agents.needs_sandbox();
+        let runs_commands = role == Role::Coder
+            || self.agents.needs_sandbox()
+            || !shared.extensions.language_servers().is_empty();
         TaskContext {
             worktree,
             sandbox: runs_commands.then(|| shared.sandbox.get()).flatten(),
@@ -154,6 +156,7 @@ impl<'a> Dispatcher<'a> {
             budget: &shared.budget,
             fence: &shared.fence,
             extensions: &shared.extensions,
+            language_servers: &shared.language_servers,
             cancel: &start.cancel,
             tier: self.triage.map_or(Tier::Standard, |triage| triage.tier_of(role, passes)),
             allowance: self.triage.map(|triage| triage.allowance(role, policy.limits.tokens)),

@@ -59,4 +59,9 @@ impl<'a> RunInputs<'a> {
     pub fn is_setup(self) -> bool {
         self.request.goal == Some(Goal::Setup)
     }
+
+    /// Whether the run writes a skill, in place of changing code.
+    pub fn is_learn(self) -> bool {
+        self.request.goal == Some(Goal::Learn)
+    }
 }

@@ -13,6 +13,7 @@ mod engine;
 mod inputs;
 mod instructions;
 mod last_review;
+mod learn;
 mod memory;
 mod order;
 mod outcome;

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{
-    assess::{self, History, Work, checks, left_to_ci, recipe},
+    assess::{self, History, Work, checks, left_to_ci, recipe, skill},
     inputs::RunInputs,
     outcome::finish,
     run::Run,
@@ -53,6 +53,8 @@ pub fn rerun(run: &Run, receipt: &Receipt) -> Result<Examination> {
     let inputs = RunInputs::of(receipt);
     let mut examination = if inputs.is_setup() {
         recipe::try_out(run, inputs, receipt.candidate.as_ref())?
+    } else if let Some(topic) = &receipt.request.topic {
+        skill::examine(run, inputs, receipt.examined(), topic)?
     } else {
         let diff = inputs.diff(run.repo(), receipt.examined())?;
         let change = inputs.change(receipt.examined(), &diff);

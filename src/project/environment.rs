@@ -95,6 +95,15 @@ impl Environment {
 
     /// Lets `job` use the dependencies, the services and git. It does not make the checkout writable.
     pub fn apply(&self, job: SandboxJob) -> SandboxJob {
+        let job = self.apply_without_services(job);
+        match job.is_offline() {
+            true => services::start_before(job, &self.servers, &self.build().join("services")),
+            false => job,
+        }
+    }
+
+    /// Like [`Self::apply`], for a job that only reads the code.
+    pub fn apply_without_services(&self, job: SandboxJob) -> SandboxJob {
         let offline = layouts().flat_map(|layout| layout.offline);
         let mut job = offline.fold(job, |job, (name, value)| job.env(name, value));
         // Where set-up fetched nothing, the host's own caches stay in reach.
@@ -102,11 +111,7 @@ impl Environment {
             job = job.env(name, store);
         }
         job = self.common(job, Scope::Checkout);
-        job = self.search_paths.iter().fold(job, |job, (name, list)| job.env(name, list));
-        match job.is_offline() {
-            true => services::start_before(job, &self.servers, &self.build().join("services")),
-            false => job,
-        }
+        self.search_paths.iter().fold(job, |job, (name, list)| job.env(name, list))
     }
 
     /// A job that runs one step of set-up.

@@ -1,6 +1,6 @@
 //! The floor's test evidence in a few rows, for comments and the terminal.
 
-use super::{ci, merge};
+use super::{ci, merge, skill};
 use crate::domain::{
     evidence::{
         Evidence, NotRun, Results, Rule, RunSource, Terms,
@@ -49,6 +49,7 @@ pub fn rows_of(
     let repairs = ci::repairs(terms.request, evidence).into_iter().map(|it| ("CI", Some(it)));
     let notes = notes.map(|note| ("Note", Some(note)));
     let rows = repairs.chain(merge::rows(evidence)).chain(rows).chain(notes);
+    let rows = rows.chain(evidence.skill.iter().flat_map(skill::rows));
     rows.filter_map(|(label, result)| Some(Row { label, result: result? })).collect()
 }
 

@@ -9,4 +9,5 @@ mod expectations;
 mod merge;
 mod reproduction;
 pub mod sarif;
+mod skill;
 pub mod terminal;

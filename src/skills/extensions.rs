@@ -10,8 +10,8 @@ use std::{
 use anyhow::Result;
 
 use super::{
-    Catalog, Hooks, Library, Plugin, PluginCritic, Plugins, Problem, Query, Server, Skill,
-    TargetCommit, skill::Content,
+    Catalog, Hooks, LanguageServer, Library, Plugin, PluginCritic, Plugins, Problem, Query, Server,
+    Skill, TargetCommit, skill::Content,
 };
 use crate::{
     domain::policy,
@@ -22,12 +22,13 @@ use crate::{
 const MAX_CRITICS: usize = 6;
 const MAX_FILES_NAMED: usize = 30;
 
-/// The plugins, hooks, MCP servers and skills that one run uses. The default has none.
+/// The plugins, hooks, servers and skills that one run uses. The default has none.
 #[derive(Default)]
 pub struct RunExtensions {
     plugins: Plugins,
     hooks: Hooks,
     servers: Vec<Server>,
+    language_servers: Vec<LanguageServer>,
     skills: Option<SkillFolder>,
 }
 
@@ -72,7 +73,7 @@ impl Catalog {
         let plugins = self.plugins(Some(&target));
         plugins.all_problems().for_each(warn);
 
-        let (mut hooks, mut servers) = (Vec::new(), Vec::new());
+        let (mut hooks, mut servers, mut language_servers) = (Vec::new(), Vec::new(), Vec::new());
         for plugin in plugins.enabled().filter(|plugin| plugin.has_code()) {
             if !plugin.trusted {
                 tracing::warn!(
@@ -90,6 +91,9 @@ impl Catalog {
                 network: if self.settings.network { Network::Full } else { Network::None },
                 variables: if folders.data.is_some() { self.variables() } else { BTreeMap::new() },
             }));
+            for config in &plugin.language_servers {
+                language_servers.push(LanguageServer::new(config, unpacked.for_one_run(folders)?));
+            }
         }
         let skill_folder = SkillFolder {
             catalog: self.clone(),
@@ -102,6 +106,7 @@ impl Catalog {
             plugins,
             hooks: Hooks::new(hooks, folders.run.to_owned()),
             servers,
+            language_servers,
             skills: Some(skill_folder),
         })
     }
@@ -122,6 +127,10 @@ impl RunExtensions {
 
     pub fn servers(&self) -> &[Server] {
         &self.servers
+    }
+
+    pub fn language_servers(&self) -> &[LanguageServer] {
+        &self.language_servers
     }
 
     /// The critics of the enabled plugins. If two have the same name, only the first is used.
@@ -208,6 +217,14 @@ impl UnpackedPlugin {
         plugin.files.write_to(&root)?;
         fs::create_dir_all(&data)?;
         Ok(Self { name: plugin.name.clone(), root, data })
+    }
+
+    /// The plugin with a data folder that ends with the run. A language server may run a pull
+    /// request's code, which must leave nothing for another pull request.
+    fn for_one_run(&self, folders: &RunFolders) -> Result<Self> {
+        let data = folders.scratch.join("language-server-data").join(&self.name);
+        fs::create_dir_all(&data)?;
+        Ok(Self { data, ..self.clone() })
     }
 
     pub fn variables<'a>(&'a self, project: &'a Path) -> impl Iterator<Item = (String, String)> {

@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, ensure};
 use include_dir::{Dir, DirEntry, include_dir};
 
 use super::{
@@ -14,7 +14,7 @@ use super::{
     files::Files,
     install::SkillStore,
     select::{Choice, Query, rank},
-    skill::{self, Content, Header, Place, Skill, folders_in, last_part, skill_folders},
+    skill::{self, Content, Header, Place, Skill, folders_in, skill_folders},
 };
 use crate::domain::{policy, text::utf8};
 
@@ -143,18 +143,8 @@ impl Library {
     fn add_committed(&mut self, target: &TargetCommit, root: &str) -> Result<()> {
         let paths = target.repo.files_under(&target.commit, root)?;
         for folder in folders_in(paths.iter().map(String::as_str)) {
-            let file = format!("{folder}/{}", skill::FILE);
-            self.attempt(&file, |library| {
-                let bytes = target.repo.read(&target.commit, &file)?;
-                library.add(Skill {
-                    header: Header::parse(
-                        utf8(&bytes.context("it is a link to no file of the repository")?)?,
-                        last_part(folder),
-                    )?,
-                    origin: Provenance::Repository { path: folder.to_owned() },
-                    place: Place::Commit(target.clone(), folder.to_owned()),
-                });
-                Ok(())
+            self.attempt(format!("{folder}/{}", skill::FILE), |library| {
+                Skill::of_commit(target, folder).map(|skill| library.add(skill))
             });
         }
         Ok(())

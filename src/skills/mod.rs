@@ -15,6 +15,7 @@ mod settings;
 mod skill;
 mod source;
 mod store;
+mod trial;
 
 use std::{
     fmt,
@@ -27,8 +28,10 @@ use crate::{domain::id::Sha, git::Repo};
 pub use extensions::{Advice, RunExtensions, RunFolders};
 pub use hooks::{HookWorkspace, Hooks};
 pub use library::Library;
-pub use plugin::{Expansion, Plugin, PluginCritic, Plugins, Server};
-pub use select::{Choice, Query};
+pub use plugin::{
+    Expansion, LanguageServer, LanguageServerConfig, Plugin, PluginCritic, Plugins, Server,
+};
+pub use select::{Choice, Query, can_select};
 pub use settings::Settings;
 pub use skill::Skill;
 

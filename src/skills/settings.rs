@@ -13,9 +13,9 @@ pub struct Settings {
     pub skills: Vec<PathBuf>,
     /// Folders that each hold one plugin.
     pub plugins: Vec<PathBuf>,
-    /// The hashes of plugins whose hooks and MCP servers may run, as `plugin details` shows them.
+    /// The hashes of plugins whose hooks and servers may run, as `plugin details` shows them.
     pub trust: Vec<String>,
-    /// Give trusted MCP servers the network. Hooks never have it.
+    /// Give trusted MCP servers the network. Hooks and language servers never have it.
     pub network: bool,
     /// Variables that a trusted MCP server's configuration may use as `${NAME}`. Forks get none.
     pub env: Vec<String>,

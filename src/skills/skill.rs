@@ -14,6 +14,7 @@ use super::{
     front_matter::{Document, slug},
     store::read_pinned,
 };
+use crate::domain::text::utf8;
 
 pub const FILE: &str = "SKILL.md";
 
@@ -83,6 +84,17 @@ impl Skill {
         let files = files.under(folder);
         let header = Header::parse(files.text(FILE).unwrap_or(Ok(""))?, last_part(folder))?;
         Ok(Self { header, origin: origin.clone(), place: Place::Memory(files) })
+    }
+
+    /// The skill in one `folder` of a commit. Only its header is read.
+    pub(super) fn of_commit(target: &TargetCommit, folder: &str) -> Result<Self> {
+        let bytes = target.repo.read(&target.commit, &format!("{folder}/{FILE}"))?;
+        let bytes = bytes.context("it is a link to no file of the repository")?;
+        Ok(Self {
+            header: Header::parse(utf8(&bytes)?, last_part(folder))?,
+            origin: Provenance::Repository { path: folder.to_owned() },
+            place: Place::Commit(target.clone(), folder.to_owned()),
+        })
     }
 
     pub fn name(&self) -> &str {

@@ -61,11 +61,17 @@ impl Agents {
 
 impl Mask {
     /// The commit to check out in place of `commit`, which is the original or a descendant of it.
+    /// The coder's own edits since the original stay in view, unless they conflict with the mask.
     pub fn over(&self, commit: &Sha) -> Result<Sha> {
         if self.paths.is_empty() {
             return Ok(commit.clone());
         }
-        self.take_from(&self.policy_commit, commit)
+        let masked = self.take_from(&self.policy_commit, &self.original)?;
+        if *commit == self.original {
+            return Ok(masked);
+        }
+        let edited = self.repo.transplant([&self.original, commit], &masked)?;
+        edited.or_else(|_| self.take_from(&self.policy_commit, commit))
     }
 
     /// Moves work that was done on the masked commit onto the original. If the coder's edit of a

@@ -40,7 +40,7 @@ pub enum SkillsCommand {
 
 #[derive(Debug, Subcommand)]
 pub enum PluginCommand {
-    /// Install, pin and enable a plugin. Its hooks and MCP servers stay off until it is trusted
+    /// Install, pin and enable a plugin. Its hooks and servers stay off until it is trusted
     Install {
         /// A folder, a zip file, a git URL or owner/repo, the last two with optional @ref and #subdir
         source: String,
@@ -69,12 +69,12 @@ pub enum PluginCommand {
         /// The plugin, as `plugin list` names it
         name: String,
     },
-    /// Let a plugin's hooks and MCP servers run in the sandbox, for as long as it is unchanged
+    /// Let a plugin's hooks and servers run in the sandbox, for as long as it is unchanged
     Trust {
         /// The plugin, as `plugin list` names it
         name: String,
     },
-    /// Turn a plugin's hooks and MCP servers off again
+    /// Turn a plugin's hooks and servers off again
     Untrust {
         /// The plugin, as `plugin list` names it
         name: String,

@@ -109,6 +109,7 @@ fn list(plugins: &Plugins) -> Result<()> {
             (plugin.critics.len(), "critic"),
             (plugin.hooks.len(), "hook"),
             (plugin.servers.len(), "server"),
+            (plugin.language_servers.len(), "language server"),
         ];
         let kinds = kinds
             .into_iter()
@@ -151,6 +152,11 @@ fn parts(plugin: &Plugin) -> Vec<(&'static str, String)> {
     rows.extend(
         servers.map(|it| ("server", format!("{}: {} {}", it.name, it.command, it.args.join(" ")))),
     );
+    rows.extend(plugin.language_servers.iter().map(|server| {
+        let (program, files) = (&server.program, Vec::from_iter(server.extensions.keys().cloned()));
+        let (name, command, args) = (&program.name, &program.command, program.args.join(" "));
+        ("language server", format!("{name}, for {}: {command} {args}", files.join(" ")))
+    }));
     rows.extend(plugin.unused.iter().map(|part| ("unused", part.clone())));
     rows
 }

@@ -8,6 +8,7 @@ mod fix;
 mod fix_conflicts;
 mod fix_coverage;
 mod fix_findings;
+mod learn;
 mod memory;
 mod replay;
 mod review;

@@ -6,6 +6,7 @@ mod fix_ci;
 mod fix_comments;
 mod fix_conflicts;
 mod fix_coverage;
+mod learn;
 mod memory;
 mod questions;
 mod requests;
@@ -77,6 +78,7 @@ fn dispatch(context: &EventContext, comment: &CommandComment) -> Flow<Handled> {
         Command::Atlas(request) => implement(job()?, request, Coders::One),
         Command::Weave(request) => implement(job()?, request, Coders::Several),
         Command::Setup => requests::set_up(job()?),
+        Command::Learn(topic) => learn::run(job()?, topic),
         Command::Fix(None) if is_in_a_reviewers_thread(context)? => fix_comments::run(job()?),
         Command::Repair(Repair::Comments) if findings::pointed_at(context, None)?.is_some() => {
             requests::fix(job()?, None)

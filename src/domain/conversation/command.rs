@@ -24,6 +24,8 @@ pub enum Command {
     Atlas(String),
     Weave(String),
     Setup,
+    /// Holds the topic of a skill.
+    Learn(String),
     /// Holds the answer to our question about which command runs the tests.
     Clarify(String),
     Fix(Option<FindingId>),
@@ -133,11 +135,9 @@ impl Command {
         }
         let intent = match manual::find(&word).map(Entry::word) {
             Some("fix") if chatter::is_remark(text) => free_text::question_or(text, "fix"),
-            Some(word @ ("review" | "atlas" | "weave" | "resume" | "cancel" | "reject"))
-                if chatter::opens_with_subject(text) =>
-            {
-                free_text::question_or(text, word)
-            }
+            Some(
+                word @ ("review" | "atlas" | "weave" | "learn" | "resume" | "cancel" | "reject"),
+            ) if chatter::opens_with_subject(text) => free_text::question_or(text, word),
             // With another object, as in "setup the database pool lazily", it is an ordinary word.
             Some("setup") if !is_setup(text) => free_text::question_or(text, "atlas"),
             Some(word) => {
@@ -169,6 +169,7 @@ impl Command {
                 _ => Self::Atlas(format!("fix {rest}")),
             },
             "setup" => Self::Setup,
+            "learn" => Self::Learn(required(rest)?),
             "approve" if !first_line(text).contains(QUESTION_MARKS) => Self::approval(rest)?,
             "revise" => Self::Revise(required(leading_id::<ProposalId>(rest).1)?),
             "reject" => Self::Reject(leading_id(rest).0),
@@ -212,6 +213,7 @@ impl Command {
             Self::Atlas(_) => "atlas",
             Self::Weave(_) => "weave",
             Self::Setup => "setup",
+            Self::Learn(_) => "learn",
             Self::Clarify(_) => "verify_cmd",
             Self::Fix(_) => "fix",
             Self::Repair(repair) => repair.name(),
@@ -237,10 +239,10 @@ pub fn test_command_in(fields: &str) -> Option<String> {
     format!("answer\n{fields}").parse::<Request>().ok()?.verify_cmd
 }
 
-/// `/review` is a near miss for our own command, but a plugin may be named `setup`.
+/// `/review` is a near miss for our own command, but a plugin may be named `setup` or `learn`.
 fn is_plugin_call(message: &str, word: &str) -> bool {
     let name = word.trim_start_matches('/');
-    calls_a_plugin(message) && (name == "setup" || manual::find(name).is_none())
+    calls_a_plugin(message) && (matches!(name, "setup" | "learn") || manual::find(name).is_none())
 }
 
 fn is_setup(text: &str) -> bool {

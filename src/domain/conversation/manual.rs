@@ -78,6 +78,12 @@ pub const COMMANDS: &[Entry] = &[
         mistaken_for: &[],
     },
     Entry {
+        usage: "learn <topic>",
+        effect: "Write a skill about the topic, and propose it in `.agents/skills/`.",
+        example: "learn how money is rounded",
+        mistaken_for: &[],
+    },
+    Entry {
         usage: "approve <id> [--unverified]",
         effect: "Push the proposal, or carry out the plan. An UNVERIFIED proposal needs the flag.",
         example: "approve 3f9c2ab71e04",

@@ -66,6 +66,7 @@ pub use self::{
 };
 use super::{
     ci::reported::Reported,
+    learn::proof::SkillEvidence,
     recipe::RecipeRecord,
     repair::{ci::trial::CiRepair, comments::Trace, conflicts::MergeEvidence, coverage::Coverage},
     suite::TestId,
@@ -109,6 +110,9 @@ pub struct Evidence {
     /// For `setup`, the recipe on a tree that has only manifests, where no real test can pass.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub without_source: Option<TreeRun>,
+    /// For `learn`, what the loader and the selector made of the change.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub skill: Option<SkillEvidence>,
     /// For each base test that was moved, renamed or parametrised, the test that it became.
     pub successors: BTreeMap<TestId, TestId>,
     /// How the change edited the base's tests, by their syntax trees.

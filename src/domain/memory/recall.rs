@@ -1,8 +1,9 @@
 //! Chooses the entries that a role is shown, within a budget.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, collections::HashSet};
 
 use super::{Entry, Kind, Memory};
+use crate::domain::words::{parts, words};
 
 /// The size of what one audience is shown, which is about a thousand tokens.
 const BUDGET_BYTES: usize = 4_000;
@@ -42,14 +43,35 @@ impl Memory {
             Reverse((*nearness != Nearness::Elsewhere, entry.kind, *nearness, entry.sources.len()))
         });
 
-        let mut text = String::new();
-        for line in chosen.into_iter().map(|(entry, _)| line(entry)) {
-            if text.len() + line.len() <= BUDGET_BYTES {
-                text.push_str(&line);
-            }
-        }
-        text
+        within(BUDGET_BYTES, chosen.into_iter().map(|(entry, _)| entry))
     }
+
+    /// Lists entries of every kind, first those that share the most words with `topic`.
+    pub fn recall_topic(&self, topic: &str) -> String {
+        let wanted = openings(topic);
+        let mut entries = Vec::from_iter(&self.entries);
+        entries.sort_by_cached_key(|entry| {
+            let shared = openings(&line(entry)).intersection(&wanted).count();
+            Reverse((shared, entry.kind, entry.sources.len()))
+        });
+        within(3 * BUDGET_BYTES, entries.into_iter())
+    }
+}
+
+/// The lines of as many entries as fit in `budget` bytes.
+fn within<'a>(budget: usize, entries: impl Iterator<Item = &'a Entry>) -> String {
+    let mut text = String::new();
+    for line in entries.map(line) {
+        if text.len() + line.len() <= budget {
+            text.push_str(&line);
+        }
+    }
+    text
+}
+
+/// The first letters of each word, which "round" and "rounding" have in common.
+fn openings(text: &str) -> HashSet<String> {
+    words(text).flat_map(parts).map(|word| word.chars().take(5).collect()).collect()
 }
 
 fn line(entry: &Entry) -> String {

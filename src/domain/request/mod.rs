@@ -62,6 +62,9 @@ pub struct Request {
     /// For `fix ci`, what the failed checks said.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub ci_failures: Vec<CiFailure>,
+    /// For `learn`, the words that must select the skill.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub topic: Option<String>,
 }
 
 /// A goal of a built-in command that is proven in its own way.
@@ -70,6 +73,8 @@ pub struct Request {
 pub enum Goal {
     /// Write a recipe that runs the tests into the settings file.
     Setup,
+    /// Write a skill that `topic` selects.
+    Learn,
     /// Do what the threads in `review` ask.
     Comments,
     /// Write tests, and no source, for what the branch changes.
@@ -200,7 +205,7 @@ fn carrying_out(tasks: &str) -> String {
 }
 
 /// `raw` as its writer saw it, without quotation marks around all of it.
-fn cleaned(raw: &str) -> Result<String, BadRequest> {
+pub(super) fn cleaned(raw: &str) -> Result<String, BadRequest> {
     match raw.chars().nth(MAX_CHARS) {
         Some(_) => Err(BadRequest::TooLong),
         None => Ok(unquoted(as_seen(raw).trim()).to_owned()),

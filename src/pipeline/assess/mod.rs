@@ -13,6 +13,7 @@ mod overlap;
 mod proof;
 mod reading_list;
 pub mod recipe;
+pub mod skill;
 mod suggestions;
 mod surplus;
 mod trials;
@@ -58,6 +59,11 @@ pub fn work(run: &Run, inputs: RunInputs, work: Work, history: History) -> Resul
         return Ok(AssessedWork { work, assessment });
     }
     let commit = work.commit(inputs.head);
+    if let Some(topic) = &inputs.request.topic {
+        let assessment = skill::assess(run, inputs, commit, topic)?.with_gaps(gaps);
+        record_verdict(run, commit, &assessment)?;
+        return Ok(AssessedWork { work, assessment });
+    }
     let diff = inputs.diff(run.repo(), commit)?;
     if is_formatters_own(run, &inputs.change(commit, &diff))? {
         let assessment = without_critics(run, &inputs.change(commit, &diff), gaps)?;

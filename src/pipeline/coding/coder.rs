@@ -15,6 +15,7 @@ use crate::{
         commit::subject,
         finding::{Finding, Gap},
         id::Sha,
+        learn,
         ledger::Event,
         memory::Audience,
         repair::comments::{Thread, threads_of},
@@ -77,7 +78,10 @@ impl<'a> Coder<'a> {
         let coder = Self {
             run,
             assignment,
-            environment: run.floor.equip(&order.base, worktree.get()?, &order.request)?,
+            environment: match assignment.inputs().is_learn() {
+                true => None,
+                false => run.floor.equip(&order.base, worktree.get()?, &order.request)?,
+            },
             worktree,
             mask: agents.mask(run.repo(), &origin, &run.start.policy_commit)?,
             merging,
@@ -164,6 +168,10 @@ impl<'a> Coder<'a> {
     fn commit(&self) -> Result<(Option<Sha>, Option<Gap>)> {
         let base = &self.origin;
         let (repo, worktree) = (self.run.repo(), self.worktree.get()?);
+        // Many repositories ignore agents' folders, but a maintainer has asked for this skill.
+        if self.assignment.inputs().is_learn() {
+            worktree.track(&format!("{}/*.md", learn::FOLDER))?;
+        }
         let edited = self.mask.lift(&worktree.commit(base, "Edits")?)?;
 
         let in_lfs = worktree.lfs_writes(base, &edited)?;
@@ -241,6 +249,9 @@ impl<'a> Coder<'a> {
         }
         if self.merging.is_some() {
             return Ok(vec![Note::new("how to resolve conflicts", MERGE_GUIDE)]);
+        }
+        if self.assignment.inputs().is_learn() {
+            return Ok(Vec::from_iter(recent_subjects(self.run)));
         }
         let paths = self.relevant_files().map(str::to_owned).collect();
         let query = Query::of(&self.assignment.order.request, paths);

@@ -14,7 +14,7 @@ pub(super) use self::ledger::Ledger;
 use self::{commit_store::CommitStore, folder::RunFolder};
 use super::{engine::Engine, order::FrozenOrder};
 use crate::{
-    agent::{Budget, Fence},
+    agent::{Budget, Fence, RunningServers},
     domain::{
         delivery::Subject,
         finding::Gap,
@@ -76,6 +76,7 @@ pub(super) struct Shared {
     pub budget: Budget,
     pub fence: Fence,
     pub extensions: RunExtensions,
+    pub language_servers: RunningServers,
     pub began: Timestamp,
     /// The repository's cache, which outlasts the run.
     pub cache: PathBuf,
@@ -118,6 +119,7 @@ impl Run {
             budget,
             fence: Fence::random(),
             extensions: engine.parts.catalog.extensions(target, &folders)?,
+            language_servers: RunningServers::default(),
             began: began_before.unwrap_or_else(Timestamp::now),
             cache: home.join("cache"),
             folder,

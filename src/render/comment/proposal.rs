@@ -152,6 +152,9 @@ impl ProposalComment<'_> {
                     _ => md!("To try again, comment {}.", self.links.command("setup")),
                 }
             }
+            Offer::NoChange if self.receipt.request.goal == Some(Goal::Learn) => {
+                md!("To try again, comment {}.", self.links.command("learn <topic>"))
+            }
             Offer::NoChange if self.receipt.request.goal == Some(Goal::Ci) => {
                 md!("To try again, comment {}.", self.links.command("fix ci"))
             }

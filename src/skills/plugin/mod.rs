@@ -1,6 +1,7 @@
-//! Plugins: folders of skills, commands, critics, hooks and MCP servers.
+//! Plugins: folders of skills, commands, critics, hooks, MCP servers and language servers.
 
 mod command;
+mod language_server;
 mod read;
 mod server;
 
@@ -14,6 +15,7 @@ use super::{
     install::PluginStore, store::read_pinned,
 };
 pub use command::{Command, Expansion};
+pub use language_server::{LanguageServer, LanguageServerConfig};
 pub use server::{Server, ServerConfig};
 
 /// Each folder in here is one of a repository's own plugins.
@@ -34,6 +36,7 @@ pub struct Plugin {
     pub critics: Vec<PluginCritic>,
     pub hooks: Vec<Hook>,
     pub servers: Vec<ServerConfig>,
+    pub language_servers: Vec<LanguageServerConfig>,
     /// The parts of the plugin that atlasbot does not support.
     pub unused: Vec<String>,
     /// The parts of the plugin that could not be loaded. The other parts still work.
@@ -173,7 +176,7 @@ impl Plugins {
 impl Plugin {
     /// Whether it has anything that needs the operator's trust.
     pub fn has_code(&self) -> bool {
-        !self.hooks.is_empty() || !self.servers.is_empty()
+        !self.hooks.is_empty() || !self.servers.is_empty() || !self.language_servers.is_empty()
     }
 
     pub(super) fn is_empty(&self) -> bool {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use super::{Command, Plugin, PluginCritic, ServerConfig};
+use super::{Command, LanguageServerConfig, Plugin, PluginCritic, ServerConfig};
 use crate::{
     domain::scope::normalise,
     skills::{
@@ -21,9 +21,8 @@ const MANIFESTS: [&str; 3] =
     ["plugin.json", ".claude-plugin/plugin.json", ".kimi-plugin/plugin.json"];
 
 /// Parts of the format that have no counterpart here, as files or folders and as manifest keys.
-const UNUSED_PATHS: [&str; 5] =
-    [".lsp.json", "monitors/", "output-styles/", "settings.json", "themes/"];
-const UNUSED_KEYS: [&str; 5] = ["channels", "lspServers", "outputStyles", "tools", "userConfig"];
+const UNUSED_PATHS: [&str; 4] = ["monitors/", "output-styles/", "settings.json", "themes/"];
+const UNUSED_KEYS: [&str; 4] = ["channels", "outputStyles", "tools", "userConfig"];
 
 impl Plugin {
     /// Reads a plugin. If it has no manifest, or no name in it, it is named after its `folder`.
@@ -45,6 +44,7 @@ impl Plugin {
             critics: Vec::new(),
             hooks: Vec::new(),
             servers: Vec::new(),
+            language_servers: Vec::new(),
             unused: unused(&files, &manifest),
             problems: Vec::new(),
             files: files.clone(),
@@ -82,6 +82,11 @@ impl Plugin {
             let servers = config.and_then(|config| ServerConfig::all_in(&config, &mut self.unused));
             let servers = self.part(&path, servers);
             self.servers.extend(servers.into_iter().flatten());
+        }
+        for (path, config) in configs(files, manifest, "lspServers", ".lsp.json")? {
+            let servers = config.and_then(|it| LanguageServerConfig::all_in(&it, &mut self.unused));
+            let servers = self.part(&path, servers);
+            self.language_servers.extend(servers.into_iter().flatten());
         }
         Ok(())
     }

@@ -11,7 +11,7 @@ use crate::{
     skills::{extensions::UnpackedPlugin, front_matter::slug},
 };
 
-/// One entry of `.mcp.json`.
+/// One entry of `.mcp.json`, or the same keys of one in `.lsp.json`.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct ServerConfig {
     #[serde(skip_deserializing)]
@@ -59,17 +59,22 @@ impl ServerConfig {
 impl Server {
     /// The job that starts it in `cwd`, which it can read and not write.
     pub fn job(&self, cwd: &Path) -> io::Result<SandboxJob> {
-        let mut variables = self.variables.clone();
-        variables.extend(self.plugin.variables(cwd));
         let words = [&self.config.command].into_iter().chain(&self.config.args);
-        let words = words.map(|word| expand(word, &variables)).collect::<io::Result<Vec<_>>>()?;
+        let words = words.map(|word| self.expand(word, cwd)).collect::<io::Result<Vec<_>>>()?;
         let line = shlex::try_join(words.iter().map(String::as_str)).map_err(io::Error::other)?;
 
         let mut job = self.plugin.job(&format!("exec {line}"), cwd).network(self.network);
         for (name, value) in &self.config.env {
-            job = job.env(name, expand(value, &variables)?);
+            job = job.env(name, self.expand(value, cwd)?);
         }
         Ok(job)
+    }
+
+    /// Fills in the variables that the configuration may use when the server runs in `cwd`.
+    pub(super) fn expand(&self, text: &str, cwd: &Path) -> io::Result<String> {
+        let mut variables = self.variables.clone();
+        variables.extend(self.plugin.variables(cwd));
+        expand(text, &variables)
     }
 }
 
@@ -83,7 +88,7 @@ fn expand(text: &str, variables: &BTreeMap<String, String>) -> io::Result<String
             inside.split_once(":-").map_or((inside, None), |(name, default)| (name, Some(default)));
         let missing = || {
             io::Error::other(format!(
-                "it needs ${{{name}}}; set it, and list it in `extensions.env`"
+                "it needs ${{{name}}}, which only an MCP server can get, through `extensions.env`"
             ))
         };
         expanded.extend([

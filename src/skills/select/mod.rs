@@ -150,6 +150,12 @@ pub fn rank<'a>(
         .collect()
 }
 
+/// Whether a request with this text could select any skill. One common word cannot.
+pub fn can_select(text: &str) -> bool {
+    let text = text.to_lowercase();
+    words(&text).count() > 1 || words(&text).any(is_specific)
+}
+
 impl Query {
     /// `paths` are the files known to be involved. The request's scope and any files that it names
     /// are added.

@@ -4,6 +4,7 @@ mod acp;
 mod command;
 mod failures;
 mod form;
+mod language_servers;
 mod limits;
 mod packets;
 mod plugins;

@@ -13,6 +13,7 @@ mod fix_coverage;
 mod gate;
 mod interruptions;
 mod large_changes;
+mod learn;
 mod plans;
 mod replay;
 mod review;

@@ -13,6 +13,7 @@ mod gate;
 mod history;
 mod holding;
 mod issues;
+mod learn;
 mod merge_queue;
 mod overlap;
 mod own_words;

@@ -37,7 +37,10 @@ fn every_part_is_listed_and_a_broken_one_leaves_the_rest() {
                 ".mcp.json",
                 r#"{"mcpServers": {"db": {"command": "serve", "env": {"KEY": "NEVER-SHOWN"}}, "web": {"url": "https://mcp.test"}}}"#,
             ),
-            (".lsp.json", "{}"),
+            (
+                ".lsp.json",
+                r#"{"go": {"command": "gopls", "extensionToLanguage": {".go": "go"}, "env": {"KEY": "NEVER-SHOWN"}}, "far": {"transport": "socket"}}"#,
+            ),
         ],
     );
     project.run(&["plugin", "validate", &source]).exits(1).says("house/commands/broken.md");
@@ -53,9 +56,15 @@ fn every_part_is_listed_and_a_broken_one_leaves_the_rest() {
         [names(&plugin["skills"]), names(&plugin["critics"]), names(&plugin["servers"])],
         [["ledger"], ["naming"], ["db"]]
     );
+    assert_eq!(names(&plugin["language_servers"]), ["go"]);
     assert_eq!(plugin["unused"].as_array().unwrap().len(), 4, "{}", plugin["unused"]);
     assert_eq!(inspected["problems"][0]["path"], "house/commands/broken.md");
-    project.run(&["inspect"]).exits(0).says("plugin house").says("Stop: true").says(".lsp.json");
+    project
+        .run(&["inspect"])
+        .exits(0)
+        .says("plugin house")
+        .says("Stop: true")
+        .says("go, for .go: gopls");
 
     project.run(&["plugin", "disable", "house"]).exits(0);
     project.run(&["skills", "show", "ledger"]).exits(2);

@@ -14,7 +14,7 @@ pub const OUTPUT_BYTES: usize = 16_000;
 /// Larger files are data or build output, and are not loaded.
 const FILE_BYTES: u64 = 8 << 20;
 const READ_LINE_BYTES: usize = 2000;
-const MATCH_LINE_BYTES: usize = 240;
+pub const MATCH_LINE_BYTES: usize = 240;
 
 #[derive(Deserialize)]
 pub struct Read {
@@ -92,7 +92,7 @@ pub fn load_bytes(path: &Path) -> Result<Vec<u8>> {
     Ok(fs::read(path)?)
 }
 
-fn load(path: &Path) -> Result<String> {
+pub fn load(path: &Path) -> Result<String> {
     let bytes = load_bytes(path)?;
     ensure!(!bytes.contains(&0), "the file is binary");
     Ok(scrub_in_place(&String::from_utf8_lossy(&bytes)))
@@ -100,7 +100,7 @@ fn load(path: &Path) -> Result<String> {
 
 /// Joins as many lines as fit in one result, then adds `advice` on getting the rest. Returns `None`
 /// if there are no lines.
-fn gather(lines: impl Iterator<Item = String>, advice: &str) -> Option<String> {
+pub fn gather(lines: impl Iterator<Item = String>, advice: &str) -> Option<String> {
     let mut output = String::new();
     for line in lines {
         if output.len() + line.len() > OUTPUT_BYTES {

@@ -5,6 +5,7 @@ mod look;
 mod mcp;
 mod schema;
 mod shell;
+mod symbols;
 mod tree;
 mod trying;
 
@@ -23,11 +24,12 @@ use crate::{
         context::TaskUsage,
         fence::safe_line,
         late_checks::LateChecks,
+        lsp::Workspace,
         run_both::{RunBoth, RunLimits},
     },
     domain::{id::digest, role::Role},
     git::Worktree,
-    skills::HookWorkspace,
+    skills::{HookWorkspace, LanguageServer},
 };
 
 /// A task ends when the same call fails this many times with no change to a file in between.
@@ -113,6 +115,7 @@ pub struct Toolbox<'a> {
     context: &'a TaskContext<'a>,
     access: Access,
     servers: Servers,
+    language_servers: &'a [LanguageServer],
     run_both: Option<RunBoth<'a>>,
     pub late_checks: Option<LateChecks<'a>>,
     shell_timeout: Duration,
@@ -120,8 +123,8 @@ pub struct Toolbox<'a> {
 }
 
 impl<'a> Toolbox<'a> {
-    /// Only the coder gets plugins and skills, so that they cannot influence what a critic sees or
-    /// says.
+    /// Only the coder gets skills, hooks and MCP servers, so that they cannot influence what a
+    /// critic sees or says.
     pub fn new(context: &'a TaskContext, role: Role, settings: &Settings, runtime: Handle) -> Self {
         let mut servers = Servers::none(runtime);
         let access = match (role, context.sandbox) {
@@ -132,15 +135,29 @@ impl<'a> Toolbox<'a> {
             (Role::Coder, None) => Access::Write,
             _ => Access::Read,
         };
+        let language_servers = match (role, context.sandbox) {
+            (Role::Coder | Role::Critic(_), Some(_)) => context.extensions.language_servers(),
+            _ => &[],
+        };
         let shell_timeout = Duration::from_secs(settings.shell_timeout_seconds);
         let run_both = RunBoth::new(context, role, RunLimits::of(settings));
         let (late_checks, failures) = (LateChecks::new(context, role), HashMap::new());
-        Self { context, access, servers, run_both, late_checks, shell_timeout, failures }
+        Self {
+            context,
+            access,
+            servers,
+            language_servers,
+            run_both,
+            late_checks,
+            shell_timeout,
+            failures,
+        }
     }
 
     pub fn specifications(&self) -> Vec<Tool> {
         let own = self.tools().map(Specification::to_tool);
         own.chain(trying::specifications(self.context))
+            .chain(symbols::specifications(self.language_servers))
             .chain(self.servers.specifications())
             .collect()
     }
@@ -219,24 +236,43 @@ impl<'a> Toolbox<'a> {
             }
             _ => {}
         }
+        let workspace = self.workspace(worktree);
+        if let Some((lookup, workspace)) = symbols::lookup_named(name).zip(workspace) {
+            let tree = Tree::new(worktree.path())?;
+            return symbols::Find::deserialize(arguments)?.run(lookup, &tree, &workspace);
+        }
         let tool = self.tools().find(|tool| tool.name == name).context("you have no such tool")?;
         let call = Call::deserialize(json!({ "name": name, "arguments": arguments }))?;
         let tree = match self.skill_folder_holding(&arguments["path"]) {
             Some(skill_folder) if tool.access == Access::Read => Tree::aside(skill_folder)?,
             _ => Tree::new(worktree.path())?,
         };
+        let edited = (arguments["path"].as_str().unwrap_or_default(), &tree);
         let output = match call {
             Call::ReadFile(read) => read.run(&tree),
             Call::ListFiles(list) => list.run(&tree),
             Call::Search(search) => search.run(&tree),
-            Call::WriteFile(write) => write.run(&tree, worktree),
-            Call::EditFile(edit) => edit.run(&tree, worktree),
+            Call::WriteFile(write) => {
+                symbols::checking(edited, workspace, || write.run(&tree, worktree))
+            }
+            Call::EditFile(edit) => {
+                symbols::checking(edited, workspace, || edit.run(&tree, worktree))
+            }
             Call::Shell(shell) => shell.run(self.context, self.shell_timeout),
         }?;
         if tool.access > Access::Read {
             self.failures.clear();
         }
         Ok(output)
+    }
+
+    /// The language servers for `worktree`, if this role has any.
+    fn workspace<'w>(&'w self, worktree: &'w Worktree) -> Option<Workspace<'w>> {
+        let TaskContext { sandbox, environment, cancel, language_servers: running, .. } =
+            *self.context;
+        let (servers, is_edited) = (self.language_servers, self.access > Access::Read);
+        let sandbox = sandbox.filter(|_| !servers.is_empty())?;
+        Some(Workspace { running, servers, sandbox, worktree, environment, cancel, is_edited })
     }
 
     /// The folder with the selected skills' files, if the coder asks for a path in it.

@@ -13,8 +13,8 @@ pub struct Tree {
 
 /// A path inside the tree with no symlink left in it. Only [`Tree::resolve`] makes one.
 ///
-/// The path cannot become a symlink while a tool uses it, since no sandboxed process outlives its
-/// command.
+/// The path cannot become a symlink while a tool uses it, since no process that can write the tree
+/// outlives its command.
 pub struct ConfinedPath(PathBuf);
 
 impl ConfinedPath {

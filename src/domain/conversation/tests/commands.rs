@@ -58,6 +58,14 @@ fn fix_alone_means_the_findings_and_with_an_object_is_a_request() {
 }
 
 #[test]
+fn learn_needs_a_topic() {
+    assert_eq!(read("Please learn: VAT rules"), Some(Command::Learn("VAT rules".into())));
+    assert_eq!(read("learn"), Some(Command::NearMiss("learn")));
+    assert_eq!(read("learn is slow?"), Some(Command::Question("learn is slow?".into())));
+    assert_eq!(read("/learn this"), Some(Command::Plugin("/learn this".into())));
+}
+
+#[test]
 fn setup_is_a_command_only_when_it_has_no_other_object() {
     for message in ["setup", "Please setup the tests.", "setup\n\nSent from my phone"] {
         assert_eq!(read(message), Some(Command::Setup), "{message}");
