@@ -90,7 +90,8 @@ impl Workspace<'_> {
     }
 
     fn servers_for(&self, file: &Path) -> impl Iterator<Item = usize> {
-        (0..self.servers.len()).filter(|&it| self.servers[it].config.language_of(file).is_some())
+        (0..self.servers.len())
+            .filter(move |&it| self.servers[it].config.language_of(file).is_some())
     }
 
     /// Does `work` with a server, unless that has failed or fails now.
