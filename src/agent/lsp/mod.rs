@@ -29,10 +29,13 @@ use crate::{
     skills::LanguageServer,
 };
 
-/// The language servers that one run has started. A server is known by its place in the run's list.
+/// A checkout's folder, and a server's place in the run's list.
+type SlotKey = (PathBuf, usize);
+
+/// The language servers that one run has started.
 #[derive(Default)]
 pub struct RunningServers {
-    slots: Mutex<HashMap<(PathBuf, usize), Arc<Mutex<Slot>>>>,
+    slots: Mutex<HashMap<SlotKey, Arc<Mutex<Slot>>>>,
     /// The servers that have failed, in any checkout. They are not started again.
     failed: Mutex<HashSet<usize>>,
 }

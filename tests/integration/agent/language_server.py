@@ -21,13 +21,21 @@ def messages():
         yield json.loads(sys.stdin.buffer.read(int(header.split(b":")[1])))
 
 
+def works(attempt):
+    try:
+        attempt().close()
+    except OSError:
+        return False
+    return True
+
+
 def surroundings():
     with open(os.environ["CLAUDE_PLUGIN_DATA"] + "/starts", "a") as starts:
         starts.write("x")
         count = starts.tell()
     keys = [name for name in os.environ if "API_KEY" in name]
-    devices = [name for _, name in socket.if_nameindex() if name.startswith(("eth", "en"))]
-    return f"start {count}, keys {keys}, devices {devices}, writes {os.access('.', os.W_OK)}"
+    connects = works(lambda: socket.create_connection(("127.0.0.1", int(os.environ["TEST_PORT"]))))
+    return f"start {count}, keys {keys}, connects {connects}, writes {works(lambda: open('x', 'w'))}"
 
 
 def publish(document, text, message):
@@ -48,7 +56,8 @@ def misbehave():
 
 if MODE == "hangs":
     time.sleep(600)
-facts, greeting, setting = surroundings(), None, None
+facts = surroundings() if MODE == "works" else ""
+greeting = setting = None
 for message in messages():
     method, params = message.get("method"), message.get("params")
     if method == "initialize":

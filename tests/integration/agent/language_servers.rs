@@ -1,5 +1,7 @@
 //! Plugins' language servers: pyright, which answers for diagnostics, and ours, which publishes them.
 
+use std::net::TcpListener;
+
 use serde_json::{Value, json};
 
 use super::{ATLAS, REVIEW, playing, project, run};
@@ -108,11 +110,13 @@ fn a_server_starts_once_with_its_settings_and_without_keys_or_a_network() {
         Reply::write_file("README.md", "# Paging\nTODO one\nTODO two\n"),
         find("find_definition", "README.md", 1, "Paging"),
     ];
-    let (project, model) = (trusting(json!({"notes": ours("works")})), calling("coder", calls));
+    let (listener, mut server) = (TcpListener::bind("127.0.0.1:0").unwrap(), ours("works"));
+    server["env"] = json!({"TEST_PORT": listener.local_addr().unwrap().port().to_string()});
+    let (project, model) = (trusting(json!({ "notes": server })), calling("coder", calls));
     let settings = [("ATLASBOT_EXTENSIONS__NETWORK", "true")];
     run(&project, ATLAS, &model, &settings).exits(0);
     let [first, second, outside] = &results(&model, "coder")[..] else { panic!() };
-    let facts = "error: stern: start 1, keys [], devices [], writes False";
+    let facts = "error: stern: start 1, keys [], connects False, writes False";
     assert!(
         first.starts_with("<<<") && first.contains(&format!("README.md:1: {facts}")),
         "{first}"
