@@ -118,6 +118,10 @@ fn holds_credential(branch: &impl Branch, receipt: &Receipt, edits: &Diff) -> bo
 }
 
 fn learn_from_failures(branch: &impl Branch, receipt: &Receipt, edits: &Diff) {
+    // A skill's faults say nothing about the code.
+    if receipt.request.topic.is_some() {
+        return;
+    }
     let detail =
         if branch.is_fork() { FailureDetail::RulesOnly } else { FailureDetail::WithTitles };
     let awaits_leave = awaits_leave(&receipt.evidence, Terms::of(receipt));
