@@ -79,6 +79,10 @@ hex_id!(
     MemoryId, 8, "a memory id"
 );
 hex_id!(
+    /// Names a piece of advice for as long as its cause is the same.
+    AdviceId, 8, "an advice id"
+);
+hex_id!(
     /// Names one run. Ids sort by the second at which their runs began.
     RunId, 16, "a run id"
 );
@@ -111,6 +115,12 @@ impl FindingId {
 }
 
 impl MemoryId {
+    pub fn of(parts: &[&str]) -> Self {
+        Self(digest(parts)[..Self::DIGITS].to_owned())
+    }
+}
+
+impl AdviceId {
     pub fn of(parts: &[&str]) -> Self {
         Self(digest(parts)[..Self::DIGITS].to_owned())
     }

@@ -1,6 +1,7 @@
 //! The product's values and rules. Nothing here does I/O; time arrives as data.
 
 pub mod acceptance;
+pub mod advice;
 pub mod audit;
 pub mod author;
 pub mod change;

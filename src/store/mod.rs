@@ -1,5 +1,6 @@
 //! What must outlive the process: ledgers, receipts and the queue, in SQLite or PostgreSQL.
 
+mod advice;
 mod connect;
 mod history;
 mod large_values;
