@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     agent::ModelSettings,
-    domain::id::{FindingId, InvalidId, MemoryId, ProposalId, RunId, Sha},
+    domain::id::{AdviceId, FindingId, InvalidId, MemoryId, ProposalId, RunId, Sha},
 };
 
 fn epilogue() -> String {
@@ -104,6 +104,10 @@ pub enum Command {
     Status(StatusArgs),
     /// List or edit what is remembered about this repository
     Memory(MemoryArgs),
+    /// List what keeps going wrong in this repository's runs, with the evidence and the cures
+    Advise(Output),
+    /// Make the cure for one piece of advice, and leave it waiting for approval
+    Apply(ApplyArgs),
     /// Serve review, atlas, weave and status to a coding agent, over MCP on stdio
     Mcp,
     /// Check that a receipt's verdict follows from its evidence
@@ -294,6 +298,22 @@ pub enum MemoryAction {
         /// The entry's id, as `memory list` shows it
         id: MemoryId,
     },
+}
+
+#[derive(Debug, Args)]
+pub struct ApplyArgs {
+    /// The advice, as `advise` lists it. To take a proposal, use `approve`
+    #[arg(value_parser = advice_id)]
+    pub id: AdviceId,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+fn advice_id(text: &str) -> Result<AdviceId, String> {
+    text.parse().map_err(|error| match text.parse() {
+        Ok(Id::Gate(id)) => format!("that names a proposal; run `atlasbot approve {id}`"),
+        _ => format!("{error}; `atlasbot advise` lists the advice"),
+    })
 }
 
 #[derive(Debug, Args)]

@@ -118,6 +118,8 @@ fn dispatch(command: Command, context: &AppContext) -> Result<Exit> {
         Command::Reject(args) => local()?.reject(&args),
         Command::Status(args) => local()?.status(&args),
         Command::Memory(args) => local()?.memory(&args),
+        Command::Advise(output) => local()?.advise(output.format),
+        Command::Apply(args) => local()?.apply(&args),
         Command::Mcp => mcp::run(context),
         Command::Audit(args) => audit::run(&args, context),
         Command::Eval(args) => eval::run(&args, context),

@@ -3,6 +3,7 @@
 //! Any piece of work can be cut off and handled again from the top. So every write is looked for
 //! before it is made, and the one that marks the work as done comes last.
 
+mod advice;
 mod attempt;
 mod branch;
 mod ci;

@@ -55,6 +55,7 @@ pub fn classify(event: &Event, names: &Names) -> Option<Work> {
             Command::Approve { .. }
             | Command::Reject(_)
             | Command::Dismiss { .. }
+            | Command::Advise
             | Command::Memory(_) => Work::Decision,
             Command::Review { .. }
             | Command::Atlas(_)
@@ -62,6 +63,7 @@ pub fn classify(event: &Event, names: &Names) -> Option<Work> {
             | Command::Setup
             | Command::Clarify(_)
             | Command::Resume
+            | Command::Apply(_)
             | Command::Fix(_)
             | Command::Repair(_)
             | Command::Revise(_)

@@ -3,6 +3,7 @@
 //! This shows that a receipt is consistent. It cannot show who made it.
 
 use super::{
+    advice::is_own_configuration,
     evidence::{Evidence, NotRun, RedAtBase, Rule, RunSource, Terms},
     finding::{Finding, Gap, Proof, Source},
     receipt::{Receipt, RunKind, SCHEMA},
@@ -32,7 +33,7 @@ pub fn contradictions(receipt: &Receipt) -> Vec<String> {
             check_judgement(receipt, &mut found);
             found.extend(repair::conflicts::contradictions(receipt));
         }
-        None | Some(Goal::Ci | Goal::Comments | Goal::Coverage) => {
+        None | Some(Goal::Advice | Goal::Ci | Goal::Comments | Goal::Coverage) => {
             check_judgement(receipt, &mut found)
         }
     }
@@ -129,6 +130,12 @@ fn check_runs(receipt: &Receipt, found: &mut Vec<String>) {
         (
             *not_run == Some(NotRun::DocumentsOnly) && touches_code,
             "tests were left off as for documents, but code changed",
+        ),
+        (
+            *not_run == Some(NotRun::OwnConfiguration)
+                && (receipt.request.goal != Some(Goal::Advice)
+                    || !touched.source.iter().all(|path| is_own_configuration(path))),
+            "tests were left off as for atlasbot's configuration, but more changed",
         ),
         (
             *not_run == Some(NotRun::NothingChanged) && receipt.stats.files > 0,

@@ -103,6 +103,17 @@ pub struct Review {
     pub bots: bool,
     /// Instructions for parts of the tree, as tables with `path` and `text`.
     pub instructions: Vec<PathInstruction>,
+    /// Checks whose findings reviews dismiss, as tables with `rule` and perhaps `path`.
+    pub dismiss: Vec<StandingDismissal>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct StandingDismissal {
+    /// The `rule` of the findings. Those of critics, and failing tests, are not dismissed.
+    pub rule: String,
+    /// A file, folder or glob. By default the findings are dismissed everywhere.
+    pub path: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -183,6 +194,7 @@ impl Default for Review {
             drafts: false,
             bots: false,
             instructions: Vec::new(),
+            dismiss: Vec::new(),
         }
     }
 }

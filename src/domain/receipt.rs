@@ -1,6 +1,6 @@
 //! The record of everything that a verdict rests on.
 
-use std::fmt;
+use std::{collections::BTreeMap, fmt};
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -79,6 +79,9 @@ pub struct Receipt {
     /// What confined the repository's code. Null when nothing could, and so none was run.
     pub sandbox: Option<Confinement>,
     pub models: Vec<String>,
+    /// The folder of each of the repository's own skills, and whether the coder was given it.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub skills: BTreeMap<String, bool>,
     pub spend: Spend,
     #[schemars(with = "String")]
     pub started: Timestamp,

@@ -86,6 +86,7 @@ pub fn receipt(kind: RunKind) -> Receipt {
         policy: Default::default(),
         sandbox: None,
         models: Vec::new(),
+        skills: Default::default(),
         spend: Default::default(),
         started: began,
         finished: began,

@@ -28,7 +28,7 @@ pub struct Examination {
 #[derive(Clone)]
 pub struct Lensed {
     pub findings: Vec<Finding>,
-    gaps: Vec<Gap>,
+    pub gaps: Vec<Gap>,
 }
 
 impl Floor {

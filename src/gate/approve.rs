@@ -12,6 +12,7 @@ use super::{
 };
 use crate::{
     domain::{
+        advice::News,
         conversation::{marker::Pushed, refusal::Refusal},
         proposal::{Approval, Proposal, Target, Withheld},
     },
@@ -66,6 +67,7 @@ pub fn approve(
                 unverified: !proposal.is_verified(),
             };
             branch.announce(Announcement::Pushed(proposal, &pushed))?;
+            branch.count(News::Approved(&proposal.receipt));
             ApprovalEnd::Pushed(pushed)
         }
         Push::Moved => {

@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::{launch::Launch, pending::Pending, records::GateRecords, stop::Flow};
 use crate::{
     domain::{
+        advice::News,
         conversation::marker::Pushed,
         id::{ProposalId, Sha},
         memory::Lesson,
@@ -43,6 +44,9 @@ pub trait Branch {
 
     /// Adds to the repository's memory. That is only advice, so a failure stops nothing.
     fn learn(&self, lessons: Vec<Lesson>, by: Option<String>);
+
+    /// Adds to the history that advice is drawn from. A failure stops nothing.
+    fn count(&self, _: News) {}
 
     fn run(&self, launch: Launch) -> Flow<RunOutcome>;
 

@@ -10,6 +10,7 @@ use super::{
 use crate::{
     domain::{
         acceptance::awaits_leave,
+        advice::News,
         conversation::refusal::Refusal,
         credentials,
         evidence::Terms,
@@ -54,6 +55,7 @@ pub(super) fn run_and_offer(branch: &mut impl Branch, launch: Launch) -> Flow<Ru
                 false => offer(branch, &mut receipt)?,
             };
             learn_from_failures(branch, &receipt)?;
+            branch.count(News::Ran(&receipt));
             RunEnd::Finished { receipt, offer, signing, replays: replayed(launch) }
         }
         RunOutcome::Paused(paused) => match branch.records()?.put_paused(&paused) {

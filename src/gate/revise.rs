@@ -12,6 +12,7 @@ use super::{
 };
 use crate::{
     domain::{
+        advice::News,
         conversation::refusal::Refusal,
         id::RunId,
         memory::Lesson,
@@ -58,6 +59,7 @@ pub fn revise(
             let diff = branch.repo().edits_in(&old.receipt.base, old.receipt.examined())?;
             let lesson = Lesson::feedback(&branch.scrub(&prose), &Vec::from_iter(diff.paths()));
             branch.learn(Vec::from_iter(lesson), decision.by.clone());
+            branch.count(News::Feedback(&branch.scrub(&prose)));
             Ok(end)
         }
     }

@@ -14,21 +14,34 @@ use crate::domain::{
 };
 
 const ROOT: &str = "refs/atlasbot";
-const FILE: &str = ".atlasbot-record.json";
+pub(super) const FILE: &str = ".atlasbot-record.json";
 
 /// The records on a remote, or in the repository itself.
 pub struct Records<'a> {
     repo: &'a Repo,
     remote: Option<Remote>,
+    /// Another folder that each listing fetches, which saves a request later.
+    companion: Option<&'a str>,
 }
 
 impl Repo {
     pub fn records(&self, remote: Option<Remote>) -> Records<'_> {
-        Records { repo: self, remote }
+        Records { repo: self, remote, companion: None }
+    }
+
+    /// Makes the commit of a record, which no ref names yet.
+    pub(super) fn record(&self, name: &str, about: &Sha, value: &impl Serialize) -> Result<Sha> {
+        let content = serde_json::to_vec(value).context("cannot encode a record")?;
+        let files = self.compose(about, &[Edit::Write { path: FILE.to_owned(), content }])?;
+        self.recommit(&files, about, &format!("Record {name}"))
     }
 }
 
-impl Records<'_> {
+impl<'a> Records<'a> {
+    pub fn also_fetching(self, folder: &'a str) -> Self {
+        Self { companion: Some(folder), ..self }
+    }
+
     /// The proposals for `target`, newest first, with their commits fetched.
     pub fn proposals(&self, target: &Target) -> Result<Vec<Proposal>> {
         let mut proposals: Vec<Proposal> = self.list(&folder(target), Reach::Ancestors)?;
@@ -48,9 +61,7 @@ impl Records<'_> {
 
     /// Stores `value` as `refs/atlasbot/<name>`, replacing what was there.
     pub fn put(&self, name: &str, about: &Sha, value: &impl Serialize) -> Result<(), PushError> {
-        let content = serde_json::to_vec(value).context("cannot encode a record")?;
-        let files = self.repo.compose(about, &[Edit::Write { path: FILE.to_owned(), content }])?;
-        let record = self.repo.recommit(&files, about, &format!("Record {name}"))?;
+        let record = self.repo.record(name, about, value)?;
         let name = format!("{ROOT}/{name}");
         match &self.remote {
             Some(remote) => self.repo.send(remote, &format!("+{record}:{name}"), None),
@@ -65,9 +76,14 @@ impl Records<'_> {
 
     /// Every record under `refs/atlasbot/<folder>/`.
     pub fn list<T: DeserializeOwned>(&self, folder: &str, reach: Reach) -> Result<Vec<T>> {
-        let prefix = format!("{ROOT}/{folder}/");
+        let (companion, prefix) = (self.companion.map(prefix), prefix(folder));
         let records: Vec<Sha> = match &self.remote {
-            Some(remote) => self.repo.fetch_for(reach, remote, &[&prefix])?.into_values().collect(),
+            Some(remote) => {
+                let folders = Vec::from_iter(companion.as_deref().into_iter().chain([&*prefix]));
+                let mut found = self.repo.fetch_for(reach, remote, &folders)?;
+                found.retain(|name, _| name.starts_with(&prefix));
+                found.into_values().collect()
+            }
             None => {
                 let git = self.repo.git();
                 let found = git.references_glob(&format!("{prefix}*"))?.flatten();
@@ -96,6 +112,10 @@ impl Records<'_> {
             }
         }
     }
+}
+
+pub(super) fn prefix(folder: &str) -> String {
+    format!("{ROOT}/{folder}/")
 }
 
 fn folder(target: &Target) -> String {

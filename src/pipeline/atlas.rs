@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::{
+    advice,
     coding::{self, Assignment, capture_intent, triage},
     dispatch::{NoModel, agents_for},
     order::{AtlasOrder, Coders},
@@ -23,6 +24,9 @@ pub fn atlas(run: &Run, order: &AtlasOrder) -> Result<RunOutcome> {
     if order.request.goal == Some(Goal::Setup) {
         return set_up(run, order);
     }
+    if order.request.goal == Some(Goal::Advice) && order.revising.is_none() {
+        return advice::apply(run, order);
+    }
     if let Some(target) = &order.request.merge {
         return conflicts::merge(run, order, target);
     }
@@ -34,7 +38,7 @@ pub fn atlas(run: &Run, order: &AtlasOrder) -> Result<RunOutcome> {
         (Ok(_) | Err(NoModel::Missing(_)), Some(gap)) => {
             return finish_without_coding(run, order, gap);
         }
-        (Err(no_model), _) => return Ok(RunOutcome::NeedsModel(no_model.reason())),
+        (Err(no_model), _) => return advice::with_no_model(run, order, no_model.reason()),
     };
     let order = &capture_intent(run, order)?;
     if order.request.verify_cmd.is_none() {
@@ -42,7 +46,7 @@ pub fn atlas(run: &Run, order: &AtlasOrder) -> Result<RunOutcome> {
     }
     let test_commands = &run.floor.recipe(&order.base, &order.request)?.commands;
     let has_tests = !test_commands.is_empty() || !run.policy.verify.checks.is_empty();
-    if !has_tests && order.request.kind != Kind::Docs {
+    if !has_tests && order.request.kind != Kind::Docs && order.request.goal != Some(Goal::Advice) {
         return Ok(pause(run, order, Wait::Command)?.into());
     }
     let order = &match coverage::with_work(run, order)? {

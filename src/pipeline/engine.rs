@@ -67,6 +67,8 @@ impl Engine {
         Paths::new(&policy.review.ignore).context("review.ignore")?;
         let instructed = policy.review.instructions.iter().map(|instruction| &instruction.path);
         Paths::new(instructed).context("review.instructions")?;
+        let dismissed = policy.review.dismiss.iter().flat_map(|entry| &entry.path);
+        Paths::new(dismissed).context("review.dismiss")?;
         Ok(policy)
     }
 

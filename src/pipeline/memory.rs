@@ -72,7 +72,8 @@ impl MemoryStore<'_> {
 
     /// Reads all the entries. One that this version cannot parse is skipped, but not deleted.
     fn stored(&self) -> Result<Vec<Entry>> {
-        let records: Vec<Value> = self.records().list(FOLDER, Reach::Tips)?;
+        let records: Vec<Value> =
+            self.records().also_fetching(super::advice::FOLDER).list(FOLDER, Reach::Tips)?;
         Ok(records.into_iter().filter_map(|record| serde_json::from_value(record).ok()).collect())
     }
 

@@ -4,6 +4,7 @@
 //! to one entry point, such as [`review()`] or [`atlas()`]. Each stage returns a value: `coding` and
 //! `weave` produce the work, `assess` examines it, and `outcome` assembles the receipt from both.
 
+mod advice;
 mod assess;
 mod atlas;
 mod coding;
@@ -29,6 +30,7 @@ mod setup;
 mod weave;
 
 pub use self::{
+    advice::Adviser,
     atlas::atlas,
     engine::{Engine, Parts},
     last_review::LastReviews,

@@ -87,6 +87,7 @@ pub fn finish(run: &Run, inputs: RunInputs, result: AssessedWork) -> Result<Rece
         policy: run.policy.clone(),
         policy_commit: run.start.policy_commit.clone(),
         passes: run.ledger.stages().refine_passes(),
+        skills: run.shared.extensions.choices(),
         spend: run.ledger.spend(),
         started: run.shared.began,
         finished: Timestamp::now(),

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{
-    assess::{self, History, Work, checks, left_to_ci, recipe},
+    assess::{self, History, Work, checks, left_to_ci, own_configuration, recipe},
     inputs::RunInputs,
     outcome::finish,
     run::Run,
@@ -56,6 +56,9 @@ pub fn rerun(run: &Run, receipt: &Receipt) -> Result<Examination> {
     } else {
         let diff = inputs.diff(run.repo(), receipt.examined())?;
         let change = inputs.change(receipt.examined(), &diff);
+        if let Some(examination) = own_configuration::examine(run, &change)? {
+            return Ok(examination);
+        }
         let lensed = run.floor.apply_lenses(&change)?;
         match left_to_ci::examine_again(run, &change, &lensed, &receipt.evidence)? {
             Some(examination) => examination,

@@ -58,7 +58,16 @@ fn offer_discovered_recipe(
     let triage = triage(run, order)?;
     let inputs = order.inputs(&triage);
     run.enter(Stage::Verified)?;
-    let trial = recipe::try_out(run, inputs, None)?;
+    let (mut trial, mut existing) = (recipe::try_out(run, inputs, None)?, Existing::Keep);
+    // Advice has shown that the recipe in the settings is stale, so another may take its place.
+    if order.request.advice.is_some()
+        && trial.findings.iter().any(|finding| finding.blocks())
+        && let without_recipe = file::with_recipe(current, "", Existing::Replace)?
+        && without_recipe != current
+    {
+        let commit = recipe::commit_settings(run, inputs, without_recipe)?;
+        (trial, existing) = (recipe::try_out(run, inputs, Some(&commit))?, Existing::Replace);
+    }
     if let Some(failure) = trial.findings.iter().find(|finding| finding.blocks()) {
         return Ok(RunOutcome::NeedsModel(run.engine.scrub(&format!(
             "`setup` needs a model to search for a recipe ({}), since none that it found runs the \
@@ -68,7 +77,7 @@ fn offer_discovered_recipe(
         ))));
     }
     let result = if let Some(found) = &trial.evidence.recipe
-        && let proposed = file::with_recipe(current, &found.settings, Existing::Keep)?
+        && let proposed = file::with_recipe(current, &found.settings, existing)?
         && proposed != current
     {
         let candidate = Some(recipe::commit_settings(run, inputs, proposed)?);

@@ -120,6 +120,7 @@ fn why(reason: NotRun) -> &'static str {
     match reason {
         NotRun::NothingChanged => "nothing changed",
         NotRun::DocumentsOnly => "only documents changed",
+        NotRun::OwnConfiguration => "only atlasbot's configuration changed",
         NotRun::SwitchedOff => "`verify.on_review` is false",
         NotRun::LeftToCi => "`verify.checks` leaves them to be reported by CI",
         NotRun::NoSandbox => "there is no sandbox",

@@ -11,7 +11,7 @@ use anyhow::Result;
 
 use super::{
     Catalog, Hooks, Library, Plugin, PluginCritic, Plugins, Problem, Query, Server, Skill,
-    TargetCommit, skill::Content,
+    TargetCommit, choices::Choices, skill::Content,
 };
 use crate::{
     domain::policy,
@@ -29,6 +29,7 @@ pub struct RunExtensions {
     hooks: Hooks,
     servers: Vec<Server>,
     skills: Option<SkillFolder>,
+    choices: Choices,
 }
 
 /// Where one run's plugins and skills keep their files.
@@ -103,6 +104,7 @@ impl Catalog {
             hooks: Hooks::new(hooks, folders.run.to_owned()),
             servers,
             skills: Some(skill_folder),
+            choices: Choices::default(),
         })
     }
 
@@ -118,6 +120,11 @@ impl Catalog {
 impl RunExtensions {
     pub fn hooks(&self) -> &Hooks {
         &self.hooks
+    }
+
+    /// The folder of each of the repository's own skills, and whether [`Self::advise`] chose it.
+    pub fn choices(&self) -> BTreeMap<String, bool> {
+        self.choices.all()
     }
 
     pub fn servers(&self) -> &[Server] {
@@ -150,6 +157,7 @@ impl RunExtensions {
         });
         let (selected, problems) = library.select(query, overrides);
         problems.iter().for_each(warn);
+        self.choices.note(library, selected.iter().map(|(choice, _)| choice.skill), overrides);
 
         let mut advice = Vec::new();
         for (choice, content) in &selected {

@@ -3,6 +3,7 @@
 //! Nothing here can remove a finding or close a gap. Text is loaded when it is enabled; code runs
 //! only when the operator trusts its hash, and then in the sandbox.
 
+mod choices;
 mod extensions;
 mod files;
 mod front_matter;

@@ -124,6 +124,7 @@ pub(super) fn as_error(stop: Stop) -> anyhow::Error {
     match stop {
         Stop::Fault(fault) => fault,
         Stop::Refused(Refusal::BadRequest(reason) | Refusal::NoModel(reason)) => anyhow!(reason),
+        Stop::Refused(Refusal::NotApplied(why)) => why.into(),
         Stop::Refused(Refusal::Uncoverable(why)) => why.into(),
         Stop::Refused(Refusal::NoMerge(why)) => anyhow!(terminal::proposal::no_merge(&why)),
         Stop::Refused(Refusal::OlderThanProposal(waiting)) => {

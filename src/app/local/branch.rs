@@ -7,6 +7,7 @@ use super::Local;
 use crate::{
     app::console,
     domain::{
+        advice::News,
         id::{RunId, Sha},
         memory::{Lesson, Source},
         policy,
@@ -64,6 +65,10 @@ impl Branch for LocalBranch<'_> {
 
     fn learn(&self, lessons: Vec<Lesson>, by: Option<String>) {
         self.local.memory_store(&self.head).learn(lessons, &Source { by, number: None });
+    }
+
+    fn count(&self, news: News) {
+        self.local.count(news, &self.head, false);
     }
 
     fn run(&self, launch: Launch) -> Flow<RunOutcome> {

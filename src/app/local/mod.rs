@@ -1,5 +1,6 @@
 //! The commands that work on the user's own repository.
 
+mod advice;
 mod atlas;
 mod base;
 mod branch;

@@ -9,7 +9,7 @@ use crate::{
         cli::{ReviewArgs, ReviewFormat},
         console,
     },
-    domain::{receipt::Receipt, repair::coverage, request::Request},
+    domain::{advice::News, receipt::Receipt, repair::coverage, request::Request},
     pipeline::{self, ReviewParams},
     render::{sarif, terminal},
 };
@@ -33,6 +33,11 @@ impl Local<'_> {
             console::say(&format!(
                 "\nTo have the missing tests written: atlasbot fix coverage{base}"
             ))?;
+        }
+        if matches!(args.format, ReviewFormat::Text)
+            && let Some(advice) = self.count(News::Ran(&receipt), &receipt.policy_commit, true)
+        {
+            console::print(&terminal::advice::mention(console::style(), &advice))?;
         }
         Ok(receipt.status.into())
     }
@@ -58,6 +63,7 @@ impl Local<'_> {
         let order = ReviewParams::new(base, head.clone(), request);
         let receipt = self.within_run(policy_commit, |run| pipeline::review(run, &order))?;
         self.remember_review(&receipt);
+        self.count(News::Ran(&receipt), policy_commit, false);
         Ok(receipt)
     }
 }

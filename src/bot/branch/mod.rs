@@ -10,9 +10,10 @@ use anyhow::{Context as _, Result};
 use jiff::Timestamp;
 
 pub(super) use self::issue::default_request;
-use super::{attempt::Mode, handled::Handled, job::Job, run_inputs, topic::Source};
+use super::{advice, attempt::Mode, handled::Handled, job::Job, run_inputs, topic::Source};
 use crate::{
     domain::{
+        advice::News,
         conversation::marker::{Pushed, ReplyMarker},
         id::{ProposalId, RunId, Sha},
         memory::Lesson,
@@ -145,6 +146,10 @@ impl Branch for GitHubBranch<'_> {
 
     fn learn(&self, lessons: Vec<Lesson>, by: Option<String>) {
         run_inputs::learn(&self.job, lessons, by);
+    }
+
+    fn count(&self, news: News) {
+        advice::count(&self.job, news);
     }
 
     fn run(&self, launch: Launch) -> Flow<RunOutcome> {

@@ -1,5 +1,6 @@
 //! The commands that people give in comments. [`dispatch`] lists them all.
 
+mod advice;
 mod decisions;
 mod findings;
 mod fix_ci;
@@ -61,6 +62,7 @@ fn dispatch(context: &EventContext, comment: &CommandComment) -> Flow<Handled> {
         Command::NearMiss("approve") => Err(decisions::what_to_approve(&without_code()?)?.into()),
         Command::NearMiss(word) => Err(Refusal::NearMiss(word).into()),
         Command::Help => answer(reply::help(&context.links)),
+        Command::Advise => answer(advice::advise(&Job::open(context)?)?),
         Command::Status => answer(status::status(&without_code()?)?),
         Command::Cancel => answer(status::cancel(&without_code()?)?),
         Command::Memory(command) => answer(memory::run(context, command, &comment.author)?),
@@ -86,6 +88,7 @@ fn dispatch(context: &EventContext, comment: &CommandComment) -> Flow<Handled> {
         Command::Repair(Repair::Comments) => fix_comments::run(job()?),
         Command::Repair(Repair::Conflicts) => fix_conflicts::run(job()?),
         Command::Repair(Repair::Coverage) => fix_coverage::run(job()?),
+        Command::Apply(id) => advice::apply(job()?, id),
         Command::Clarify(command) => requests::clarify(job()?, command),
         Command::Resume => requests::resume(job()?, comment),
         Command::Plugin(call) => {

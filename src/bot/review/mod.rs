@@ -21,6 +21,7 @@ pub(super) use self::{
     threads::{commentable, on_lines},
 };
 use super::{
+    advice,
     context::{EventContext, OwedCheck},
     handled::Handled,
     job::Job,
@@ -131,7 +132,11 @@ pub(super) fn run(job: &Job, occasion: Occasion) -> Flow<Handled> {
         };
         let cause = matches!(occasion, Occasion::Asked { .. }).then_some(&context.task.cause);
         let conditions = ReviewConditions { target: &topic.target, held, cause };
-        publish::publish(job, check, Reviewed { receipt, before, conditions, pushed })
+        let advice = match &occasion {
+            Occasion::Dismissed(dismissal) => advice::count_dismissal(job, dismissal),
+            _ => advice::count_review(job, &receipt, cause.is_some()),
+        };
+        publish::publish(job, check, Reviewed { receipt, before, conditions, pushed, advice })
     })?;
     if handled.failure.is_none() {
         context.engine.store().close_review(&context.subject(), &review.run)?;

@@ -8,6 +8,7 @@ use super::{
 use crate::{
     bot::{attempt::Mode, ci, context::EventContext, handled::Handled, job::Job},
     domain::{
+        advice::Advice,
         conversation::{
             conclusion::Conclusion,
             marker::Pushed,
@@ -28,12 +29,13 @@ pub(super) struct Reviewed<'a> {
     pub before: Option<ReviewState>,
     pub conditions: ReviewConditions<'a>,
     pub pushed: Option<Pushed>,
+    pub advice: Option<Advice>,
 }
 
 /// Each step can be repeated, and the check goes last: while it is unfinished, so is the rest.
 pub(super) fn publish(job: &Job, check: &Check, reviewed: Reviewed<'_>) -> Flow<Handled> {
     let EventContext { attempt, client, conversation, .. } = job.context;
-    let Reviewed { mut receipt, mut before, conditions, pushed } = reviewed;
+    let Reviewed { mut receipt, mut before, conditions, pushed, advice } = reviewed;
     if let Some(latest) = written_meanwhile(job, before.as_ref())? {
         receipt = latest.dismissing_since(before.as_ref(), receipt);
         if latest.head != job.head && client.pull_request(job.topic.number)?.head.sha != job.head {
@@ -72,6 +74,7 @@ pub(super) fn publish(job: &Job, check: &Check, reviewed: Reviewed<'_>) -> Flow<
         held,
         queued: false,
         troubles: &refusals,
+        advice: advice.as_ref(),
     };
     let text = summary.text();
     let commented = attempt

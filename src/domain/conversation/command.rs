@@ -9,7 +9,7 @@ use super::{
     words::{self, QUESTION_MARKS, first_line, leading_id, skip_listed, split_first},
 };
 use crate::domain::{
-    id::{FindingId, MemoryId, ProposalId, Sha},
+    id::{AdviceId, FindingId, MemoryId, ProposalId, Sha},
     request::{Request, calls_a_plugin},
     typing::unquoted,
     words::is_among,
@@ -46,6 +46,8 @@ pub enum Command {
     Cancel,
     Resume,
     Memory(MemoryCommand),
+    Advise,
+    Apply(AdviceId),
     Status,
     Help,
     /// Holds a call to a plugin's command, written as `/name arguments`.
@@ -140,6 +142,11 @@ impl Command {
             }
             // With another object, as in "setup the database pool lazily", it is an ordinary word.
             Some("setup") if !is_setup(text) => free_text::question_or(text, "atlas"),
+            Some(word @ ("advise" | "apply")) => match (word, leading_id(first_line(rest))) {
+                ("advise", (None, after)) if only_points(after) => return Some(Self::Advise),
+                ("apply", (Some(id), after)) if only_points(after) => return Some(Self::Apply(id)),
+                _ => free_text::intent(text)?,
+            },
             Some(word) => {
                 return Self::with_arguments(word, text, rest).or(Some(Self::NearMiss(word)));
             }
@@ -225,6 +232,8 @@ impl Command {
             Self::Memory(MemoryCommand::List) => "memory",
             Self::Memory(MemoryCommand::Remember(_)) => "remember",
             Self::Memory(MemoryCommand::Forget(_)) => "forget",
+            Self::Advise => "advise",
+            Self::Apply(_) => "apply",
             Self::Status => "status",
             Self::Help | Self::Plugin(_) => "help",
             Self::NearMiss(word) => word,
@@ -240,7 +249,8 @@ pub fn test_command_in(fields: &str) -> Option<String> {
 /// `/review` is a near miss for our own command, but a plugin may be named `setup`.
 fn is_plugin_call(message: &str, word: &str) -> bool {
     let name = word.trim_start_matches('/');
-    calls_a_plugin(message) && (name == "setup" || manual::find(name).is_none())
+    calls_a_plugin(message)
+        && (is_among(name, "setup advise apply") || manual::find(name).is_none())
 }
 
 fn is_setup(text: &str) -> bool {

@@ -144,6 +144,18 @@ pub const COMMANDS: &[Entry] = &[
         mistaken_for: &[],
     },
     Entry {
+        usage: "advise",
+        effect: "List what keeps going wrong in this repository's runs, and the cures.",
+        example: "advise",
+        mistaken_for: &[],
+    },
+    Entry {
+        usage: "apply <id>",
+        effect: "Propose the cure for one piece of advice, and wait for approval.",
+        example: "apply 7c1e90ab",
+        mistaken_for: &[],
+    },
+    Entry {
         usage: "status",
         effect: "Show the last review, and what runs or waits.",
         example: "status",

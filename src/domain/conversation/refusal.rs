@@ -1,6 +1,7 @@
 //! Why a command starts nothing. A refusal is an answer; a fault of ours is another type.
 
 use crate::domain::{
+    advice::NotApplied,
     id::{FindingId, ProposalId},
     proposal::Proposal,
     repair::{
@@ -32,6 +33,7 @@ pub enum Refusal {
     NoModel(String),
     NoMerge(NoMerge),
     Ci(NoCiRepair),
+    NotApplied(NotApplied),
 
     NoProposal,
     /// An approval that names no proposal, or not the one that waits.

@@ -151,7 +151,9 @@ impl Analysis<'_> {
     fn flaky(&self, test: &TestResult) -> Finding {
         // A fix that works every other time is no fix, and neither is its test a test.
         let is_ours = match self.base_status(test) {
-            BaseStatus::Passed => false,
+            BaseStatus::Passed => {
+                self.terms.request.advice.is_some() && self.terms.names_test(test)
+            }
             BaseStatus::Red => self.terms.names_test(test),
             BaseStatus::New => true,
         };

@@ -83,6 +83,7 @@ impl Evidence {
         let analysis = Analysis::new(self, terms);
         match self.not_run {
             Some(NotRun::NothingChanged | NotRun::SwitchedOff | NotRun::LeftToCi) => {}
+            Some(NotRun::OwnConfiguration) => {}
             Some(NotRun::DocumentsOnly) => analysis.check_documents(&mut judgement),
             Some(NotRun::NoSandbox) => judgement.gap(
                 "No test ran: there is no sandbox. Run `atlasbot doctor` to see how to get one.",

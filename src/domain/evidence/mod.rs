@@ -156,6 +156,8 @@ pub enum NotRun {
     NothingChanged,
     /// Only documents changed, and no code reads them.
     DocumentsOnly,
+    /// `apply` changed only atlasbot's own settings or skills.
+    OwnConfiguration,
     /// The settings have `verify.on_review = false`.
     SwitchedOff,
     /// The checks that `verify.checks` names stand in.

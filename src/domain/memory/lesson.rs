@@ -112,7 +112,8 @@ fn own_words(text: &str) -> String {
     words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
 }
 
-fn worth_keeping(text: &str) -> Option<String> {
+/// A writer's own words on one line, unless they are too few to teach anything.
+pub fn worth_keeping(text: &str) -> Option<String> {
     Some(shortened(&own_words(text), MAX_CHARS)).filter(|text| text.len() >= MIN_CHARS)
 }
 

@@ -12,7 +12,7 @@ use jiff::{SignedDuration, Timestamp};
 
 pub use self::{
     entry::{Entry, Kind, Source},
-    lesson::{FailureDetail, Lesson},
+    lesson::{FailureDetail, Lesson, worth_keeping},
     recall::Audience,
 };
 use super::id::MemoryId;
@@ -38,7 +38,7 @@ impl BranchFiles {
 
     /// Returns `path` if it exists, or else the nearest folder above it that does. The name of a
     /// new file is untrusted text from the pull request's author, so it is not stored.
-    fn anchor<'a>(&self, path: &'a str) -> Option<&'a str> {
+    pub fn anchor<'a>(&self, path: &'a str) -> Option<&'a str> {
         let folders = path.rmatch_indices('/').map(|(end, _)| &path[..end]);
         std::iter::once(path).chain(folders).find(|path| self.has(path))
     }

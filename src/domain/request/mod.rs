@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 pub use self::label::has_field;
 use self::{label::Label, value::Extent};
 use super::{
+    advice::Applied,
     id::Sha,
     kind::{Kind, UnknownKind},
     repair::{ci::failure::CiFailure, comments::Review, conflicts::MergeTarget},
@@ -50,6 +51,9 @@ pub struct Request {
     /// The built-in command that made the request. Absent when a person wrote it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub goal: Option<Goal>,
+    /// For `apply`, the advice that the run carries out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub advice: Option<Applied>,
     /// For `fix comments`, the threads to act on.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub review: Option<Review>,
@@ -70,6 +74,8 @@ pub struct Request {
 pub enum Goal {
     /// Write a recipe that runs the tests into the settings file.
     Setup,
+    /// Make the edit that `advice` holds.
+    Advice,
     /// Do what the threads in `review` ask.
     Comments,
     /// Write tests, and no source, for what the branch changes.

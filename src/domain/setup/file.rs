@@ -29,7 +29,7 @@ pub enum Existing {
 
 /// Copies the recipe from the file `source` into the file `current`. No other setting is copied.
 pub fn with_recipe(current: &str, source: &str, existing: Existing) -> Result<String, BadFile> {
-    let (mut file, mut source) = (parse_with_section(current)?, parse_with_section(source)?);
+    let (mut file, mut source) = (parse_with(SECTION, current)?, parse_with(SECTION, source)?);
     let before = file.to_string();
     let (to, from) = (section(&mut file)?, section(&mut source)?);
     for key in RECIPE_KEYS {
@@ -61,14 +61,14 @@ fn settings(text: &str) -> Vec<(String, toml::Value)> {
     settings.collect()
 }
 
-/// Parses `text`, adding `[verify]` if it is missing. The section is appended as text, so that it
+/// Parses `text`, adding `section` if it is missing. The section is appended as text, so that it
 /// comes after any comments that end the file.
-fn parse_with_section(text: &str) -> Result<DocumentMut, BadFile> {
+pub fn parse_with(section: &str, text: &str) -> Result<DocumentMut, BadFile> {
     let file = parse(text)?;
-    if file.contains_key(SECTION) {
+    if file.contains_key(section) {
         return Ok(file);
     }
-    parse(format!("{}\n\n[{SECTION}]\n", text.trim_end()).trim_start())
+    parse(format!("{}\n\n[{section}]\n", text.trim_end()).trim_start())
 }
 
 fn parse(text: &str) -> Result<DocumentMut, BadFile> {

@@ -10,7 +10,8 @@ use super::{
 use crate::{
     agent::Checks,
     domain::{
-        change::Change,
+        advice::dismiss_by_settings,
+        change::{Change, Subject},
         evidence::{RedAtBase, Terms},
         finding::{Closed, Dismissal, Finding, Gap},
         policy::{self, Policy},
@@ -41,6 +42,10 @@ pub fn all(run: &Run, change: &Change, history: History, lensed: Lensed) -> Resu
     let gaps = [history.gaps, &floor.gaps[..], &hook_gaps[..]].concat();
     let cleared = history.cleared_checks(&findings, &gaps);
     let (findings, dismissed) = split_dismissed(findings, history.dismissed);
+    let is_review = change.subject == Subject::PullRequest;
+    let entries = if is_review { &run.policy.review.dismiss[..] } else { &[] };
+    let (findings, by_settings) = dismiss_by_settings(findings, entries);
+    let dismissed = [dismissed, by_settings].concat();
     Ok(Checked { floor: Examination { findings, gaps, ..floor }, cleared, dismissed })
 }
 

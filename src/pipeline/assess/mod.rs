@@ -10,6 +10,7 @@ mod history;
 pub mod left_to_ci;
 mod merged_in;
 mod overlap;
+pub mod own_configuration;
 mod proof;
 mod reading_list;
 pub mod recipe;
@@ -59,6 +60,11 @@ pub fn work(run: &Run, inputs: RunInputs, work: Work, history: History) -> Resul
     }
     let commit = work.commit(inputs.head);
     let diff = inputs.diff(run.repo(), commit)?;
+    if let Some(examination) = own_configuration::examine(run, &inputs.change(commit, &diff))? {
+        let assessment = Assessment { stats: diff.stats(), ..examination.into() }.with_gaps(gaps);
+        record_verdict(run, commit, &assessment)?;
+        return Ok(AssessedWork { work, assessment });
+    }
     if is_formatters_own(run, &inputs.change(commit, &diff))? {
         let assessment = without_critics(run, &inputs.change(commit, &diff), gaps)?;
         return Ok(AssessedWork { work, assessment });

@@ -14,6 +14,7 @@ pub use self::{
     refine::{assess_pass, badness, refine},
 };
 use super::{
+    advice::edit_instead,
     order::Coders,
     outcome::{RunOutcome, finish},
     pause::{Wait, pause, plan_needs_approval},
@@ -36,6 +37,11 @@ pub fn with_one_coder(
         return Ok(pause(run, order, Wait::Approval(outline))?.into());
     }
     let mut best = refine(run, assignment, &coder)?;
+    if best.work.candidate.is_none()
+        && let Some(outcome) = edit_instead(run, order, triage, best.work.unfinished.as_ref())?
+    {
+        return Ok(outcome);
+    }
     let advice =
         (order.coders == Coders::One && order.request.merge.is_none() && triage.suggests_weave())
             .then(|| "This is much for one coder; `weave` would split it.".to_owned());

@@ -8,7 +8,7 @@ use crate::domain::{
     credentials::scrub,
     diff::Stats,
     finding::Severity,
-    id::{FindingId, MemoryId, ProposalId, RunId, Sha},
+    id::{AdviceId, FindingId, MemoryId, ProposalId, RunId, Sha},
     text::shortened,
 };
 
@@ -21,6 +21,7 @@ pub struct Markdown(String);
 pub trait Inert: fmt::Display {}
 impl Inert for Markdown {}
 impl Inert for Sha {}
+impl Inert for AdviceId {}
 impl Inert for FindingId {}
 impl Inert for MemoryId {}
 impl Inert for ProposalId {}

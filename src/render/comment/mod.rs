@@ -1,5 +1,6 @@
 //! What we write on GitHub: the verdict and the next step first, the evidence folded away.
 
+pub mod advice;
 mod cut;
 mod escape;
 mod expectations;

@@ -225,6 +225,7 @@ fn why_and_next(links: &Links, refusal: &Refusal) -> (Markdown, Markdown) {
         ),
         Refusal::NoModel(text) => (md!("No model was able to handle the request."), reason(text)),
         Refusal::NoMerge(why) => repair::conflicts::refusal(links, why),
+        Refusal::NotApplied(why) => super::advice::refusal(links, why),
         Refusal::Ci(why) => repair::ci::refusal(links, why),
 
         Refusal::NoProposal => (md!("No proposal is waiting, so nothing was pushed."), afresh()),

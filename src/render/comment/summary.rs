@@ -2,11 +2,12 @@
 //! it.
 
 use super::{
-    Links, Markdown, counted, expectations, finding::Findings, markdown::md, overview, record,
-    repair, section, short_list,
+    Links, Markdown, advice, counted, expectations, finding::Findings, markdown::md, overview,
+    record, repair, section, short_list,
 };
 use crate::{
     domain::{
+        advice::Advice,
         ci::reported::CHECK_FAILS,
         conversation::{marker::Pushed, review_state::ReviewState},
         finding::{Finding, Severity},
@@ -36,6 +37,7 @@ pub struct Summary<'a> {
     pub queued: bool,
     /// What GitHub refused while this was being published.
     pub troubles: &'a [String],
+    pub advice: Option<&'a Advice>,
 }
 
 impl<'a> Summary<'a> {
@@ -50,6 +52,7 @@ impl<'a> Summary<'a> {
             held: false,
             queued: false,
             troubles: &[],
+            advice: None,
         }
     }
 
@@ -87,6 +90,7 @@ impl<'a> Summary<'a> {
                 &counted(minor.len(), "minor finding"),
                 &findings.all_located(minor.into_iter().take(MAX_LISTED)).cut(15_000),
             ),
+            self.advice.map(|piece| advice::mention(links, piece)).unwrap_or_default(),
             Markdown::fold(&md!("Evidence · {}", record::cost(receipt)), &evidence),
             md!("<sub>Reviewed {} · {}</sub>", links.commit(&receipt.head), links.command("help")),
         ])

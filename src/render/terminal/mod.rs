@@ -1,5 +1,6 @@
 //! Text for a terminal or a log.
 
+pub mod advice;
 pub mod eval;
 mod expectations;
 mod finding;

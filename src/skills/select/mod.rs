@@ -38,7 +38,7 @@ const BUILT_IN_WEIGHT: f64 = 0.8;
 /// A long text shares some word with every skill, so only its opening is read.
 const MAX_TERMS: usize = 48;
 /// These teach an outside agent to drive atlasbot, and are of no use to its own coder.
-const ABOUT_US: [&str; 3] = ["atlas", "atlas-resume", "atlas-weave"];
+pub const ABOUT_US: [&str; 3] = ["atlas", "atlas-resume", "atlas-weave"];
 
 /// Matches the point where a description turns from what a skill does to when to use it.
 static OCCASION: LazyLock<Regex> = LazyLock::new(|| {

@@ -1,6 +1,7 @@
 //! The command line and the Action's step, as their users drive them.
 
 mod action;
+mod advice;
 mod audit;
 mod bad_input;
 mod checkouts;

@@ -1,5 +1,6 @@
 //! The conversation on a pull request, held through `atlasbot action` with a simulated GitHub.
 
+mod advice;
 mod commands;
 mod commits;
 mod conflicts;

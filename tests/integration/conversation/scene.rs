@@ -154,10 +154,11 @@ impl Scene {
         self.model.asks().len()
     }
 
-    /// Proposals and paused runs. Memory is meant to outlast them.
+    /// Proposals and paused runs. Memory and the history of runs are meant to outlast them.
     pub fn stored_refs(&self) -> Vec<String> {
         let mut refs = self.repo.refs("refs/atlasbot/");
         refs.retain(|name| !name.starts_with("refs/atlasbot/memory/"));
+        refs.retain(|name| !name.starts_with("refs/atlasbot/advice/"));
         refs
     }
 }

@@ -163,3 +163,15 @@ proptest! {
         prop_assert_eq!(find(&typed), read(example));
     }
 }
+
+#[test]
+fn apply_is_a_command_only_with_the_id_of_some_advice() {
+    assert_eq!(read("apply `7c1e90ab` please"), Some(Command::Apply("7c1e90ab".parse().unwrap())));
+    assert_eq!(read("Advise."), Some(Command::Advise));
+    for message in ["apply 3f9c2ab71e04", "apply", "apply it"] {
+        assert_eq!(read(message), Some(Command::NearMiss("approve")), "{message}");
+    }
+    let (request, question) = ("apply 7c1e90ab to `list`", "advise me: is this safe?");
+    assert_eq!(read(request), Some(Command::Atlas(request.into())));
+    assert_eq!(read(question), Some(Command::Question(question.into())));
+}

@@ -37,6 +37,7 @@ pub fn contradictions(receipt: &Receipt) -> Vec<String> {
     let is_verified = receipt.status == Status::Verified;
     let names = evidence.reported.as_ref().map_or(&[][..], |reported| &reported.names);
     let needs_no_test = request.goal == Some(Goal::Setup)
+        || evidence.not_run == Some(NotRun::OwnConfiguration)
         || matches!(evidence.not_run, Some(NotRun::NothingChanged | NotRun::DocumentsOnly));
     let trials = evidence.ci_repair.as_ref().map_or(0, |repair| repair.trials.len());
     let claims = [
