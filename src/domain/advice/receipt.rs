@@ -26,6 +26,8 @@ const MAX_SKILLS: usize = 20;
 pub struct Symptoms {
     pub seen: Vec<Seen>,
     pub looked_into: Vec<Area>,
+    /// These were not seen, but may well have been at work.
+    pub suspected: Vec<Symptom>,
     /// One counter-example settles these for good, as it does for a skill that is "never chosen".
     pub disproved: Vec<Symptom>,
 }
@@ -117,6 +119,9 @@ impl Symptoms {
             let seen = Symptom::FlakyTest { test: test.id.to_string() }.seen(error);
             Seen { path: test.file.clone(), ..seen }
         }));
+        // Most failures of a flaky test are never run again, and so are not recognised as such.
+        let failed = base.failures().chain(head.failures());
+        self.suspected.extend(failed.map(|test| Symptom::FlakyTest { test: test.id.to_string() }));
         self.looked_into.push(Area::Steadiness);
 
         if !evidence.unreported.is_empty() && !receipt.gaps.is_empty() {

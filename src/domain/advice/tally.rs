@@ -89,7 +89,8 @@ impl Tally {
         {
             return;
         }
-        self.misses = self.misses.saturating_add(1);
+        let is_suspected = observation.symptoms.suspected.contains(&self.symptom);
+        self.misses = if is_suspected { 0 } else { self.misses.saturating_add(1) };
         if self.misses >= patience {
             self.end(observation);
         }

@@ -196,6 +196,8 @@ fn a_flaky_test_may_pass_in_between_but_not_for_long() {
     for _ in 0..3 {
         repository.runs(1, &flaky());
         repository.runs(4, &green());
+        repository.runs(1, &review("a b c:fail", "a b c"));
+        repository.runs(4, &green());
     }
     assert_eq!(repository.request().rewrite_tests.patterns(), [samples::FILE]);
     repository.runs(1, &green());
