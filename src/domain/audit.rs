@@ -4,6 +4,7 @@
 
 use super::{
     contradiction::those_present,
+    advice::is_own_configuration,
     evidence::{Evidence, NotRun, RedAtBase, Rule, RunSource, Terms},
     finding::{Finding, Gap, Proof, Source},
     learn,
@@ -35,7 +36,7 @@ pub fn contradictions(receipt: &Receipt) -> Vec<String> {
             check_judgement(receipt, &mut found);
             found.extend(repair::conflicts::contradictions(receipt));
         }
-        None | Some(Goal::Ci | Goal::Comments | Goal::Coverage) => {
+        None | Some(Goal::Advice | Goal::Ci | Goal::Comments | Goal::Coverage) => {
             check_judgement(receipt, &mut found)
         }
     }
@@ -134,6 +135,12 @@ fn check_runs(receipt: &Receipt, found: &mut Vec<String>) {
         (
             *not_run == Some(NotRun::DocumentsOnly) && touches_code,
             "it says that only documents changed, and so ran no tests, but code changed",
+        ),
+        (
+            *not_run == Some(NotRun::OwnConfiguration)
+                && (receipt.request.goal != Some(Goal::Advice)
+                    || !touched.source.iter().all(|path| is_own_configuration(path))),
+            "tests were left off as for atlasbot's configuration, but more changed",
         ),
         (
             *not_run == Some(NotRun::NothingChanged) && receipt.stats.files > 0,

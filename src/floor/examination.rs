@@ -28,7 +28,7 @@ pub struct Examination {
 #[derive(Clone)]
 pub struct Lensed {
     pub findings: Vec<Finding>,
-    pub(super) gaps: Vec<Gap>,
+    pub(super) pub gaps: Vec<Gap>,
 }
 
 impl Floor {

@@ -11,7 +11,7 @@ use anyhow::Result;
 
 use super::{
     Catalog, Hooks, LanguageServer, Library, Plugin, PluginCritic, Plugins, Problem, Query, Server,
-    Skill, TargetCommit, skill::Content,
+    Skill, TargetCommit, choices::Choices, skill::Content,
 };
 use crate::{
     domain::policy,
@@ -30,6 +30,7 @@ pub struct RunExtensions {
     servers: Vec<Server>,
     language_servers: Vec<LanguageServer>,
     skills: Option<SkillFolder>,
+    choices: Choices,
 }
 
 /// Where one run's plugins and skills keep their files.
@@ -108,6 +109,7 @@ impl Catalog {
             servers,
             language_servers,
             skills: Some(skill_folder),
+            choices: Choices::default(),
         })
     }
 
@@ -123,6 +125,11 @@ impl Catalog {
 impl RunExtensions {
     pub fn hooks(&self) -> &Hooks {
         &self.hooks
+    }
+
+    /// The folder of each of the repository's own skills, and whether [`Self::advise`] chose it.
+    pub fn choices(&self) -> BTreeMap<String, bool> {
+        self.choices.all()
     }
 
     pub fn servers(&self) -> &[Server] {
@@ -159,6 +166,7 @@ impl RunExtensions {
         });
         let (selected, problems) = library.select(query, overrides);
         problems.iter().for_each(warn);
+        self.choices.note(library, selected.iter().map(|(choice, _)| choice.skill), overrides);
 
         let mut advice = Vec::new();
         for (choice, content) in &selected {
