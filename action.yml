@@ -17,9 +17,9 @@ inputs:
   base-url:
     description: The address of the model's API.
   command:
-    description: "`review`, `atlas` or `weave`. By default it is taken from the event."
+    description: "`review`, `atlas`, `weave` or `sweep`. By default it is taken from the event."
   request:
-    description: What `atlas` or `weave` should change.
+    description: What `atlas` or `weave` should change, or the paths that `sweep` should read.
   pull-request:
     description: The number of the pull request, when the event names none.
   binary:

@@ -21,6 +21,7 @@ mod pipes;
 mod prompt;
 mod run_both;
 mod settings;
+mod sweep;
 
 use std::collections::BTreeSet;
 
@@ -39,6 +40,7 @@ pub use self::{
     outside::Mask,
     packet::Note,
     settings::{ModelSettings, Settings},
+    sweep::SweepInput,
 };
 use self::{
     backends::{Backend, Backends, NoBackends},

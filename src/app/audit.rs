@@ -9,7 +9,7 @@ use super::{Exit, cli::AuditArgs, console, context::AppContext, local::Local};
 use crate::{
     domain::{
         audit,
-        receipt::{Receipt, SCHEMA},
+        receipt::{Receipt, RunKind, SCHEMA},
         text::one_line,
     },
     pipeline,
@@ -63,6 +63,9 @@ fn rerun(receipt: &Receipt, context: &AppContext) -> Result<Vec<String>> {
             local.repo.has(commit),
             "this clone lacks a commit of the receipt; run `git fetch origin {commit}`"
         );
+    }
+    if receipt.kind == RunKind::Sweep {
+        return local.within_run(&receipt.policy_commit, |run| pipeline::rerun_sweep(run, receipt));
     }
     let fresh = local.within_run(&receipt.policy_commit, |run| pipeline::rerun(run, receipt))?;
     Ok(audit::differences(receipt, fresh.evidence, &fresh.findings, &fresh.gaps))

@@ -41,8 +41,8 @@ const ACTION_VARIABLES: &str = "\
 It needs no checkout, and reads the runner's GITHUB_* variables, RUNNER_TEMP and these inputs:
   INPUT_GITHUB_TOKEN    the token, else GITHUB_TOKEN
   INPUT_API_KEY         the model's key; INPUT_PROVIDER, INPUT_MODEL and INPUT_BASE_URL choose one
-  INPUT_COMMAND         review, atlas or weave, in place of what the event asks
-  INPUT_REQUEST         what atlas or weave should change
+  INPUT_COMMAND         review, atlas, weave or sweep, in place of what the event asks
+  INPUT_REQUEST         what atlas or weave should change, or the paths to sweep
   INPUT_PULL_REQUEST    the pull request's number, when the event names none
 
 It exits 0 whatever the verdict, which the check run carries. It exits 1 on a wrong setting, when
@@ -87,7 +87,9 @@ pub enum Command {
     /// Split a large request over several coders, verify the whole, and leave it waiting for approval
     #[command(after_help = REQUEST_FIELDS)]
     Weave(AtlasArgs),
-    /// Fix what the last review found, add missing tests or resolve conflicts, and wait for approval
+    /// Look for provable bugs in existing code, going on from where the last sweep stopped
+    Sweep(SweepArgs),
+    /// Fix what the last review or sweep found, add missing tests or resolve conflicts, and wait for approval
     Fix(FixArgs),
     /// Find a recipe that runs the tests, prove it, and leave the settings waiting for approval
     Setup(Output),
@@ -166,6 +168,19 @@ pub struct ReviewArgs {
 }
 
 #[derive(Debug, Args)]
+pub struct SweepArgs {
+    /// Files, folders or globs [default: the whole repository]
+    #[arg(value_name = "PATH", value_hint = ValueHint::AnyPath)]
+    pub paths: Vec<String>,
+    /// Also read the files that earlier sweeps have read
+    #[arg(long)]
+    pub full: bool,
+    /// How to print the result
+    #[arg(long, default_value = "text")]
+    pub format: ReviewFormat,
+}
+
+#[derive(Debug, Args)]
 pub struct ReplayArgs {
     /// How many commits of the first-parent history to review
     #[arg(long, value_name = "N", default_value_t = 20, value_parser = value_parser!(u32).range(1..))]
@@ -188,7 +203,7 @@ pub struct AtlasArgs {
 
 #[derive(Debug, Args)]
 pub struct FixArgs {
-    /// A finding's id, `coverage` or `conflicts` [default: the last review's blocking findings]
+    /// A finding's id, `coverage` or `conflicts` [default: what the last review or sweep found]
     #[arg(value_name = "FINDING|coverage|conflicts")]
     pub subject: Option<FixSubject>,
     /// The branch that this one would merge into [default: as for `review`]

@@ -71,6 +71,7 @@ fn supervise(cli: Cli) -> Result<u8> {
         Command::Atlas(_) | Command::Weave(_) | Command::Revise(_) | Command::Resume(_) => {
             "interrupted; run `atlasbot resume` to continue"
         }
+        Command::Sweep(_) => "interrupted; the next sweep goes on after the last finished wave",
         _ => "interrupted",
     };
     let result = dispatch(cli.command, &context);
@@ -110,6 +111,7 @@ fn dispatch(command: Command, context: &AppContext) -> Result<Exit> {
         Command::Replay(args) => local()?.replay_history(&args),
         Command::Atlas(args) => local()?.implement(RunKind::Atlas, &args),
         Command::Weave(args) => local()?.implement(RunKind::Weave, &args),
+        Command::Sweep(args) => local()?.sweep(&args),
         Command::Fix(args) => local()?.fix(&args),
         Command::Setup(output) => local()?.set_up(output.format),
         Command::Resume(args) => local()?.resume(&args),

@@ -6,7 +6,7 @@ use super::{
     attempt::Mode,
     context::EventContext,
     topic::{Commits, Source, Topic},
-    trigger::{CommandComment, Purpose},
+    trigger::{CommandComment, Purpose, StepCommand},
 };
 use crate::{
     domain::{
@@ -38,6 +38,10 @@ impl<'a> Job<'a> {
             Purpose::Command(CommandComment { issue: Some(issue), .. }) => {
                 let repository = client.repository()?;
                 (Topic::of_issue(client, issue, &repository)?, repository, None)
+            }
+            Purpose::Step(StepCommand::Sweep(_)) => {
+                let repository = client.repository()?;
+                (Topic::of_default_branch(context.number, &repository)?, repository, None)
             }
             Purpose::Queued(group) | Purpose::CiEnded(CiEnded { queued: Some(group), .. }) => {
                 let told = Commits { head: group.head.clone(), tip: group.parent.clone() };

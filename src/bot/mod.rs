@@ -18,6 +18,7 @@ mod reviewers;
 mod router;
 mod run_inputs;
 mod settings;
+mod sweep;
 mod topic;
 mod trigger;
 

@@ -9,6 +9,7 @@ use super::{
     job::Job,
     permission::is_writer,
     review::{self, Occasion, merge_queue, required},
+    sweep,
     trigger::{Purpose, StepCommand},
 };
 use crate::{
@@ -74,6 +75,7 @@ fn route(context: &EventContext) -> Flow<Handled> {
         Purpose::Step(StepCommand::Review) => review::if_open(context, Occasion::Step),
         Purpose::Step(StepCommand::Atlas(request)) => step(context, request, Coders::One),
         Purpose::Step(StepCommand::Weave(request)) => step(context, request, Coders::Several),
+        Purpose::Step(StepCommand::Sweep(paths)) => Ok(sweep::step(context, paths)),
     }
 }
 

@@ -56,11 +56,22 @@ impl Topic {
     /// `seen` is the issue as it was when the comment was written: its author may edit it later.
     pub fn of_issue(client: &Client, seen: &Issue, repository: &Repository) -> Result<Self> {
         Ok(Self {
-            number: seen.number,
             title: seen.title.clone(),
             body: seen.body.clone(),
             author: seen.author.clone(),
             state: client.issue(seen.number)?.state,
+            ..Self::of_default_branch(seen.number, repository)?
+        })
+    }
+
+    /// Stands in for an issue, where work on the default branch has none yet.
+    pub fn of_default_branch(number: Number, repository: &Repository) -> Result<Self> {
+        Ok(Self {
+            number,
+            title: String::new(),
+            body: String::new(),
+            author: None,
+            state: State::Open,
             draft: false,
             target: repository.default_branch.clone().context("GitHub names no default branch")?,
             source: Source::Issue,

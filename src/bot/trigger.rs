@@ -40,6 +40,8 @@ pub enum StepCommand {
     /// The request, with its fields still unread.
     Atlas(String),
     Weave(String),
+    /// The paths, still unread. This step is about no pull request.
+    Sweep(String),
 }
 
 /// The kind of work that `event` asks for, or `None` if we have no use for it.
@@ -60,6 +62,7 @@ pub fn classify(event: &Event, names: &Names) -> Option<Work> {
             | Command::Atlas(_)
             | Command::Weave(_)
             | Command::Setup
+            | Command::Sweep { .. }
             | Command::Clarify(_)
             | Command::Resume
             | Command::Fix(_)
@@ -160,6 +163,7 @@ impl Task {
                     StepCommand::Review => ("review", ""),
                     StepCommand::Atlas(request) => ("atlas", request.as_str()),
                     StepCommand::Weave(request) => ("weave", request.as_str()),
+                    StepCommand::Sweep(paths) => ("sweep", paths.as_str()),
                 };
                 // Outside a workflow nothing says that two steps are one.
                 let run = if step.run.is_empty() {

@@ -9,7 +9,7 @@ use super::{
     repair,
     reproduction::{Shows, Trial, TrialOutcome},
     request::Goal,
-    setup,
+    setup, sweep,
     verdict::Status,
 };
 
@@ -25,6 +25,11 @@ pub fn contradictions(receipt: &Receipt) -> Vec<String> {
             "the status is {}, but the findings and gaps give {status}",
             receipt.status
         ));
+    }
+    if receipt.kind == RunKind::Sweep {
+        found.extend(sweep::audit::contradictions(receipt));
+        check_findings(receipt, &mut found);
+        return found;
     }
     match receipt.request.goal {
         Some(Goal::Setup) => found.extend(setup::proof::contradictions(receipt)),

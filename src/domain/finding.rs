@@ -55,6 +55,9 @@ pub struct Finding {
     /// Whether a regression is intended, if the verifier has answered that.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub intent: Option<IntentRuling>,
+    /// For a finding of a sweep, why the verifier holds that the reproducer expects the right thing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub upheld: Option<String>,
     /// What happened when the host applied the suggestion.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub suggestion_trial: Option<SuggestionTrial>,
@@ -155,6 +158,7 @@ impl Finding {
             trial: None,
             shows: None,
             intent: None,
+            upheld: None,
             suggestion_trial: None,
             duplicates: Vec::new(),
             votes: Vec::new(),
@@ -217,6 +221,7 @@ impl Finding {
         texts.extend(
             [&mut self.quote, &mut self.suggestion, &mut self.output].into_iter().flatten(),
         );
+        texts.extend(&mut self.upheld);
         texts.extend(self.intent.as_mut().map(|ruling| &mut ruling.reason));
         texts.extend(self.suggestion_trial.as_mut().and_then(|trial| trial.detail.as_mut()));
         texts

@@ -40,6 +40,7 @@ pub mod setup;
 pub mod spend;
 pub mod stage;
 pub mod suite;
+pub mod sweep;
 #[cfg(test)]
 pub mod testing;
 pub mod text;

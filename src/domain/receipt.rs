@@ -49,7 +49,8 @@ pub struct Receipt {
     /// Findings of the earlier review that this one closes.
     pub fixed: Vec<Closed>,
     pub dismissed: Vec<Dismissal>,
-    /// How many of the critics' findings were about files that do not exist.
+    /// How many of the critics' findings were about files that do not exist, or that a sweep does
+    /// not cover.
     pub dropped: usize,
     /// What the settings leave off. It is no gap, and the verdict line names it.
     pub left_out: Vec<String>,
@@ -94,6 +95,7 @@ pub enum RunKind {
     Review,
     Atlas,
     Weave,
+    Sweep,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -189,6 +191,7 @@ impl fmt::Display for RunKind {
             Self::Review => "review",
             Self::Atlas => "atlas",
             Self::Weave => "weave",
+            Self::Sweep => "sweep",
         })
     }
 }

@@ -1,5 +1,6 @@
 //! The floor: the experiments on a change, and the other checks that need no model.
 
+mod baseline;
 mod both_sides;
 mod cache;
 mod changed_files;
@@ -41,6 +42,7 @@ use std::sync::OnceLock;
 use anyhow::Result;
 
 pub use self::{
+    baseline::Baseline,
     both_sides::{BothSides, SideCommand, SideOutput},
     choice::Chosen,
     examination::{Examination, Lensed},

@@ -11,6 +11,7 @@ mod history;
 mod history_cache;
 mod ids;
 mod installed;
+mod inventory;
 mod lfs;
 mod linguist;
 mod merge;

@@ -46,6 +46,7 @@ pub enum Grant {
     ChecksWrite,
     ContentsWrite,
     IssuesRead,
+    IssuesWrite,
     /// Commenting takes one permission on pull requests and another on issues.
     CommentsWrite,
     PullRequestsRead,
@@ -62,6 +63,7 @@ impl fmt::Display for Grant {
             Self::ChecksWrite => "`checks: write`",
             Self::ContentsWrite => "`contents: write`",
             Self::IssuesRead => "`issues: read`",
+            Self::IssuesWrite => "`issues: write`",
             Self::CommentsWrite => "`pull-requests: write` (on an issue, `issues: write`)",
             Self::PullRequestsRead => "`pull-requests: read`",
             Self::PullRequestsWrite => "`pull-requests: write`",

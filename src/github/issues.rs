@@ -1,6 +1,7 @@
 //! Issues, and pull requests seen as issues.
 
 use serde::{Deserialize, de::IgnoredAny};
+use serde_json::json;
 
 use super::{
     actor::Actor,
@@ -37,5 +38,27 @@ impl Client {
     pub fn issue(&self, number: Number) -> Result<Issue> {
         let call = Call::get("read the issue", self.route(&format!("issues/{number}")));
         self.session.fetch(&call.needs(Grant::IssuesRead))
+    }
+
+    /// Pull requests are left out.
+    pub fn open_issues(&self) -> Result<Vec<Issue>> {
+        let call = Call::get("list issues", self.route("issues")).query("state", "open");
+        let issues: Vec<Issue> = self.session.list(call.needs(Grant::IssuesRead))?;
+        Ok(issues.into_iter().filter(|issue| !issue.is_pull_request()).collect())
+    }
+
+    /// May fail as `MaybeLanded`: see [`super::exactly_once`].
+    pub fn create_issue(&self, title: &str, body: &str) -> Result<Issue> {
+        let issue = json!({"title": title, "body": body});
+        let call = Call::post("open an issue", self.route("issues"), issue);
+        self.session.fetch(&call.needs(Grant::IssuesWrite))
+    }
+
+    /// Replaces the description.
+    pub fn edit_issue(&self, number: Number, body: &str, reopen: bool) -> Result<()> {
+        let edit =
+            if reopen { json!({"body": body, "state": "open"}) } else { json!({"body": body}) };
+        let call = Call::patch("edit the issue", self.route(&format!("issues/{number}")), edit);
+        self.session.send(&call.needs(Grant::IssuesWrite)).map(drop)
     }
 }

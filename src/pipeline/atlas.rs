@@ -11,6 +11,7 @@ use super::{
     repair::{ci, conflicts, coverage},
     run::Run,
     setup::set_up,
+    sweep,
     weave::weave,
 };
 use crate::domain::{conversation::refusal::Refusal, kind::Kind, request::Goal, stage::Stage};
@@ -48,6 +49,10 @@ pub fn atlas(run: &Run, order: &AtlasOrder) -> Result<RunOutcome> {
     let order = &match coverage::with_work(run, order)? {
         Ok(order) => order,
         Err(why) => return Ok(RunOutcome::Declined(Refusal::Uncoverable(why))),
+    };
+    let Some(order) = &sweep::without_fixed(run, order)? else {
+        run.ledger.mark_stopped(true)?;
+        return Ok(RunOutcome::Declined(Refusal::AlreadyFixed));
     };
     let assignment = Assignment { order, agents, test_commands, triage: &triage(run, order)? };
     match order.coders {

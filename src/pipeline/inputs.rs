@@ -49,7 +49,7 @@ impl<'a> RunInputs<'a> {
     pub fn change(self, commit: &'a Sha, diff: &'a Diff) -> Change<'a> {
         let subject = match self.kind {
             RunKind::Review => Subject::PullRequest,
-            RunKind::Atlas | RunKind::Weave => Subject::Candidate,
+            RunKind::Atlas | RunKind::Weave | RunKind::Sweep => Subject::Candidate,
         };
         let Self { base, request, targets, .. } = self;
         Change { subject, base, head: commit, diff, request, targets }

@@ -26,6 +26,7 @@ mod review;
 mod run;
 mod scrub;
 mod setup;
+mod sweep;
 mod weave;
 
 pub use self::{
@@ -43,5 +44,6 @@ pub use self::{
     resume::{Unfinished, abandon, resume, unfinished},
     review::{Earlier, ReviewParams, review},
     run::{Cancelled, Run, Start, Trust},
+    sweep::{SweepStore, order_to_fix, rerun as rerun_sweep, sweep},
 };
 pub use crate::agent::Note;

@@ -94,7 +94,7 @@ pub fn finish(run: &Run, inputs: RunInputs, result: AssessedWork) -> Result<Rece
     let receipt = scrub::receipt(&run.engine, receipt);
     // A run with a stored receipt cannot be resumed. The command line has no queue that would try
     // again, so it stores the receipt itself, after it has stored the proposal.
-    if run.start.subject.is_some() || receipt.kind == RunKind::Review {
+    if run.start.subject.is_some() || matches!(receipt.kind, RunKind::Review | RunKind::Sweep) {
         run.engine.store().save_receipt(&receipt)?;
     }
     Ok(receipt)

@@ -9,4 +9,5 @@ mod expectations;
 mod merge;
 mod reproduction;
 pub mod sarif;
+mod sweep;
 pub mod terminal;

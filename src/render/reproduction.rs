@@ -47,6 +47,7 @@ pub fn three_lines(finding: &Finding) -> Option<[(&'static str, String); 3]> {
 /// A few words for what a reproduced finding's test shows.
 pub fn label(finding: &Finding) -> Option<&'static str> {
     finding.proof.map(|_| match finding.shows {
+        _ if finding.upheld.is_some() => "reproduced",
         _ if finding.is_intended() => "reproduced, and looks intended",
         Some(Shows::Regression) => "reproduced as a regression",
         Some(Shows::UnmetExpectation) => "reproduced, but not as a regression",
@@ -56,6 +57,9 @@ pub fn label(finding: &Finding) -> Option<&'static str> {
 
 /// Why a reproduced finding is for a maintainer to judge, if it is.
 pub fn caveat(finding: &Finding) -> Option<String> {
+    if let Some(reason) = &finding.upheld {
+        return Some(format!("The verifier, a model, upholds it: {}", one_line(reason)));
+    }
     match (&finding.intent, finding.shows?) {
         (Some(ruling), _) if ruling.intended => Some(format!(
             "The verifier, a model, finds that the change's stated purpose asks for this \

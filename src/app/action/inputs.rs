@@ -53,7 +53,9 @@ impl Inputs<'_> {
             return Ok(event.context("cannot read GITHUB_EVENT_PATH")?.map(Trigger::Event));
         };
         let run = self.0.get("GITHUB_RUN_ID").unwrap_or_default().to_owned();
-        Ok(Some(Trigger::Step(Step { command, pull_request: self.pull_request()?, run })))
+        let is_sweep = matches!(command, StepCommand::Sweep(_));
+        let pull_request = if is_sweep { Number(0) } else { self.pull_request()? };
+        Ok(Some(Trigger::Step(Step { command, pull_request, run })))
     }
 
     pub fn client(&self, context: &AppContext) -> Result<Client> {
@@ -87,12 +89,17 @@ impl Inputs<'_> {
             (Some("review"), _) => Some(StepCommand::Review),
             (Some("atlas"), Some(request)) => Some(StepCommand::Atlas(request.to_owned())),
             (Some("weave"), Some(request)) => Some(StepCommand::Weave(request.to_owned())),
+            (Some("sweep"), paths) => {
+                Some(StepCommand::Sweep(paths.unwrap_or_default().to_owned()))
+            }
             (Some(command @ ("atlas" | "weave")), None) => {
                 bail!("`command: {command}` needs a `request` input; say what should change")
             }
             (None, Some(_)) => bail!("the `request` input needs a command; add `command: atlas`"),
             (Some(other), _) => {
-                bail!("the `command` input is `{other}`; make it `review`, `atlas` or `weave`")
+                bail!(
+                    "the `command` input is `{other}`; make it `review`, `atlas`, `weave` or `sweep`"
+                )
             }
         })
     }

@@ -124,6 +124,9 @@ pub(super) fn as_error(stop: Stop) -> anyhow::Error {
     match stop {
         Stop::Fault(fault) => fault,
         Stop::Refused(Refusal::BadRequest(reason) | Refusal::NoModel(reason)) => anyhow!(reason),
+        Stop::Refused(Refusal::AlreadyFixed) => {
+            anyhow!("the reproducers pass by now; `atlasbot sweep` closes their findings")
+        }
         Stop::Refused(Refusal::Uncoverable(why)) => why.into(),
         Stop::Refused(Refusal::NoMerge(why)) => anyhow!(terminal::proposal::no_merge(&why)),
         Stop::Refused(Refusal::OlderThanProposal(waiting)) => {

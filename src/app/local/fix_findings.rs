@@ -18,6 +18,11 @@ impl Local<'_> {
         base: Option<&str>,
         format: Format,
     ) -> Result<Exit> {
+        if base.is_none()
+            && let Some(exit) = self.fix_swept(id, format)?
+        {
+            return Ok(exit);
+        }
         let review = self.last_review(base)?;
         let targets = targets::chosen(review.findings.clone(), id.map(slice::from_ref));
         if targets.is_empty() {

@@ -12,6 +12,7 @@ mod memory;
 mod replay;
 mod review;
 mod status;
+mod sweep;
 mod unused_settings;
 mod waiting;
 

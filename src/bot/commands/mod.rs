@@ -10,6 +10,7 @@ mod memory;
 mod questions;
 mod requests;
 mod status;
+mod sweep;
 
 pub(super) use self::requests::implement;
 use super::{
@@ -53,9 +54,15 @@ fn dispatch(context: &EventContext, comment: &CommandComment) -> Flow<Handled> {
         Ok(Handled::default())
     };
     match &comment.command {
-        Command::Review { .. } | Command::Dismiss { .. } | Command::Repair(_)
-            if comment.issue.is_some() =>
-        {
+        Command::Sweep { paths, message } => sweep::run(job()?, paths, message),
+        Command::Fix(id) if comment.issue.is_some() => sweep::fix(job()?, id.as_ref()),
+        Command::Explain { finding: Some(id), question } if comment.issue.is_some() => {
+            sweep::explain(&job()?, id, question)
+        }
+        Command::Dismiss { finding, reason } if comment.issue.is_some() => {
+            sweep::dismiss(&job()?, finding.as_ref(), reason, &comment.author)
+        }
+        Command::Review { .. } | Command::Repair(_) if comment.issue.is_some() => {
             Err(Refusal::NotAPullRequest.into())
         }
         Command::NearMiss("approve") => Err(decisions::what_to_approve(&without_code()?)?.into()),

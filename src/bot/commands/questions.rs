@@ -33,7 +33,7 @@ pub(super) fn ask(job: &Job, question: &str) -> Flow<Markdown> {
     answer(job, finding, question)
 }
 
-fn answer(job: &Job, finding: Option<&Finding>, text: &str) -> Flow<Markdown> {
+pub(super) fn answer(job: &Job, finding: Option<&Finding>, text: &str) -> Flow<Markdown> {
     run_inputs::check_may_call_a_model(job)?;
     let question = Question {
         base: &job.repo.merge_base(&job.tip, &job.head)?,

@@ -24,6 +24,11 @@ pub enum Command {
     Atlas(String),
     Weave(String),
     Setup,
+    /// `paths` holds the words after `sweep`. If they are no paths, `message` is a request.
+    Sweep {
+        paths: String,
+        message: String,
+    },
     /// Holds the answer to our question about which command runs the tests.
     Clarify(String),
     Fix(Option<FindingId>),
@@ -138,6 +143,9 @@ impl Command {
             {
                 free_text::question_or(text, word)
             }
+            Some("sweep") if chatter::opens_with_subject(text) || chatter::is_question(text) => {
+                free_text::question_or(text, "sweep")
+            }
             // With another object, as in "setup the database pool lazily", it is an ordinary word.
             Some("setup") if !is_setup(text) => free_text::question_or(text, "atlas"),
             Some(word) => {
@@ -169,6 +177,10 @@ impl Command {
                 _ => Self::Atlas(format!("fix {rest}")),
             },
             "setup" => Self::Setup,
+            "sweep" => Self::Sweep {
+                paths: split_first(first_paragraph(text)).1.to_owned(),
+                message: text.to_owned(),
+            },
             "approve" if !first_line(text).contains(QUESTION_MARKS) => Self::approval(rest)?,
             "revise" => Self::Revise(required(leading_id::<ProposalId>(rest).1)?),
             "reject" => Self::Reject(leading_id(rest).0),
@@ -212,6 +224,7 @@ impl Command {
             Self::Atlas(_) => "atlas",
             Self::Weave(_) => "weave",
             Self::Setup => "setup",
+            Self::Sweep { .. } => "sweep",
             Self::Clarify(_) => "verify_cmd",
             Self::Fix(_) => "fix",
             Self::Repair(repair) => repair.name(),

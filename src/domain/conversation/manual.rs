@@ -3,6 +3,9 @@
 /// A word with more bytes than this is no misspelling of a command.
 const LONGEST_TYPO: usize = 24;
 
+/// Everyday words that are one letter away from a command.
+const NO_TYPOS: [&str; 2] = ["sweet", "sleep"];
+
 pub struct Entry {
     /// How the command is typed after our name.
     pub usage: &'static str,
@@ -69,6 +72,12 @@ pub const COMMANDS: &[Entry] = &[
         usage: "fix coverage",
         effect: "Write tests for the changed code that no test runs or checks.",
         example: "fix coverage",
+        mistaken_for: &[],
+    },
+    Entry {
+        usage: "sweep [full] [<paths>]",
+        effect: "On an issue, look for provable bugs in existing code. `full` ignores earlier sweeps.",
+        example: "sweep src/billing",
         mistaken_for: &[],
     },
     Entry {
@@ -172,7 +181,7 @@ pub fn find(word: &str) -> Option<&'static Entry> {
 /// The command that `word` is a misspelling of, or is mistaken for.
 pub fn nearest(word: &str) -> Option<&'static Entry> {
     // Anyone can comment, and each comparison costs a step for each pair of letters.
-    if word.len() > LONGEST_TYPO {
+    if word.len() > LONGEST_TYPO || NO_TYPOS.contains(&word) {
         return None;
     }
     let distance = |entry: &Entry| match entry.mistaken_for.contains(&word) {

@@ -49,6 +49,8 @@ pub enum Refusal {
     },
 
     NothingToFix,
+    /// The reproducers of a sweep's findings pass by now.
+    AlreadyFixed,
     /// The command with this first word needs a finding, and could mean any of these.
     WhichFinding {
         command: &'static str,

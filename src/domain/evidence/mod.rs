@@ -69,6 +69,7 @@ use super::{
     recipe::RecipeRecord,
     repair::{ci::trial::CiRepair, comments::Trace, conflicts::MergeEvidence, coverage::Coverage},
     suite::TestId,
+    sweep::report::SweepReport,
 };
 
 /// Everything that the floor's test findings rest on. A run that was not called for is null.
@@ -109,6 +110,9 @@ pub struct Evidence {
     /// For `setup`, the recipe on a tree that has only manifests, where no real test can pass.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub without_source: Option<TreeRun>,
+    /// For a sweep, what it read.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sweep: Option<SweepReport>,
     /// For each base test that was moved, renamed or parametrised, the test that it became.
     pub successors: BTreeMap<TestId, TestId>,
     /// How the change edited the base's tests, by their syntax trees.

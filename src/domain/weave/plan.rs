@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::domain::{
+    finding::Finding,
     kind::Kind,
     request::Request,
     scope::{BadPath, Paths},
@@ -101,6 +102,12 @@ impl Plan {
 
     pub fn nodes(&self) -> &[Node] {
         &self.0
+    }
+
+    /// The node that is to fix `finding`, because its scope has the finding's file.
+    pub fn node_for(&self, finding: &Finding) -> Option<usize> {
+        let path = finding.path.as_deref()?;
+        self.0.iter().position(|node| Paths::new(&node.scope).is_ok_and(|it| it.contains(path)))
     }
 
     /// Every node that must finish before this one, directly or not, in the plan's order.

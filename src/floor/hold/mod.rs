@@ -10,6 +10,7 @@ mod control;
 mod coverage;
 mod doubt;
 mod examine;
+mod existing;
 mod merged;
 mod mutants;
 mod nearest;
@@ -18,4 +19,5 @@ mod session;
 mod trials;
 
 pub(super) use self::examine::{examine, examine_now};
+pub(super) use self::existing::lines_run;
 pub use self::mutants::LastReview;

@@ -4,7 +4,7 @@
 mod assessment;
 mod bulk;
 pub mod checks;
-mod claims;
+pub mod claims;
 mod critics;
 mod history;
 pub mod left_to_ci;
@@ -15,7 +15,7 @@ mod reading_list;
 pub mod recipe;
 mod suggestions;
 mod surplus;
-mod trials;
+pub mod trials;
 mod verifier;
 
 use std::sync::OnceLock;

@@ -55,7 +55,8 @@ pub fn integrate(
         let assessment = assessment.with_findings(failures.into_iter().chain(collisions.clone()));
         AssessedWork { work, assessment }
     };
-    let history = History { background: &order.background, ..History::default() };
+    let open = &assess::proven(order.targets.iter());
+    let history = History { background: &order.background, open, ..History::default() };
     let assess = || assess::work(run, assignment.inputs(), work, history);
     let mut best = with_conflicts(run.ledger.once("integration", assess)?);
 

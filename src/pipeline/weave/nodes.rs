@@ -16,9 +16,11 @@ use crate::{
     agent::Note,
     domain::{
         diff::Diff,
+        finding::Finding,
         id::Sha,
         progress::Progress,
         request::Request,
+        scope::Paths,
         stage::Stage,
         verdict::Status,
         weave::{
@@ -130,7 +132,13 @@ fn node_order(
     let failure = results.reports[node].diagnosis.as_ref();
     let failure = failure.map(|why| Note::new("why the first attempt failed", why));
     let background = [request].into_iter().chain(failure).chain(whole.background.clone()).collect();
-    Ok(AtlasOrder { background, ..AtlasOrder::new(start, plan.request_of(node, &whole.request)?) })
+    let mut request = plan.request_of(node, &whole.request)?;
+    let is_its_own = |target: &&Finding| plan.node_for(target) == Some(node);
+    let targets = Vec::from_iter(whole.targets.iter().filter(is_its_own).cloned());
+    // The reproducers become the node's tests, wherever the planner expected those to be.
+    let tests = targets.iter().flat_map(Finding::proofs).map(|test| &test.path);
+    request.scope = Paths::new(request.scope.patterns().iter().chain(tests))?;
+    Ok(AtlasOrder { background, targets, ..AtlasOrder::new(start, request) })
 }
 
 /// Makes one attempt at a node. An error or a panic in it fails the attempt, but not the weave.

@@ -31,9 +31,9 @@ pub fn plan(run: &Run, assignment: Assignment) -> Result<Planned> {
         return Ok(planned);
     }
     run.report_step("the planner is splitting the work");
-    let AtlasOrder { base, request, background, .. } = assignment.order;
+    let AtlasOrder { base, request, background, targets, .. } = assignment.order;
     let input = PlanningInput {
-        intent: Intent { request, background, commits: "", targets: &[] },
+        intent: Intent { request, background, commits: "", targets },
         instructions: &instructions::for_paths(run, &[])?,
     };
     let dispatcher = assignment.dispatcher(run);
@@ -41,6 +41,9 @@ pub fn plan(run: &Run, assignment: Assignment) -> Result<Planned> {
         dispatcher.agents.plan(context, &input)
     })?;
     Ok(match nodes.map(|nodes| Plan::check(nodes, request)) {
+        Ok(Ok(plan)) if !targets.iter().all(|target| plan.node_for(target).is_some()) => {
+            Planned::OneCoder("the plan leaves out the file of a finding".to_owned())
+        }
         Ok(Ok(plan)) => Planned::Split(plan),
         Ok(Err(why)) => Planned::OneCoder(format!("the plan was refused, since {why}")),
         Err(fault) => Planned::OneCoder(format!("the planner gave no plan ({fault})")),

@@ -111,6 +111,13 @@ fn suggestion(finding: &Finding, style: Suggestion) -> Markdown {
 /// Shows the reproducer with its results. Readers need the test itself, since what it expects is
 /// still only the critic's claim.
 fn folded_test(test: &Reproducer, trial: Option<&Trial>) -> Markdown {
+    let file = Markdown::fence(language(&test.path), &test.content).cut(MAX_REPRODUCER_BYTES);
+    // A sweep has no change, and so only one result.
+    if let Some(Trial { head, base: None, .. }) = trial {
+        let result = Markdown::fence("text", head).cut(MAX_OUTPUT_BYTES);
+        let content = Markdown::blocks([Markdown::code(&test.path), file, result]);
+        return Markdown::fold(&md!("Reproduced: this test fails"), &content);
+    }
     let results = trial.into_iter().flat_map(|trial| {
         let without = trial.base.iter().map(|base| [md!("Without it"), Markdown::text(base)]);
         [[md!("With this change"), Markdown::text(&trial.head)]].into_iter().chain(without)
@@ -118,7 +125,7 @@ fn folded_test(test: &Reproducer, trial: Option<&Trial>) -> Markdown {
     let content = Markdown::blocks([
         Markdown::table([md!("Run"), md!("Result")], results),
         Markdown::code(&test.path),
-        Markdown::fence(language(&test.path), &test.content).cut(MAX_REPRODUCER_BYTES),
+        file,
     ]);
     Markdown::fold(&md!("Reproduced: this test fails with the change"), &content)
 }

@@ -10,7 +10,11 @@ use crate::domain::{conversation::marker::Pushed, receipt::Receipt};
 pub fn description(links: &Links, issue: u64, receipt: &Receipt, pushed: &Pushed) -> Markdown {
     let (commit, by) = (links.commit(&pushed.commit), Markdown::code(&pushed.by));
     Markdown::blocks([
-        md!("Closes #{}.", issue),
+        // The issue of a sweep may list other findings, and later sweeps use it again.
+        match receipt.targets.is_empty() {
+            true => md!("Closes #{}.", issue),
+            false => md!("This repairs what the sweep in #{} found.", issue),
+        },
         md!("atlasbot wrote {}, and {} approved it.", commit, by),
         unverified_note(pushed),
         record::checks(receipt),

@@ -15,6 +15,7 @@ pub mod repair;
 pub mod reply;
 pub mod review;
 pub mod summary;
+pub mod sweep;
 #[cfg(test)]
 mod tests;
 

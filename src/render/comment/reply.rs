@@ -288,6 +288,10 @@ fn why_and_next(links: &Links, refusal: &Refusal) -> (Markdown, Markdown) {
             });
             (md!("Which finding?"), md!("Comment one of:\n\n{}", short_list(lines, 20)))
         }
+        Refusal::AlreadyFixed => (
+            md!("Nothing is left to fix: the reproducers pass by now."),
+            md!("To close their findings, comment {}.", links.command("sweep")),
+        ),
         Refusal::NotOpen => (
             md!("No such finding is open."),
             md!(

@@ -55,7 +55,10 @@ pub fn in_full(style: Style, finding: &Finding) -> String {
     if let (Some(_), Some(test), Some(trial)) = (finding.proof, &finding.reproducer, &finding.trial)
     {
         quote(&format!("The critic's test, {}:", test.path), &test.content);
-        quote("With the change:", &trial.head);
+        quote(
+            if finding.upheld.is_some() { "Its result:" } else { "With the change:" },
+            &trial.head,
+        );
     }
     if let Some(suggestion) = &finding.suggestion {
         quote("Suggestion:", suggestion);

@@ -10,6 +10,7 @@ pub mod proposal;
 pub mod replay;
 mod report;
 mod style;
+pub mod sweep;
 mod table;
 
 pub use finding::offer_to_fix;

@@ -11,7 +11,7 @@ use crate::{
         text::{counted, one_line},
         verdict::Verdict,
     },
-    render::{evidence, reproduction::dispute},
+    render::{evidence, reproduction::dispute, sweep},
 };
 
 const MARGIN: &str = "  ";
@@ -48,6 +48,7 @@ pub fn verdict(style: Style, receipt: &Receipt) -> String {
     let blocking = counted(receipt.blocking().count(), "blocking finding");
     let (tone, mark) = mark(receipt.verdict());
     let cause = match receipt.verdict() {
+        _ if let Some(report) = &receipt.evidence.sweep => sweep::outcome(receipt, report),
         Verdict::Clean => "nothing blocks".to_owned(),
         Verdict::Incomplete => "some evidence is missing".to_owned(),
         Verdict::Disputed => format!("{blocking}, from a critic, {}", dispute(receipt)),
@@ -75,7 +76,10 @@ pub(super) fn mark(verdict: Verdict) -> (Tone, char) {
 fn facts(receipt: &Receipt) -> Vec<(&'static str, String)> {
     let (base, examined) = (receipt.base.short(), receipt.examined().short());
     let size = format!("{}, {}", counted(receipt.stats.files, "file"), receipt.stats);
-    let mut facts = vec![("Change", format!("{base}..{examined}: {size}"))];
+    let mut facts = vec![match receipt.evidence.sweep {
+        Some(_) => ("Commit", examined.to_owned()),
+        None => ("Change", format!("{base}..{examined}: {size}")),
+    }];
     facts.extend(receipt.summary.iter().map(|summary| ("The coder says", summary.clone())));
     facts.extend(evidence::rows(receipt).into_iter().map(|row| (row.label, row.result)));
     facts.extend(receipt.assumptions.iter().map(|assumption| ("Assumed", assumption.clone())));

@@ -27,3 +27,4 @@ mod shallow;
 mod signatures;
 pub mod story;
 mod submodules;
+mod sweep;

@@ -23,7 +23,7 @@ use crate::{
 };
 
 /// The most claims whose reproducers one assessment runs.
-const MAX_TRIALS: usize = 20;
+pub const MAX_TRIALS: usize = 20;
 
 /// A claim, and what its reproducer showed in this assessment.
 pub struct Tried {

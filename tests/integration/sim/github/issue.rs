@@ -25,6 +25,14 @@ impl Issue {
         self.change(|issue| (issue.title, issue.body) = (title.to_owned(), body.to_owned()));
     }
 
+    pub fn set_open(&self, open: bool) {
+        self.change(|issue| issue.open = open);
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.change(|issue| issue.open)
+    }
+
     /// The title and the description.
     pub fn description(&self) -> (String, String) {
         self.change(|issue| (issue.title.clone(), issue.body.clone()))

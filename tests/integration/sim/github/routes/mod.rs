@@ -7,6 +7,7 @@ mod comments;
 mod contents;
 mod git_data;
 mod graphql;
+mod issues;
 mod pulls;
 mod reviews;
 
@@ -86,6 +87,9 @@ impl RepoCall<'_> {
             ("POST", ["issues", "comments", comment, "reactions"]) => {
                 self.react_to_comment(id(comment)?)
             }
+            ("GET", ["issues"]) => self.list_issues(),
+            ("POST", ["issues"]) => self.create_issue(),
+            ("PATCH", ["issues", number]) => self.edit_issue(id(number)?),
             ("GET", ["issues", number]) => self.get_issue(id(number)?),
             ("GET", ["issues", number, "comments"]) => self.list_comments(id(number)?),
             ("POST", ["issues", number, "comments"]) => self.create_comment(id(number)?),
