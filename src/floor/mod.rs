@@ -46,7 +46,7 @@ pub use self::{
     both_sides::{BothSides, SideCommand, SideOutput},
     choice::Chosen,
     examination::{Examination, Lensed},
-    hold::LastReview,
+    hold::{LastReview, SHOWCASES},
     inputs::Inputs,
     past::NewTests,
 };

@@ -1,4 +1,4 @@
-//! Lists a commit's files with their versions, and the files that recent commits changed.
+//! Tells which version of a file a commit has, and which files recent commits changed.
 
 use anyhow::Result;
 use git2::{FileMode, ObjectType};

@@ -179,7 +179,7 @@ impl Command {
             "setup" => Self::Setup,
             "sweep" => Self::Sweep {
                 paths: split_first(first_paragraph(text)).1.to_owned(),
-                message: text.to_owned(),
+                message: format!("sweep {rest}"),
             },
             "approve" if !first_line(text).contains(QUESTION_MARKS) => Self::approval(rest)?,
             "revise" => Self::Revise(required(leading_id::<ProposalId>(rest).1)?),

@@ -76,7 +76,7 @@ pub const COMMANDS: &[Entry] = &[
     },
     Entry {
         usage: "sweep [full] [<paths>]",
-        effect: "On an issue, look for provable bugs in existing code. `full` ignores earlier sweeps.",
+        effect: "On an issue, look for provable bugs in existing code. `full` reads it all again.",
         example: "sweep src/billing",
         mistaken_for: &[],
     },

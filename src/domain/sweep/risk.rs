@@ -36,6 +36,8 @@ pub struct DueFile {
     pub bytes: usize,
     /// Whether a sweep has read an earlier version.
     pub was_read: bool,
+    /// Whether it is an example or a benchmark, and no part of the product.
+    pub is_showcase: bool,
     pub risk: Risk,
 }
 
@@ -47,7 +49,7 @@ impl Risk {
 
 /// Scores `files` and sorts them, riskiest first. `commits` holds the paths that each of the latest
 /// commits changed, newest first. Files that were never read go before the others, so that a few
-/// busy ones cannot take every sweep's budget.
+/// busy ones cannot take every sweep's budget. Among each, examples and benchmarks go last.
 pub fn rank(files: &mut [DueFile], commits: &[Vec<String>], coverage: &Hold) {
     let mut churn = HashMap::<&str, u32>::new();
     for (age, paths) in commits.iter().enumerate().filter(|it| it.1.len() <= MAX_FILES_IN_COMMIT) {
@@ -67,7 +69,9 @@ pub fn rank(files: &mut [DueFile], commits: &[Vec<String>], coverage: &Hold) {
             path: if is_risky(path) { FOR_A_RISKY_PATH } else { 0 },
         };
     }
-    files.sort_by_cached_key(|file| (file.was_read, Reverse(file.risk.total()), file.path.clone()));
+    files.sort_by_cached_key(|file| {
+        (file.was_read, file.is_showcase, Reverse(file.risk.total()), file.path.clone())
+    });
 }
 
 fn points_for_commit(age: usize) -> u32 {

@@ -28,7 +28,8 @@ use crate::domain::{
 const HOUR: Duration = Duration::from_hours(1);
 
 fn due(path: &str, bytes: usize) -> DueFile {
-    DueFile { path: path.into(), blob: sha('a'), bytes, was_read: false, risk: Default::default() }
+    let (was_read, is_showcase, risk) = Default::default();
+    DueFile { path: path.into(), blob: sha('a'), bytes, was_read, is_showcase, risk }
 }
 
 fn tried(name: &str, first: Observed, second: Option<Observed>) -> Finding {
@@ -96,8 +97,9 @@ fn paths_are_told_from_requests_and_from_talk() {
 
 #[test]
 fn churn_untested_lines_and_a_risky_path_each_move_a_file_up() {
-    let mut files = ["calm", "old", "busy", "bare", "login", "seen"].map(|path| due(path, 1));
-    files[5].was_read = true;
+    let mut files =
+        ["calm", "old", "busy", "bare", "login", "seen", "auth demo"].map(|path| due(path, 1));
+    (files[5].was_read, files[6].is_showcase) = (true, true);
     let everything = vec!["calm".to_owned(); 101];
     let mut commits = vec![everything, vec!["busy".into(), "seen".into()], vec!["seen".into()]];
     commits.extend(vec![vec!["other".to_owned()]; 60].into_iter().chain([vec!["old".into()]]));
@@ -110,7 +112,15 @@ fn churn_untested_lines_and_a_risky_path_each_move_a_file_up() {
     rank(&mut files, &commits, &coverage);
     assert_eq!(
         files.each_ref().map(|file| (file.path.as_str(), file.risk.total())),
-        [("login", 30), ("bare", 20), ("busy", 10), ("old", 2), ("calm", 0), ("seen", 20)]
+        [
+            ("login", 30),
+            ("bare", 20),
+            ("busy", 10),
+            ("old", 2),
+            ("calm", 0),
+            ("auth demo", 30),
+            ("seen", 20)
+        ]
     );
 }
 

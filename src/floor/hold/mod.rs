@@ -21,3 +21,4 @@ mod trials;
 pub(super) use self::examine::{examine, examine_now};
 pub(super) use self::existing::lines_run;
 pub use self::mutants::LastReview;
+pub use self::plan::SHOWCASES;

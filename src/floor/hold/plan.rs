@@ -25,7 +25,7 @@ use crate::{
 };
 
 /// Folders whose code shows or times the product, and is no part of it.
-const SHOWCASES: [&str; 8] =
+pub const SHOWCASES: [&str; 8] =
     ["example", "examples", "doc", "docs", "bench", "benches", "benchmark", "benchmarks"];
 
 /// The folders, and the names of files at the top, of code that suites seldom cover.

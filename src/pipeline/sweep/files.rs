@@ -13,7 +13,11 @@ use crate::{
         scope::Paths,
         sweep::risk::DueFile,
     },
-    languages::files::{Role, is_code, role},
+    floor::SHOWCASES,
+    languages::{
+        files::{Role, is_code, role},
+        paths::in_folder_named,
+    },
 };
 
 /// A larger file would take a whole budget, and is seldom written by hand.
@@ -63,6 +67,7 @@ impl SourceFiles {
             blob: blob.clone(),
             bytes: *bytes,
             was_read: read.contains_key(path),
+            is_showcase: in_folder_named(path, &SHOWCASES),
             risk: Default::default(),
         });
         due.collect()

@@ -10,7 +10,6 @@ use crate::{
     domain::{
         change::Change,
         critique::duplicates,
-        diff::Diff,
         finding::{self, Closed, Finding},
         id::digest,
         role::Role,
@@ -51,15 +50,9 @@ impl Prover<'_> {
         let mut wave = Wave { dropped, unfinished, ..Wave::default() };
 
         let mut claims = new_claims(reported, so_far);
-        // One that cannot be tried is tried in a later sweep, so there is no surplus to lose.
-        let surplus = claims.split_off(claims.len().min(MAX_TRIALS));
-        for Claim { finding, .. } in surplus {
-            match finding.reproducer {
-                Some(_) => {
-                    self.leave(&mut wave, &finding, "there were too many claims to try at once")
-                }
-                None => wave.unproven += 1,
-            }
+        wave.unproven = claims.extract_if(.., |it| it.finding.reproducer.is_none()).count();
+        for Claim { finding, .. } in claims.split_off(claims.len().min(MAX_TRIALS)) {
+            self.leave(&mut wave, &finding, "there were too many claims to try at once");
         }
         let mut reproduced = Vec::new();
         let history = History::default();
@@ -112,7 +105,7 @@ impl Prover<'_> {
         }
         swept.run.report_step("the verifier is checking the claims against the documentation");
         dispatcher.ask_each(swept.head, findings, |finding, worktree| {
-            let file: Diff = swept.whole(finding.path.as_deref())?;
+            let file = swept.whole(finding.path.as_deref())?;
             let input = SweepInput {
                 instructions: &instructions::for_paths(swept.run, &Vec::from_iter(file.paths()))?,
                 files: &Vec::from_iter(&file.files),

@@ -20,7 +20,7 @@ use crate::{
         triage::Triage,
     },
     pipeline::{
-        assess::{self, AssessedWork, Assessment, Work},
+        assess::{AssessedWork, Assessment, Work},
         dispatch::{NoModel, agents_for},
         inputs::RunInputs,
         outcome::finish,
@@ -72,7 +72,6 @@ pub fn sweep(
         models: vec![agents.name().to_owned()],
         ..Assessment::missing(gaps).with_findings(open)
     };
-    assess::record_verdict(run, head, &assessment)?;
     let (kind, base) = (RunKind::Sweep, head);
     let inputs = RunInputs { kind, base, head, request, targets: &[], triage, asker: None };
     finish(run, inputs, AssessedWork { work: Work::default(), assessment }).map(Ok)

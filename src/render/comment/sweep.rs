@@ -112,3 +112,42 @@ pub fn bad_paths(links: &Links, why: &str) -> Markdown {
         links.command("atlas <request>")
     )
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::{
+        finding::{Gap, Lens, Proof, Severity, Source},
+        receipt::RunKind,
+        reproduction::{Reproducer, Trial, TrialOutcome},
+        sweep::report::{ReadFile, SweepReport},
+        testing::{receipt, sha},
+    };
+
+    #[test]
+    fn a_sweep_that_found_a_bug_and_has_more_to_read() {
+        let (path, content) = ("test_first.py".into(), "assert page([7], 1) == [7]\n".into());
+        let head = "fails: assert [] == [7]".into();
+        let bug = Finding {
+            source: Source::Critic,
+            proof: Some(Proof::Reproduced),
+            reproducer: Some(Reproducer { path, content, ..Reproducer::default() }),
+            trial: Some(Trial { outcome: TrialOutcome::Reproduced, head, base: None }),
+            upheld: Some("The docstring says that pages start at 1.".into()),
+            ..Finding::floor("correctness", Lens::Correctness, Severity::High, "")
+        };
+        let bug = bug.at("paging.py", Some(2)).saying("The first page is skipped", "Ask @all.");
+        let read =
+            vec![ReadFile { path: "paging.py".into(), blob: sha('c'), risk: Default::default() }];
+        let mut receipt = Receipt {
+            findings: vec![bug],
+            unread: vec!["cart.py".into()],
+            gaps: vec![Gap::new("The sweep has yet to cover 1 file.")],
+            ..receipt(RunKind::Sweep)
+        };
+        receipt.evidence.sweep =
+            Some(SweepReport { files: 2, read, unproven: 2, ..SweepReport::default() });
+        let links = Links { name: "atlasbot".into(), url: "https://github.com/acme/shop".into() };
+        insta::assert_snapshot!("result", result(&links, &receipt).as_str());
+    }
+}
