@@ -152,7 +152,7 @@ fn a_wrong_workflow_fails_with_the_cause() {
     let repo = shop();
     let job = repo.event("workflow_dispatch", "writer", json!({})).job(&repo.workflow_token());
     for (variables, cause) in [
-        (&[("INPUT_COMMAND", "deploy")][..], "`review`, `atlas` or `weave`"),
+        (&[("INPUT_COMMAND", "deploy")][..], "`review`, `atlas`, `weave` or `sweep`"),
         (&[("INPUT_COMMAND", "atlas")], "`request`"),
         (&[("INPUT_COMMAND", "review")], "`pull-request`"),
         (&[("INPUT_PULL_REQUEST", "latest")], "number"),
