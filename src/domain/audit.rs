@@ -12,7 +12,7 @@ use super::{
     repair,
     reproduction::{Shows, Trial, TrialOutcome},
     request::Goal,
-    setup,
+    setup, sweep,
     verdict::Status,
 };
 
@@ -28,6 +28,11 @@ pub fn contradictions(receipt: &Receipt) -> Vec<String> {
             "the status is {}, but the findings and the missing evidence give {status}",
             receipt.status
         ));
+    }
+    if receipt.kind == RunKind::Sweep {
+        found.extend(sweep::audit::contradictions(receipt));
+        check_findings(receipt, &mut found);
+        return found;
     }
     match receipt.request.goal {
         Some(Goal::Setup) => found.extend(setup::proof::contradictions(receipt)),

@@ -1,5 +1,6 @@
 //! The floor: the experiments on a change, and the other checks that need no model.
 
+mod baseline;
 mod both_sides;
 mod cache;
 mod changed_files;
@@ -41,10 +42,11 @@ use std::sync::OnceLock;
 use anyhow::Result;
 
 pub use self::{
+    baseline::Baseline,
     both_sides::{BothSides, SideCommand, SideOutput},
     choice::Chosen,
     examination::{Examination, Lensed},
-    hold::LastReview,
+    hold::{LastReview, SHOWCASES},
     inputs::Inputs,
     past::NewTests,
 };

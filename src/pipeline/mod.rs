@@ -28,6 +28,7 @@ mod review;
 mod run;
 mod scrub;
 mod setup;
+mod sweep;
 mod weave;
 
 pub use self::{
@@ -46,5 +47,6 @@ pub use self::{
     resume::{Unfinished, abandon, resume, unfinished},
     review::{Earlier, ReviewParams, review},
     run::{Cancelled, Run, Start, Trust},
+    sweep::{SweepStore, order_to_fix, rerun as rerun_sweep, sweep},
 };
 pub use crate::agent::Note;

@@ -10,4 +10,5 @@ mod merge;
 mod reproduction;
 pub mod sarif;
 mod skill;
+mod sweep;
 pub mod terminal;

@@ -26,6 +26,11 @@ pub enum Command {
     Setup,
     /// Holds the topic of a skill.
     Learn(String),
+    /// `paths` holds the words after `sweep`. If they are no paths, `message` is a request.
+    Sweep {
+        paths: String,
+        message: String,
+    },
     /// Holds the answer to our question about which command runs the tests.
     Clarify(String),
     Fix(Option<FindingId>),
@@ -140,6 +145,9 @@ impl Command {
             Some(
                 word @ ("review" | "atlas" | "weave" | "learn" | "resume" | "cancel" | "reject"),
             ) if chatter::opens_with_subject(text) => free_text::question_or(text, word),
+            Some("sweep") if chatter::opens_with_subject(text) || chatter::is_question(text) => {
+                free_text::question_or(text, "sweep")
+            }
             // With another object, as in "setup the database pool lazily", it is an ordinary word.
             Some("setup") if !is_setup(text) => free_text::question_or(text, "atlas"),
             Some(word @ ("advise" | "apply")) => match (word, leading_id(first_line(rest))) {
@@ -177,6 +185,10 @@ impl Command {
             },
             "setup" => Self::Setup,
             "learn" => Self::Learn(required(rest)?),
+            "sweep" => Self::Sweep {
+                paths: split_first(first_paragraph(text)).1.to_owned(),
+                message: format!("sweep {rest}"),
+            },
             "approve" if !first_line(text).contains(QUESTION_MARKS) => Self::approval(rest)?,
             "revise" => Self::Revise(required(leading_id::<ProposalId>(rest).1)?),
             "reject" => Self::Reject(leading_id(rest).0),
@@ -221,6 +233,7 @@ impl Command {
             Self::Weave(_) => "weave",
             Self::Setup => "setup",
             Self::Learn(_) => "learn",
+            Self::Sweep { .. } => "sweep",
             Self::Clarify(_) => "verify_cmd",
             Self::Fix(_) => "fix",
             Self::Repair(repair) => repair.name(),
@@ -252,7 +265,7 @@ pub fn test_command_in(fields: &str) -> Option<String> {
 fn is_plugin_call(message: &str, word: &str) -> bool {
     let name = word.trim_start_matches('/');
     calls_a_plugin(message)
-        && (matches!(is_among(name, "setup advise apply") | "learn") || manual::find(name).is_none())
+        && (is_among(name, "setup learn advise apply") || manual::find(name).is_none())
 }
 
 fn is_setup(text: &str) -> bool {

@@ -21,6 +21,7 @@ mod review;
 mod setup;
 mod streams;
 mod submodules;
+mod sweep;
 
 use serde_json::{Value, json};
 

@@ -29,3 +29,4 @@ mod shallow;
 mod signatures;
 pub mod story;
 mod submodules;
+mod sweep;
