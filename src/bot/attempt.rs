@@ -32,6 +32,8 @@ pub struct AttemptContext {
     pub refusal: Option<String>,
     /// On the server: stops the pull request's earlier runs, and says whether there were any.
     pub stop_others: Option<Arc<dyn Fn() -> Result<bool> + Send + Sync>>,
+    /// On the server: the id of the delivery.
+    pub delivery: Option<String>,
     /// In the Action: the id of the workflow run.
     pub workflow_run: Option<u64>,
     /// In the Action: the login of whoever started the workflow run.
@@ -49,6 +51,7 @@ impl AttemptContext {
             has_run_slot: true,
             refusal: None,
             stop_others: None,
+            delivery: None,
             workflow_run: None,
             workflow_actor: None,
         }

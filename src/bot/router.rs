@@ -98,6 +98,7 @@ fn clean_up(job: &Job) -> Flow<()> {
     review::close_abandoned_checks(job.context, [job.head.clone()]);
     let records = job.records()?;
     records.clear()?;
+    job.context.engine.store().note_closed(&job.context.subject());
     // Nothing happens on the day that a proposal expires, so any closing deletes those that have.
     if let Err(error) = records.delete_expired() {
         tracing::warn!("cannot delete expired proposals: {error:#}");

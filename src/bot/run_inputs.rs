@@ -6,6 +6,7 @@ use super::job::Job;
 use crate::{
     domain::{
         conversation::{closing::closed_issues, refusal::Refusal},
+        history::RunCause,
         memory::{Lesson, Source},
         policy::Policy,
     },
@@ -26,10 +27,13 @@ pub(super) fn check_may_call_a_model(job: &Job) -> Result<(), Refusal> {
 }
 
 pub(super) fn start(job: &Job) -> Start {
+    let folder = if job.topic.is_issue() { "issues" } else { "pull" };
+    let url = format!("{}/{folder}/{}", job.links.url, job.topic.number);
     Start {
         repo: job.repo.clone(),
         policy_commit: job.tip.clone(),
         subject: Some(job.context.subject()),
+        cause: job.context.attempt.delivery.clone().map(|delivery| RunCause { delivery, url }),
         trust: if job.topic.is_fork() { Trust::Fork } else { Trust::Own },
         // Without a token there is no memory, and the run's next call to GitHub says why.
         memory: memory_store(job).map(|store| store.read_or_go_without()).unwrap_or_default(),

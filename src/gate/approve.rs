@@ -14,6 +14,7 @@ use crate::{
     domain::{
         conversation::{marker::Pushed, refusal::Refusal},
         proposal::{Approval, Proposal, Target, Withheld},
+        run_state::RunState,
     },
     pipeline::Paused,
 };
@@ -41,6 +42,7 @@ pub fn approve(
     let given = decision.made.unwrap_or(Timestamp::MIN);
     let approval = Approval { id: id.clone(), target, unverified, given };
 
+    let run = &proposal.receipt.run;
     let push = match proposal.approve(&approval, head, Timestamp::now()) {
         Ok(_) if retargeted(branch, proposal) != *proposal => Push::Moved,
         Ok(approved) => branch.push(proposal, &approved)?,
@@ -48,15 +50,18 @@ pub fn approve(
         Err(Withheld::AlreadyPushed) if !branch.is_fork() => Push::Done,
         Err(Withheld::Moved) if !branch.contains(&proposal.candidate)? => Push::Moved,
         Err(Withheld::AlreadyPushed | Withheld::Moved) => {
+            branch.note(run, RunState::Pushed);
             return withdraw_and_refuse(branch, proposal, Refusal::AlreadyPushed(id));
         }
         Err(Withheld::Expired) => {
+            branch.note(run, RunState::Expired);
             return withdraw_and_refuse(branch, proposal, Refusal::Expired(id));
         }
         Err(Withheld::OtherProposal) => return Err(Refusal::NoProposal.into()),
         Err(Withheld::Premature) => return Err(Refusal::OlderThanProposal(proposal.into()).into()),
         Err(Withheld::Unverified) => return Err(Refusal::Unverified(id).into()),
     };
+    branch.note(run, push.state());
     let end = match push {
         Push::HandedOver => return Ok(ApprovalEnd::HandedOver),
         Push::Done => {
@@ -70,7 +75,9 @@ pub fn approve(
         }
         Push::Moved => {
             let (old, head) = (retargeted(branch, proposal), branch.head().clone());
-            ApprovalEnd::Replayed(run_and_offer(branch, Launch::Replay(&old, &head))?)
+            let end = run_and_offer(branch, Launch::Replay(&old, &head))?;
+            branch.note(run, RunState::Replayed);
+            ApprovalEnd::Replayed(end)
         }
     };
     branch.records()?.withdraw(proposal)?;

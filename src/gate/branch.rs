@@ -6,14 +6,15 @@ use super::{launch::Launch, pending::Pending, records::GateRecords, stop::Flow};
 use crate::{
     domain::{
         conversation::marker::Pushed,
-        id::{ProposalId, Sha},
+        id::{ProposalId, RunId, Sha},
         memory::Lesson,
         proposal::{Approved, Offer, Proposal, Signing, Target},
         receipt::Receipt,
         repair::conflicts::MergeTarget,
+        run_state::RunState,
     },
     git::Repo,
-    pipeline::{Paused, RunOutcome},
+    pipeline::{Paused, RunOutcome, Wait},
 };
 
 /// The place where approved commits go, and the people who decide about them.
@@ -53,6 +54,9 @@ pub trait Branch {
 
     fn push(&mut self, proposal: &Proposal, approved: &Approved) -> Flow<Push>;
 
+    /// Records what has become of a run, for the dashboard. A failure stops nothing.
+    fn note(&self, _run: &RunId, _state: RunState) {}
+
     /// Makes an outcome known. A repeated announcement must do no harm.
     fn announce(&mut self, announcement: Announcement) -> Flow<()>;
 }
@@ -64,6 +68,17 @@ pub enum Push {
     Moved,
     /// We cannot write the branch, and its author has been told how to take the commit.
     HandedOver,
+}
+
+impl Push {
+    /// The state in which this leaves the run that made the proposal.
+    pub(super) fn state(&self) -> RunState {
+        match self {
+            Self::Done => RunState::Pushed,
+            Self::Moved => RunState::Stale,
+            Self::HandedOver => RunState::HandedOver,
+        }
+    }
 }
 
 pub enum Announcement<'a> {
@@ -82,4 +97,22 @@ pub enum RunEnd {
         replays: Option<ProposalId>,
     },
     Paused(Box<Paused>),
+}
+
+impl RunEnd {
+    pub fn run(&self) -> &RunId {
+        match self {
+            Self::Finished { receipt, .. } => &receipt.run,
+            Self::Paused(paused) => &paused.run,
+        }
+    }
+
+    pub(super) fn state(&self) -> RunState {
+        match self {
+            Self::Finished { offer: Offer::Waiting(_), .. } => RunState::Proposed,
+            Self::Finished { .. } => RunState::Finished,
+            Self::Paused(paused) if paused.waits_for == Wait::Command => RunState::AwaitsTestCommand,
+            Self::Paused(_) => RunState::AwaitsPlanApproval,
+        }
+    }
 }

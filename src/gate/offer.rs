@@ -17,6 +17,7 @@ use crate::{
         memory::{FailureDetail, Lesson},
         proposal::{Offer, Proposal, Signing},
         receipt::Receipt,
+        run_state::RunState,
     },
     floor::lenses,
     git::PushError,
@@ -42,6 +43,9 @@ pub(super) fn replace_paused(
     }
     for paused in &outdated {
         branch.records()?.remove_paused(paused)?;
+        if paused.run != *end.run() {
+            branch.note(&paused.run, RunState::Superseded);
+        }
     }
     Ok(end)
 }
@@ -65,6 +69,7 @@ pub(super) fn run_and_offer(branch: &mut impl Branch, launch: Launch) -> Flow<Ru
         RunOutcome::Declined(refusal) => return Err(refusal.into()),
         RunOutcome::NeedsModel(reason) => return Err(Refusal::NoModel(reason).into()),
     };
+    branch.note(end.run(), end.state());
     branch.announce(Announcement::Ran(&end))?;
     if let RunEnd::Finished { offer: Offer::Waiting(new), .. } = &end {
         branch.records()?.withdraw_replaced(&new.id)?;

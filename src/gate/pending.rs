@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use crate::{
     domain::{
-        conversation::refusal::Waiting, id::ProposalId, proposal::Proposal, request::Request,
+        conversation::refusal::Waiting, id::{ProposalId, RunId}, proposal::Proposal, request::Request,
     },
     pipeline::Paused,
 };
@@ -32,6 +32,13 @@ impl Pending {
         match self {
             Self::Proposal(proposal) => Waiting::from(&**proposal),
             Self::Paused(paused) => Waiting { id: paused.id(), verified: true },
+        }
+    }
+
+    pub(super) fn run(&self) -> &RunId {
+        match self {
+            Self::Proposal(proposal) => &proposal.receipt.run,
+            Self::Paused(paused) => &paused.run,
         }
     }
 

@@ -16,6 +16,7 @@ use crate::{
         id::RunId,
         memory::Lesson,
         proposal::{Offer, Proposal},
+        run_state::RunState,
     },
     pipeline::{AtlasOrder, Note},
 };
@@ -27,6 +28,7 @@ pub fn reject(branch: &mut impl Branch, pending: &Pending, decision: &Decision) 
         Pending::Proposal(proposal) => branch.records()?.withdraw(proposal)?,
         Pending::Paused(paused) => branch.records()?.remove_paused(paused)?,
     }
+    branch.note(pending.run(), RunState::Rejected);
     branch.announce(Announcement::Rejected(pending))
 }
 
@@ -96,6 +98,7 @@ fn replace_proposal(
 fn end_revision(branch: &impl Branch, old: &Proposal, end: Option<&RunEnd>) -> Result<()> {
     let records = branch.records()?;
     if let Some(RunEnd::Paused(_) | RunEnd::Finished { offer: Offer::Waiting(_), .. }) = end {
+        branch.note(&old.receipt.run, RunState::Superseded);
         return records.withdraw(old);
     }
     records.restore_revised()?;

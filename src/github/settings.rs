@@ -49,6 +49,11 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// The address of the web site that belongs to the API.
+    pub fn web_url(&self) -> Url {
+        super::api::web_url(&self.api_url)
+    }
+
     pub fn require_webhook_secret(&self) -> anyhow::Result<SecretString> {
         self.webhook_secret.clone().filter(|secret| !secret.expose_secret().is_empty()).context(
             "there is no webhook secret; set ATLASBOT_GITHUB__WEBHOOK_SECRET, or create an App with `atlasbot init app`",

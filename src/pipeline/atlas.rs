@@ -20,6 +20,7 @@ pub fn atlas(run: &Run, order: &AtlasOrder) -> Result<RunOutcome> {
     if let Some(receipt) = run.engine.store().receipt(run.id())? {
         return Ok(receipt.into());
     }
+    run.shared.listing.name(&order.kind().to_string(), &order.request.text);
     if order.request.goal == Some(Goal::Setup) {
         return set_up(run, order);
     }

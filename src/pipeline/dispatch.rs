@@ -129,6 +129,7 @@ impl<'a> Dispatcher<'a> {
             return Ok(result);
         }
         let TaskResult { result, spend, tools } = task()?;
+        self.run.shared.listing.task_ended(result.as_ref().err());
         let fault = result.as_ref().err().map(|fault| engine.scrub(&fault.to_string()));
         let tools = tools.iter().map(|call| engine.scrub(call)).collect();
         // A task that was cancelled, or found the model down, must be done again on resuming.

@@ -79,6 +79,15 @@ impl Engine {
         probed.as_ref().map_err(String::as_str)
     }
 
+    /// What [`Self::sandbox`] has found, if it has been called: why there is none, or else nothing.
+    pub fn probed_sandbox(&self) -> Option<Result<(), &str>> {
+        Some(self.sandbox.get()?.as_ref().map(drop).map_err(String::as_str))
+    }
+
+    pub fn agents(&self) -> &Availability {
+        &self.parts.agents
+    }
+
     /// Expands a call of a plugin's command into a request or a question, or says why it cannot.
     pub fn expand(
         &self,

@@ -27,6 +27,8 @@ pub struct Question<'a> {
 
 /// Returns the answer in Markdown, or the reason why there is none.
 pub fn answer(run: &Run, question: &Question) -> Result<Result<String, String>> {
+    let asked = question.finding.filter(|_| question.text.is_empty()).map(|it| it.title.as_str());
+    run.shared.listing.name("question", asked.unwrap_or(question.text));
     let agents = match agents_for(run) {
         Ok(agents) => agents,
         Err(no_model) => return Ok(Err(no_model.reason())),

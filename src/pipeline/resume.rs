@@ -10,7 +10,7 @@ use super::{
     run::{Ledger, Run},
 };
 use crate::{
-    domain::{delivery::Subject, id::RunId, ledger::Entry},
+    domain::{delivery::Subject, id::RunId, ledger::Entry, run_state::RunState},
     git::Repo,
 };
 
@@ -49,5 +49,6 @@ pub fn unfinished(
 
 /// Takes a run off the list of [`unfinished`] ones.
 pub fn abandon(engine: &Engine, run: &RunId) -> Result<()> {
+    engine.store().note_state(run, None, RunState::Rejected);
     Ledger::open(engine.store(), run.clone(), None)?.mark_stopped(true)
 }

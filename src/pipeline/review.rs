@@ -66,6 +66,7 @@ pub fn review(run: &Run, params: &ReviewParams) -> Result<Receipt> {
         return Ok(with_later_dismissals(receipt, dismissed));
     }
 
+    run.shared.listing.name("review", &request.text);
     run.enter(Stage::IntentCaptured)?;
     let diff = run.repo().diff(base, head)?;
     let size = diff.stats();
@@ -179,6 +180,7 @@ mod tests {
                 repo: self.scratch.repo.clone(),
                 policy_commit: self.base.clone(),
                 subject: None,
+                cause: None,
                 trust: Trust::Own,
                 memory: Default::default(),
                 cancel: cancel.clone(),

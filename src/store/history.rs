@@ -8,42 +8,15 @@ use jiff::Timestamp;
 use super::{
     Store,
     ledger::{VERDICTS, verdict_word},
-    sql::{sql, time},
+    sql::sql,
 };
 use crate::domain::{
     delivery::Subject,
-    history::{Activity, RunSummary, Usage, WaitingProposal},
-    id::{FindingId, RunId},
+    history::{Activity, Usage},
+    id::FindingId,
     proposal::{self, Proposal},
     verdict::Verdict,
 };
-
-#[derive(sqlx::FromRow)]
-struct RunRow {
-    id: String,
-    repository: Option<String>,
-    number: Option<i64>,
-    started_at: i64,
-    kind: Option<String>,
-    verdict: Option<String>,
-    tokens: i64,
-    microdollars: i64,
-    unknown_calls: i64,
-}
-
-/// Selects [`RunRow`]s.
-macro_rules! select_runs {
-    ($rest:literal) => {
-        concat!(
-            "SELECT id, repository, number, started_at, kind, verdict,
-                (SELECT CAST(COALESCE(SUM(tokens), 0) AS BIGINT) FROM ledger WHERE run = runs.id) AS tokens,
-                (SELECT CAST(COALESCE(SUM(microdollars), 0) AS BIGINT) FROM ledger WHERE run = runs.id) AS microdollars,
-                (SELECT COUNT(*) FROM ledger WHERE run = runs.id AND entry LIKE '%\"unknown_calls\":%') AS unknown_calls
-             FROM runs ",
-            $rest
-        )
-    };
-}
 
 impl Store {
     /// Lists `proposal` as the one that waits on `subject`, or none. Only the dashboard reads this.
@@ -82,37 +55,6 @@ impl Store {
         Ok(())
     }
 
-    /// The proposals that wait for a maintainer, newest first.
-    pub fn waiting(&self, limit: u64) -> Result<Vec<WaitingProposal>> {
-        let rows: Vec<(String, i64, String, String, i64)> = self.read(sql!(
-            "SELECT repository, number, id, run, created_at FROM proposals
-             WHERE created_at > $1 ORDER BY created_at DESC LIMIT $2",
-            Timestamp::now() - proposal::LIFETIME,
-            limit,
-        ))?;
-        let waiting = |(repository, number, id, run, created): (_, i64, String, String, _)| {
-            let subject = Subject { repository, number: number.try_into()? };
-            Ok(WaitingProposal {
-                subject,
-                id: id.parse()?,
-                run: run.parse()?,
-                created: time(created),
-            })
-        };
-        rows.into_iter().map(waiting).collect()
-    }
-
-    /// The latest runs, newest first.
-    pub fn runs(&self, limit: u64) -> Result<Vec<RunSummary>> {
-        let rows = self.read(sql!(select_runs!("ORDER BY started_at DESC LIMIT $1"), limit))?;
-        rows.into_iter().map(summary).collect()
-    }
-
-    pub fn run(&self, run: &RunId) -> Result<Option<RunSummary>> {
-        let rows = self.read(sql!(select_runs!("WHERE id = $1"), run.as_ref()))?;
-        rows.into_iter().next().map(summary).transpose()
-    }
-
     /// What all runs have spent since `since`, finished or not.
     pub fn usage_since(&self, since: Timestamp) -> Result<Usage> {
         let rows: Vec<(i64, i64)> = self.read(sql!(
@@ -124,7 +66,8 @@ impl Store {
         Ok(usage(tokens, microdollars))
     }
 
-    /// Spend, verdicts and dismissals since `since`, for each repository.
+    /// Spend, verdicts and dismissals since `since`, for each repository. A commit that was
+    /// reviewed more than once counts once, with its last verdict.
     pub fn activity_since(&self, since: Timestamp) -> Result<BTreeMap<String, Activity>> {
         let spent: Vec<(String, i64, i64)> = self.read(sql!(
             "SELECT repository, CAST(SUM(tokens) AS BIGINT), CAST(SUM(microdollars) AS BIGINT)
@@ -135,6 +78,7 @@ impl Store {
         let judged: Vec<(String, String, i64)> = self.read(sql!(
             "SELECT repository, verdict, COUNT(*) FROM runs
              WHERE started_at >= $1 AND repository IS NOT NULL AND verdict IS NOT NULL
+               AND state <> 'rechecked'
              GROUP BY repository, verdict",
             since,
         ))?;
@@ -161,6 +105,13 @@ impl Store {
     /// proposal needs. Returns how many runs went.
     pub fn forget_before(&self, cutoff: Timestamp) -> Result<u64> {
         let expired = Timestamp::now() - proposal::LIFETIME;
+        self.write(sql!(
+            "UPDATE runs SET state = 'expired'
+             WHERE state IN ('proposed', 'stale', 'awaits-plan-approval', 'awaits-test-command')
+               AND COALESCE((SELECT MAX(created_at) FROM proposals WHERE run = runs.id),
+                            (SELECT MAX(at) FROM ledger WHERE run = runs.id)) <= $1",
+            expired,
+        ))?;
         self.write(sql!("DELETE FROM proposals WHERE created_at <= $1", expired))?;
         self.write(sql!("DELETE FROM dismissals WHERE at < $1", cutoff))?;
         let old: Vec<(String,)> = self.read(sql!(
@@ -176,24 +127,10 @@ impl Store {
     }
 }
 
-fn summary(row: RunRow) -> Result<RunSummary> {
-    let subject = row.repository.zip(row.number);
-    Ok(RunSummary {
-        id: row.id.parse()?,
-        subject: subject
-            .map(|(repository, number)| Subject { repository, number: number.unsigned_abs() }),
-        started: time(row.started_at),
-        kind: row.kind,
-        verdict: row.verdict.as_deref().and_then(verdict),
-        usage: usage(row.tokens, row.microdollars),
-        unknown_calls: row.unknown_calls.unsigned_abs(),
-    })
-}
-
-fn usage(tokens: i64, microdollars: i64) -> Usage {
+pub(super) fn usage(tokens: i64, microdollars: i64) -> Usage {
     Usage { tokens: tokens.unsigned_abs(), dollars: microdollars as f64 / 1e6 }
 }
 
-fn verdict(word: &str) -> Option<Verdict> {
+pub(super) fn verdict(word: &str) -> Option<Verdict> {
     VERDICTS.into_iter().find(|&verdict| verdict_word(verdict) == word)
 }

@@ -18,13 +18,12 @@ const MOST_PER_ENTRY: u64 = 1 << 40;
 
 impl Store {
     /// Records that a run has begun; call it before [`Self::append`].
-    /// `subject` is absent on the command line. Opening a run again changes nothing, and is
-    /// refused for another subject: ids come back from records that any writer can forge.
+    /// `subject` is absent on the command line. Opening a run again only marks it as running, and
+    /// is refused for another subject: ids come back from records that any writer can forge.
     pub fn open_run(&self, run: &RunId, subject: Option<&Subject>) -> Result<()> {
-        // The update changes nothing. It makes the row count if it is this subject's.
         let rows = self.write(sql!(
-            "INSERT INTO runs (id, repository, number, started_at) VALUES ($1, $2, $3, $4)
-             ON CONFLICT (id) DO UPDATE SET number = runs.number
+            "INSERT INTO runs (id, repository, number, started_at, state) VALUES ($1, $2, $3, $4, 'running')
+             ON CONFLICT (id) DO UPDATE SET state = 'running', error = NULL
              WHERE LOWER(runs.repository) IS NOT DISTINCT FROM LOWER($2)
                AND runs.number IS NOT DISTINCT FROM $3",
             run.as_ref(),
@@ -101,6 +100,7 @@ impl Store {
             verdict_word(receipt.verdict()),
             self.save_value(&receipt.run, serde_json::to_string(receipt)?)?.as_str(),
         ))?;
+        self.note_receipt(receipt);
         Ok(())
     }
 

@@ -1,11 +1,14 @@
 //! What must outlive the process: ledgers, receipts and the queue, in SQLite or PostgreSQL.
 
 mod connect;
+mod health;
 mod history;
 mod large_values;
 mod ledger;
+mod lists;
 mod open_reviews;
 pub mod queue;
+mod run_states;
 mod sql;
 
 use std::{path::Path, time::Duration};

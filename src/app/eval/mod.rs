@@ -93,6 +93,7 @@ fn review(folder: &Folder, place: &Path, engine: &Engine, context: &AppContext) 
             repo,
             policy_commit: base.clone(),
             subject: None,
+            cause: None,
             memory: Default::default(),
             trust: Trust::Own,
             watcher: Arc::new(drop),

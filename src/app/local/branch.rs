@@ -12,6 +12,7 @@ use crate::{
         policy,
         proposal::{Approved, Proposal, Target},
         repair::conflicts::MergeTarget,
+        run_state::RunState,
     },
     gate::{Announcement, Branch, Flow, GateRecords, Launch, Push, RunEnd},
     git::Repo,
@@ -99,6 +100,12 @@ impl Branch for LocalBranch<'_> {
     fn push(&mut self, _: &Proposal, approved: &Approved) -> Flow<Push> {
         self.repo().fast_forward(approved)?;
         Ok(Push::Done)
+    }
+
+    fn note(&self, run: &RunId, state: RunState) {
+        if let Ok(store) = self.local.context.store() {
+            store.note_state(run, None, state);
+        }
     }
 
     /// Each command prints its own result. A stored receipt means that there is nothing to resume,

@@ -56,6 +56,7 @@ impl<'a> Local<'a> {
             repo: self.repo.clone(),
             policy_commit: policy_commit.clone(),
             subject: None,
+            cause: None,
             trust: Trust::Own,
             memory: self.memory_store(policy_commit).read_or_go_without(),
             watcher: self.watcher.clone().unwrap_or_else(console::watcher),

@@ -6,12 +6,12 @@ use anyhow::{Result, anyhow};
 use tokio::runtime::Handle;
 
 use super::{
-    limits, retry,
+    health, limits, retry,
     stop::{StopReason, StopSignal},
     worker::Worker,
 };
 use crate::{
-    bot::{AttemptContext, Mode, Notice, Trigger},
+    bot::{AttemptContext, Handled, Mode, Notice, Trigger},
     domain::delivery::{Lane, State},
     github::{Client, Event},
     store::queue::{Lease, Release},
@@ -59,11 +59,14 @@ fn handle(
         progress: Arc::new(move |progress| span.in_scope(|| tracing::debug!("{progress:?}"))),
         resumed: lease.resumed,
         has_run_slot,
+        delivery: Some(lease.id.clone()),
         refusal: limits::spending_refusal(&worker.service.settings, worker.service.spent_today()?),
         ..AttemptContext::new(Mode::Server)
     };
     let _in_use = worker.disk.hold(&event.repo)?;
     let handled = worker.bot.handle(&client, &Trigger::Event(event), &context)?;
+    health::after_job(&worker.engine, context.refusal.as_deref());
+    keep_report(worker, lease, &handled);
     if let Some(receipt) = &handled.receipt {
         tracing::info!(run = %receipt.run, status = %receipt.status, "judged");
     }
@@ -80,6 +83,16 @@ fn handle(
         }
         (None, _) => finish(State::Done, None),
     })
+}
+
+/// Keeps what was posted for the page of the run that it is about.
+fn keep_report(worker: &Worker, lease: &Lease, handled: &Handled) {
+    let (store, judged) = (&worker.service.store, handled.receipt.as_ref());
+    if let Some(report) = &handled.report
+        && let Some(run) = judged.map(|it| it.run.clone()).or_else(|| store.running_for(&lease.id))
+    {
+        store.note_comment(&run, report);
+    }
 }
 
 fn refuse(

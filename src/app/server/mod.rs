@@ -8,6 +8,7 @@ mod body;
 mod catch_up;
 mod dashboard;
 mod disk;
+mod health;
 mod lanes;
 mod limits;
 pub(super) mod listener;
@@ -35,7 +36,7 @@ pub use self::{
     operate::{QueueArgs, queue},
     settings::Settings,
 };
-use self::{service::Service, triage::Triage, worker::Worker};
+use self::{dashboard::Dashboard, service::Service, triage::Triage, worker::Worker};
 use super::{AppContext, Exit};
 use crate::{github::App, store::queue::Intake};
 
@@ -82,7 +83,12 @@ pub(super) fn serve(args: &ServeArgs, context: &AppContext) -> Result<Exit> {
         let intake = Intake::start(service.queue.clone());
         let routes = webhook::routes(secret, triage, intake, service.metrics.clone())
             .merge(status::routes(service.clone()))
-            .merge(dashboard::routes(service)?);
+            .merge(dashboard::routes(Dashboard {
+                service,
+                has_own_workers: worker.is_some(),
+                github: settings.github.web_url().into(),
+                bot_name: settings.bot.names(None).primary().to_owned(),
+            })?);
         run(context, Some((address, routes)), worker).await
     })
 }

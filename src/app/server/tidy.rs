@@ -6,6 +6,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::{disk::Disk, service::Service};
+use crate::domain::health::Dependency;
 
 const PERIOD: Duration = Duration::from_mins(10);
 
@@ -25,10 +26,16 @@ async fn trim_disk(service: &Arc<Service>, disk: Disk) -> Result<()> {
     let budget = service.settings.disk_budget_mb.saturating_mul(1024 * 1024);
     let used = service.blocking(move |_| disk.collect(budget)).await?;
     service.metrics.set_disk(used);
-    if used > budget {
-        tracing::warn!(used, budget, "the repositories in use exceed server.disk_budget_mb");
+    let excess = (used > budget).then_some("the repositories in use exceed server.disk_budget_mb");
+    if let Some(excess) = excess {
+        tracing::warn!(used, budget, "{excess}");
     }
-    Ok(())
+    service
+        .blocking(move |service| {
+            service.store.note_health(Dependency::Disk, excess, None);
+            Ok(())
+        })
+        .await
 }
 
 async fn trim_database(service: &Arc<Service>) -> Result<()> {

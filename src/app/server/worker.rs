@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Context as _, Result};
 
-use super::{disk::Disk, service::Service};
+use super::{disk::Disk, health, service::Service};
 use crate::{
     app::AppContext,
     bot::Bot,
@@ -23,6 +23,7 @@ pub struct Worker {
 impl Worker {
     pub fn new(context: &AppContext, app: App) -> Result<Arc<Self>> {
         let engine = context.engine()?;
+        health::at_start(&engine);
         Ok(Arc::new(Self {
             service: Service::open(&context.settings.server, engine.store().clone())?,
             app,

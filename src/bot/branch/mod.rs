@@ -18,6 +18,7 @@ use crate::{
         memory::Lesson,
         proposal::{Approved, Offer, Proposal, Signing, Target},
         repair::conflicts::MergeTarget,
+        run_state::RunState,
     },
     gate::{Announcement, Branch, Flow, GateRecords, Launch, Pending, Push, RunEnd, Stop},
     git::{PushError, Repo},
@@ -194,11 +195,21 @@ impl Branch for GitHubBranch<'_> {
         }
     }
 
+    fn note(&self, run: &RunId, state: RunState) {
+        let (context, store) = (self.job.context, self.job.context.engine.store());
+        store.note_state(run, Some(&context.subject()), state);
+        if let Some(delivery) = &context.attempt.delivery {
+            store.note_delivery(run, delivery);
+        }
+    }
+
     fn announce(&mut self, announcement: Announcement) -> Flow<()> {
         let context = self.job.context;
         match announcement {
             Announcement::Ran(end) => {
-                context.conversation.answer(&context.task.cause, None, self.describe(end)?)?;
+                let text = self.describe(end)?;
+                context.engine.store().note_comment(end.run(), text.as_str());
+                context.conversation.answer(&context.task.cause, None, text)?;
                 // Until now another attempt needed the run's own commits, which the store keeps.
                 if let RunEnd::Finished { receipt, signing: Signing::Signed, .. } = end {
                     context.engine.store().save_receipt(receipt)?;

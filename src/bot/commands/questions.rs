@@ -9,6 +9,7 @@ use crate::{
         conversation::{marker::is_marked, refusal::Refusal},
         finding::Finding,
         id::FindingId,
+        run_state::RunState,
     },
     gate::Flow,
     github::{self, ReviewComment},
@@ -47,7 +48,12 @@ fn answer(job: &Job, finding: Option<&Finding>, text: &str) -> Flow<Markdown> {
     let engine = job.context.engine;
     let run = Run::begin(engine, run_inputs::start(job))?;
     let answer = pipeline::answer(&run, &question).with_context(|| format!("run {}", run.id()))?;
-    Ok(reply::answer(&engine.scrub(&answer.map_err(Refusal::NoModel)?)))
+    let (store, error) = (engine.store(), answer.as_ref().err().map(|why| engine.scrub(why)));
+    let state = if error.is_some() { RunState::Failed } else { RunState::Answered };
+    store.note_end(run.id(), state, error.as_deref());
+    let text = reply::answer(&engine.scrub(&answer.map_err(Refusal::NoModel)?));
+    store.note_comment(run.id(), text.as_str());
+    Ok(text)
 }
 
 fn thread_so_far(context: &EventContext) -> github::Result<Vec<Note>> {

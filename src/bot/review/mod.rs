@@ -56,6 +56,7 @@ pub(super) fn if_open(context: &EventContext, occasion: Occasion) -> Flow<Handle
 pub(super) fn run(job: &Job, occasion: Occasion) -> Flow<Handled> {
     let (context, topic) = (job.context, &job.topic);
     context.owed_check.replace(Some(OwedCheck::before_settings(&job.head)));
+    context.engine.store().note_head(&context.subject(), &job.head);
     let unpublished = context.engine.store().open_review(&context.subject())?;
     let replaced = if let Occasion::Changed(update) = &occasion { &update.before } else { &None };
     let before = context.conversation.review_state()?;

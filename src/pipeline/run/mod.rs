@@ -3,6 +3,7 @@
 mod commit_store;
 mod folder;
 mod ledger;
+mod listing;
 
 use std::{path::PathBuf, sync::Arc};
 
@@ -11,13 +12,14 @@ use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
 
 pub(super) use self::ledger::Ledger;
-use self::{commit_store::CommitStore, folder::RunFolder};
+use self::{commit_store::CommitStore, folder::RunFolder, listing::Listing};
 use super::{engine::Engine, order::FrozenOrder};
 use crate::{
     agent::{Budget, Fence},
     domain::{
         delivery::Subject,
         finding::Gap,
+        history::RunCause,
         id::{RunId, Sha},
         ledger::{Event, spend, time_worked},
         memory::Memory,
@@ -39,6 +41,8 @@ pub struct Start {
     pub policy_commit: Sha,
     /// The pull request or issue. It is `None` on the command line.
     pub subject: Option<Subject>,
+    /// The delivery that the run works for. Only the server has one.
+    pub cause: Option<RunCause>,
     pub trust: Trust,
     pub memory: Memory,
     pub watcher: Watcher,
@@ -80,6 +84,7 @@ pub(super) struct Shared {
     /// The repository's cache, which outlasts the run.
     pub cache: PathBuf,
     pub folder: RunFolder,
+    pub listing: Listing,
 }
 
 /// The error that a cancelled run ends with.
@@ -97,6 +102,8 @@ impl Run {
         let home = engine.home_of(&start.repo, start.subject.as_ref())?;
         start.repo = start.repo.caching_history_in(home.join("cache/history"));
         let ledger = open_ledger(engine, &id, &start)?;
+        let (is_local, cancel) = (start.subject.is_none(), start.cancel.clone());
+        let listing = Listing { engine: engine.clone(), run: id.clone(), is_local, cancel };
         if let Some(FrozenOrder { policy_commit, .. }) = ledger.recall(FrozenOrder::STEP)
             && start.repo.has(&policy_commit)
         {
@@ -121,6 +128,7 @@ impl Run {
             began: began_before.unwrap_or_else(Timestamp::now),
             cache: home.join("cache"),
             folder,
+            listing,
         });
         let floor = shared.floor(&start, &policy, shared.cache.clone());
         Ok(Self { engine: engine.clone(), start, policy, ledger, floor, node: None, shared })
@@ -217,6 +225,9 @@ impl Shared {
 fn open_ledger(engine: &Engine, id: &RunId, start: &Start) -> Result<Ledger> {
     let store = engine.store();
     store.open_run(id, start.subject.as_ref())?;
+    if let Some(cause) = &start.cause {
+        store.note_cause(id, cause);
+    }
     // On the command line the run's commits stay in the user's repository, so none is stored.
     let commits = start.subject.is_some().then(|| {
         CommitStore::open(store, id.clone(), start.repo.clone(), start.policy_commit.clone())

@@ -4,6 +4,7 @@ mod cut;
 mod escape;
 mod expectations;
 pub mod finding;
+pub mod from_receipt;
 pub mod issue;
 mod markdown;
 pub mod memory;

@@ -85,6 +85,11 @@ impl Queue {
         Ok(Depth { waiting, running, failed, oldest_waiting: oldest.map(time) })
     }
 
+    /// Whether any process that works the queue is alive.
+    pub async fn has_worker(&self) -> Result<bool> {
+        jobs::has_worker(&self.database, self.lease_length.as_secs()).await
+    }
+
     /// Gives a failed delivery a new set of attempts. Returns whether `id` names one.
     pub async fn retry(&self, id: &str) -> Result<bool> {
         let mut transaction = self.database.begin().await?;

@@ -81,6 +81,17 @@ pub(super) async fn unlock(database: &Database, worker: &str) -> Result<()> {
     Ok(())
 }
 
+/// Whether any worker has sent a heartbeat in the last `seconds`.
+pub(super) async fn has_worker(database: &Database, seconds: u64) -> Result<bool> {
+    let query = match database {
+        Database::Sqlite(_) => "SELECT id FROM Workers WHERE last_seen >= unixepoch() - $1 LIMIT 1",
+        Database::Postgres(_) => {
+            "SELECT id FROM apalis.workers WHERE last_seen >= now() - $1 * interval '1 second' LIMIT 1"
+        }
+    };
+    Ok(database.first::<(String,)>(sql!(query, seconds)).await?.is_some())
+}
+
 /// Deletes finished jobs and long-dead workers. apalis's own vacuum rewrites the whole SQLite
 /// file, which would stall webhooks, and never forgets a worker.
 pub(super) async fn delete_finished(database: &Database) -> Result<()> {

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::{deliveries::Queue, jobs::FetchedJob, order::DeliveryRow};
 use crate::{
-    domain::delivery::{State, Subject, Work},
+    domain::{delivery::{State, Subject, Work}, run_state::RunState},
     store::sql::{Transaction, sql, time},
 };
 
@@ -67,6 +67,7 @@ impl Lease {
                 SET state = 'running', attempts = attempts + 1, job = $2, started_at = $3
                 WHERE id = $1";
             transaction.execute(sql!(start, id, job.id.as_str(), Timestamp::now())).await?;
+            delivery.end_runs(&mut transaction, RunState::Interrupted, None).await?;
         }
         queue.commit(transaction).await?;
         Ok(starts.then(|| Self {
@@ -131,6 +132,8 @@ impl Lease {
                 note,
             );
             transaction.execute(wait).await?;
+            let of_runs = if note.is_some() { RunState::Failed } else { RunState::Interrupted };
+            delivery.end_runs(&mut transaction, of_runs, note).await?;
             delivery.schedule(&mut transaction, due).await?;
         }
         if self.work != Work::Immediate {

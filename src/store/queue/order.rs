@@ -8,7 +8,7 @@ use jiff::Timestamp;
 
 use super::jobs::{self, Message};
 use crate::{
-    domain::delivery::{Lane, State, Subject, Work},
+    domain::{delivery::{Lane, State, Subject, Work}, run_state::RunState},
     store::sql::{Transaction, sql},
 };
 
@@ -119,6 +119,26 @@ impl DeliveryRow {
         if state != State::Failed {
             transaction.execute(sql!("DELETE FROM payloads WHERE seq = $1", self.seq)).await?;
         }
+        let of_runs = match state {
+            State::Superseded => RunState::Superseded,
+            State::Cancelled => RunState::Cancelled,
+            State::Failed => RunState::Failed,
+            // A run that reaches a gate or answers a question has recorded that already.
+            _ => RunState::Refused,
+        };
+        self.end_runs(transaction, of_runs, note).await
+    }
+
+    /// Gives `state` to the delivery's runs that were still going and have no receipt.
+    pub async fn end_runs(
+        &self,
+        transaction: &mut Transaction,
+        state: RunState,
+        error: Option<&str>,
+    ) -> Result<()> {
+        let end = "UPDATE runs SET state = CASE WHEN verdict IS NULL THEN $2 ELSE 'finished' END, error = $3
+            WHERE id IN (SELECT run FROM delivery_runs WHERE delivery = $1) AND state = 'running'";
+        transaction.execute(sql!(end, self.id.as_str(), state.as_str(), error)).await?;
         Ok(())
     }
 
