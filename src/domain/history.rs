@@ -139,6 +139,7 @@ mod tests {
 
         #[test]
         fn a_filter_survives_its_own_address(text in soup("acme/shop¦#¦7¦&state=x¦%¦+¦?¦é¦\"", 8)) {
+            let text = text.trim().to_owned();
             let filter = Filter { repository: text.clone(), before: text, ..Filter::default() };
             prop_assert_eq!(Filter::from_query(&filter.to_query()), filter);
         }

@@ -28,6 +28,8 @@ pub enum Verdict {
 }
 
 impl Verdict {
+    pub const ALL: [Self; 4] = [Self::Clean, Self::Incomplete, Self::Disputed, Self::Blocked];
+
     pub fn of(findings: &[Finding], gaps: &[Gap]) -> Self {
         if findings.iter().any(Finding::fails_the_check) {
             Self::Blocked

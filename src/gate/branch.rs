@@ -111,7 +111,9 @@ impl RunEnd {
         match self {
             Self::Finished { offer: Offer::Waiting(_), .. } => RunState::Proposed,
             Self::Finished { .. } => RunState::Finished,
-            Self::Paused(paused) if paused.waits_for == Wait::Command => RunState::AwaitsTestCommand,
+            Self::Paused(paused) if paused.waits_for == Wait::Command => {
+                RunState::AwaitsTestCommand
+            }
             Self::Paused(_) => RunState::AwaitsPlanApproval,
         }
     }

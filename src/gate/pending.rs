@@ -4,7 +4,10 @@ use jiff::Timestamp;
 
 use crate::{
     domain::{
-        conversation::refusal::Waiting, id::{ProposalId, RunId}, proposal::Proposal, request::Request,
+        conversation::refusal::Waiting,
+        id::{ProposalId, RunId},
+        proposal::Proposal,
+        request::Request,
     },
     pipeline::Paused,
 };

@@ -5,11 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::{
-    Store,
-    ledger::{VERDICTS, verdict_word},
-    sql::sql,
-};
+use super::{Store, ledger::verdict_word, sql::sql};
 use crate::domain::{
     delivery::Subject,
     history::{Activity, Usage},
@@ -132,5 +128,5 @@ pub(super) fn usage(tokens: i64, microdollars: i64) -> Usage {
 }
 
 pub(super) fn verdict(word: &str) -> Option<Verdict> {
-    VERDICTS.into_iter().find(|&verdict| verdict_word(verdict) == word)
+    Verdict::ALL.into_iter().find(|&verdict| verdict_word(verdict) == word)
 }

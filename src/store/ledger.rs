@@ -116,9 +116,6 @@ impl Store {
     }
 }
 
-pub(super) const VERDICTS: [Verdict; 4] =
-    [Verdict::Clean, Verdict::Incomplete, Verdict::Disputed, Verdict::Blocked];
-
 pub(super) fn verdict_word(verdict: Verdict) -> &'static str {
     match verdict {
         Verdict::Clean => "clean",

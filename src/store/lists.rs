@@ -29,7 +29,8 @@ const RUNS: &str = r#"SELECT id, repository, number, url, title, started_at, kin
     FROM runs"#;
 const NEWEST_RUN: &str = "started_at DESC, id DESC";
 
-const DELIVERIES: &str = "SELECT id, event, repository, number, work, state, attempts, received_at, note,
+const DELIVERIES: &str =
+    "SELECT id, event, repository, number, work, state, attempts, received_at, note,
     (SELECT string_agg(run, ' ') FROM delivery_runs WHERE delivery = deliveries.id) AS runs
     FROM deliveries";
 
@@ -37,9 +38,8 @@ impl Store {
     pub fn runs(&self, filter: &Filter, limit: usize) -> Result<Page<RunSummary>> {
         let (repository, number) = filter.subject();
         let query = match filter.state.as_str() {
-            Filter::WAITING => {
-                Query::new(RUNS).and("state IN (?, ?, ?, ?)", RunState::WAITING.map(RunState::as_str))
-            }
+            Filter::WAITING => Query::new(RUNS)
+                .and("state IN (?, ?, ?, ?)", RunState::WAITING.map(RunState::as_str)),
             state => Query::new(RUNS).and_given("state = ?", state),
         };
         let query = query

@@ -32,11 +32,11 @@ use axum::Router;
 use clap::Args;
 use tokio::net::TcpListener;
 
+use self::{dashboard::Dashboard, service::Service, triage::Triage, worker::Worker};
 pub use self::{
     operate::{QueueArgs, queue},
     settings::Settings,
 };
-use self::{dashboard::Dashboard, service::Service, triage::Triage, worker::Worker};
 use super::{AppContext, Exit};
 use crate::{github::App, store::queue::Intake};
 

@@ -46,8 +46,11 @@ impl Listing {
 impl Drop for Listing {
     fn drop(&mut self) {
         if self.is_local {
-            let state =
-                if self.cancel.is_cancelled() { RunState::Cancelled } else { RunState::Interrupted };
+            let state = if self.cancel.is_cancelled() {
+                RunState::Cancelled
+            } else {
+                RunState::Interrupted
+            };
             self.engine.store().note_end(&self.run, state, None);
         }
     }

@@ -1,4 +1,4 @@
-//! The first page: the queue, waiting proposals, recent runs and charts by repository.
+//! The first page: health, what waits for a maintainer, advice, recent work and charts.
 
 use std::collections::BTreeMap;
 
@@ -6,61 +6,68 @@ use maud::{Markup, html};
 
 use super::{
     chart::{self, Bar},
+    health, labels, markdown,
     parts::{self, Tone},
+    rows,
+    site::Site,
 };
 use crate::domain::{
-    delivery::{Depth, Listed, State},
-    history::{Activity, RunSummary, Usage, WaitingProposal},
-    id::RunId,
+    advice::Advice,
+    delivery::State,
+    health::Vitals,
+    history::{Activity, DeliverySummary, Filter, Page, RunSummary, Usage},
 };
-
-const ROOT: &str = "dashboard";
 
 /// Computes the segments and the caption of one repository's bar.
 type Measure = fn(&Activity) -> (Vec<(Tone, u64)>, String);
 
 pub struct Overview {
-    pub depth: Depth,
+    pub vitals: Vitals,
     pub today: Usage,
-    pub deliveries: Vec<Listed>,
-    pub proposals: Vec<WaitingProposal>,
-    pub runs: Vec<RunSummary>,
+    pub waiting: Page<RunSummary>,
+    /// Each piece with its repository.
+    pub advice: Vec<(String, Advice)>,
+    pub runs: Page<RunSummary>,
+    pub deliveries: Page<DeliverySummary>,
     pub activity: BTreeMap<String, Activity>,
     /// How far back `activity` reaches.
     pub days: u16,
 }
 
 impl Overview {
-    pub fn render(&self) -> String {
+    pub fn render(&self, site: &Site) -> String {
+        let (depth, all) = (&self.vitals.depth, &Filter::default());
+        let tile = |name: &str, state: State, count: i64| {
+            let list = site.list("deliveries", &Filter::of_state(state.as_str()));
+            html! { a href=(list) { span { (name) } " " strong { (count) } } }
+        };
+        let older = |has_older: bool, name: &str, filter: &Filter| {
+            html! { @if has_older { nav.pages { a.button href=(site.list(name, filter)) { "More " (name) " →" } } } }
+        };
         let content = html! {
-            dl.tiles {
-                div { dt { "Running" } dd { (self.depth.running) } }
-                div { dt { "Waiting" } dd { (self.depth.waiting) } }
-                div { dt { "Failed" } dd { (self.depth.failed) } }
-                div { dt { "Spent today" } dd { (parts::usage(self.today, 0)) } }
+            (health::banner(site, &self.vitals))
+            div.tiles {
+                (tile("Running", State::Running, depth.running))
+                (tile("Waiting", State::Waiting, depth.waiting))
+                (tile("Failed", State::Failed, depth.failed))
+                div { span { "Spent today" } " " strong { (parts::usage(self.today, 0)) } }
             }
+            h2 { "Waiting for a maintainer" }
+            (rows::runs(site, &self.waiting.rows, "No proposal waits for approval, and no plan does."))
+            (older(self.waiting.has_older, "runs", &Filter::of_state(Filter::WAITING)))
+            h2 { "Advice" }
+            @if self.advice.is_empty() { p.empty { "The runs so far suggest no change." } }
+            div.charts { @for (repository, piece) in &self.advice { (advice(site, repository, piece)) } }
             h2 { "By repository, last " (self.days) " days" }
             div.charts { (self.spend()) (self.verdicts()) (self.dismissals()) }
-            h2 { "Waiting proposals" }
-            (parts::table(
-                &["Pull request", "Proposal", "Run", "Offered (UTC)"],
-                self.proposals.iter().map(proposal),
-                "No proposal waits for approval.",
-            ))
-            h2 { "Runs" }
-            (parts::table(
-                &["Run", "Pull request", "Kind", "Verdict", "Spend", "Started (UTC)"],
-                self.runs.iter().map(run),
-                "Nothing has run yet.",
-            ))
-            h2 { "Queue" }
-            (parts::table(
-                &["Delivery", "Pull request", "Event", "State", "Attempts", "Received (UTC)"],
-                self.deliveries.iter().map(delivery),
-                "No delivery has asked for work yet.",
-            ))
+            h2 { "Latest runs" }
+            (rows::runs(site, &self.runs.rows, "Nothing has run yet."))
+            (older(self.runs.has_older, "runs", all))
+            h2 { "Latest deliveries" }
+            (rows::deliveries(site, &self.deliveries.rows, "No delivery has asked for work yet."))
+            (older(self.deliveries.has_older, "deliveries", all))
         };
-        parts::page("Overview", ROOT, content)
+        site.page("Overview", content)
     }
 
     fn spend(&self) -> Markup {
@@ -73,7 +80,7 @@ impl Overview {
         self.chart("Verdicts", |activity| {
             let (segments, words): (_, Vec<_>) = (activity.verdicts.iter())
                 .map(|(&verdict, &count)| {
-                    let (tone, word) = parts::describe(verdict);
+                    let (tone, word) = labels::of_verdict(verdict);
                     ((tone, count), format!("{count} {word}"))
                 })
                 .unzip();
@@ -96,47 +103,18 @@ impl Overview {
     }
 }
 
-fn link(run: &RunId) -> Markup {
-    html! { a href={ (ROOT) "/runs/" (run) } { code { (run) } } }
-}
-
-fn proposal(waiting: &WaitingProposal) -> Markup {
+fn advice(site: &Site, repository: &str, advice: &Advice) -> Markup {
+    let mut evidence = advice.evidence.lines();
     html! {
-        td { (waiting.subject) }
-        td { code { (waiting.id) } }
-        td { (link(&waiting.run)) }
-        td { (parts::time(waiting.created)) }
-    }
-}
-
-fn run(run: &RunSummary) -> Markup {
-    html! {
-        td { (link(&run.id)) }
-        td { @if let Some(subject) = &run.subject { (subject) } @else { span.quiet { "command line" } } }
-        td { (run.kind.as_deref().unwrap_or_default()) }
-        td { (parts::verdict(run.verdict)) }
-        td { (parts::usage(run.usage, run.unknown_calls)) }
-        td { (parts::time(run.started)) }
-    }
-}
-
-fn delivery(delivery: &Listed) -> Markup {
-    let tone = match delivery.state {
-        State::Waiting | State::Running => Tone::Active,
-        State::Done => Tone::Good,
-        State::Superseded | State::Cancelled => Tone::Unsure,
-        State::Refused => Tone::Warning,
-        State::Failed => Tone::Bad,
-    };
-    html! {
-        td { code { (delivery.id) } }
-        td { (delivery.subject) }
-        td { (delivery.event) " " span.quiet { (delivery.work.as_str()) } }
-        td {
-            (parts::badge(tone, delivery.state.as_str()))
-            @if let Some(note) = &delivery.note { p.note { (note) } }
+        article {
+            h3 { (markdown::text(&advice.title)) }
+            p.note { a href=(site.repository_on_github(repository)) { (repository) } }
+            p { (markdown::text(evidence.next().unwrap_or_default())) }
+            ul.note { @for sighting in evidence { li { (markdown::text(sighting)) } } }
+            p { (markdown::text(&advice.cure)) }
+            @if let Some(command) = &advice.command {
+                p { code.copy { "/" (site.bot_name) " " (command) } }
+            }
         }
-        td { (delivery.attempts) }
-        td { (parts::time(delivery.received)) }
     }
 }

@@ -1,41 +1,21 @@
-//! The frame and the small pieces that both pages use.
+//! The small pieces that several pages use.
 
-use jiff::Timestamp;
-use maud::{DOCTYPE, Markup, html};
+use jiff::{SignedDuration, Timestamp};
+use maud::{Markup, html};
 
-use crate::domain::{history::Usage, spend::tokens_in_words, verdict::Verdict};
+use crate::domain::{history::Usage, spend::tokens_in_words, text::counted};
 
-/// `root` is the relative path to the dashboard's first page, so that a proxy may add a prefix.
-pub fn page(title: &str, root: &str, content: Markup) -> String {
-    let page = html! {
-        (DOCTYPE)
-        html lang="en" {
-            head {
-                meta charset="utf-8";
-                meta name="viewport" content="width=device-width, initial-scale=1";
-                title { (title) " · atlasbot" }
-                link rel="stylesheet" href={ (root) "/style.css" };
-            }
-            body {
-                header { a href=(root) { "atlasbot" } }
-                main { h1 { (title) } (content) }
-            }
-        }
-    };
-    page.into_string()
-}
-
-/// A table that scrolls sideways on a narrow screen, or `empty` when it has no rows.
+/// A table whose rows become cards on a narrow screen, or `empty` when it has no rows.
 pub fn table(columns: &[&str], rows: impl IntoIterator<Item = Markup>, empty: &str) -> Markup {
     let rows: Vec<Markup> = rows.into_iter().collect();
     html! {
         @if rows.is_empty() {
-            p.quiet { (empty) }
+            p.empty { (empty) }
         } @else {
-            div.scroll { table {
+            table.list {
                 thead { tr { @for column in columns { th scope="col" { (column) } } } }
                 tbody { @for row in &rows { tr { (row) } } }
-            } }
+            }
         }
     }
 }
@@ -66,22 +46,22 @@ pub fn badge(tone: Tone, text: &str) -> Markup {
     html! { span class={ "badge " (tone.class()) } { (text) } }
 }
 
-pub fn describe(verdict: Verdict) -> (Tone, &'static str) {
-    match verdict {
-        Verdict::Clean => (Tone::Good, "verified"),
-        Verdict::Incomplete => (Tone::Unsure, "incomplete"),
-        Verdict::Disputed => (Tone::Warning, "disputed"),
-        Verdict::Blocked => (Tone::Bad, "blocked"),
+/// How long before `now` something happened. The exact time shows under the pointer.
+pub fn ago(at: Timestamp, now: Timestamp) -> Markup {
+    let age = now.duration_since(at);
+    html! {
+        time datetime=(at) title=(at.strftime("%F %T UTC")) {
+            @if age.as_mins() < 1 { "just now" } @else { (duration(age)) " ago" }
+        }
     }
 }
 
-pub fn verdict(verdict: Option<Verdict>) -> Markup {
-    let (tone, word) = verdict.map_or((Tone::Active, "unfinished"), describe);
-    badge(tone, word)
-}
-
-pub fn time(at: Timestamp) -> Markup {
-    html! { time datetime=(at) { (at.strftime("%Y-%m-%d %H:%M:%S")) } }
+pub fn duration(duration: SignedDuration) -> String {
+    match usize::try_from(duration.as_mins()).unwrap_or_default() {
+        minutes @ ..120 => counted(minutes, "minute"),
+        minutes @ ..2_880 => counted(minutes / 60, "hour"),
+        minutes => counted(minutes / 1_440, "day"),
+    }
 }
 
 /// Formats tokens and dollars. The dollars are left out when no prices are set.

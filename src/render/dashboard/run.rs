@@ -1,122 +1,160 @@
-//! One run's page: its stages, findings and receipt.
+//! One run's page: where it stands, then what it posted on GitHub, then how it got there.
 
 use maud::{Markup, html};
 
-use super::parts::{self, Tone};
+use super::{labels, markdown, parts, rows, site::Site, timeline};
 use crate::{
     domain::{
-        finding::{Finding, Severity},
-        history::{RunSummary, Usage},
-        ledger::{Entry, Event},
+        conversation::refusal::Waiting,
+        finding::Finding,
+        history::{DeliverySummary, Filter, RunSummary},
+        ledger::Entry,
         receipt::Receipt,
+        run_state::RunState,
+        verdict::Verdict,
     },
-    render::reproduction,
+    render::comment::{Links, from_receipt},
 };
 
 pub struct RunPage {
     pub run: RunSummary,
-    pub ledger: Vec<Entry>,
+    /// The Markdown that was posted about the run, if any was kept.
+    pub comment: Option<String>,
     pub receipt: Option<Receipt>,
+    pub ledger: Vec<Entry>,
+    pub deliveries: Vec<DeliverySummary>,
 }
 
 impl RunPage {
-    pub fn render(&self) -> String {
-        let run = &self.run;
+    pub fn render(&self, site: &Site) -> String {
+        let (run, links) = (&self.run, &self.links(site));
         let content = html! {
-            dl.tiles {
-                div { dt { "Verdict" } dd { (parts::verdict(run.verdict)) } }
-                @if let Some(subject) = &run.subject { div { dt { "Pull request" } dd { (subject) } } }
-                div { dt { "Spend" } dd { (parts::usage(run.usage, run.unknown_calls)) } }
-                div { dt { "Started (UTC)" } dd { (parts::time(run.started)) } }
+            (self.standing(site, links))
+            @if let Some(text) = self.long_request() {
+                h2 { "Request" }
+                article.request { (text) }
             }
-            @if let Some(receipt) = &self.receipt { (findings(receipt)) }
-            h2 { "Stages" }
-            (parts::table(&["Time (UTC)", "Event"], self.ledger.iter().map(entry), "The ledger is empty."))
-            @if let Some(receipt) = &self.receipt {
-                h2 { "Receipt" }
-                p { a href={ (run.id) "/receipt.json" } { "receipt.json" } ", which " code { "atlasbot audit" } " can check." }
-                details {
-                    summary { "Show it here" }
-                    pre { (serde_json::to_string_pretty(receipt).unwrap_or_default()) }
+            (self.report(links))
+            @if !self.deliveries.is_empty() {
+                h2 { "Deliveries" }
+                (rows::deliveries(site, &self.deliveries, ""))
+            }
+            h2 { "Timeline (UTC)" }
+            (timeline::of(&self.ledger))
+        };
+        site.page(&format!("{} {}", rows::kind(run), run.id), content)
+    }
+
+    fn links(&self, site: &Site) -> Links {
+        let url = rows::url(site, &self.run).unwrap_or_default();
+        let repository = url.rsplitn(3, '/').last().unwrap_or_default();
+        Links { name: site.bot_name.clone(), url: repository.to_owned() }
+    }
+
+    fn standing(&self, site: &Site, links: &Links) -> Markup {
+        let run = &self.run;
+        let request =
+            self.receipt.as_ref().map(|it| it.request.title()).filter(|it| !it.is_empty());
+        let meaning = match run.state {
+            RunState::Finished if run.proposal.is_some() => {
+                "Its change does not wait for approval."
+            }
+            state => labels::of_state(state).meaning,
+        };
+        html! {
+            section.standing {
+                p.badges {
+                    (labels::state_badge(run.state)) " "
+                    @if let Some(verdict) = run.verdict { (labels::verdict_badge(verdict)) }
+                }
+                h1 { (request.map_or_else(|| rows::title(run), markdown::text)) }
+                p.quiet {
+                    (rows::place(site, run)) " · " (rows::kind(run)) " " code { (run.id) } " · "
+                    (parts::ago(run.started, site.now)) " · " (parts::usage(run.usage, run.unknown_calls))
+                }
+                @if !meaning.is_empty() { p { (meaning) } }
+                @if let Some(error) = &run.error { p.error { (markdown::text(error)) } }
+                (self.approval(links))
+                nav.pages {
+                    @if let (Some(subject), Some(url)) = (&run.subject, rows::url(site, run)) {
+                        @let same_subject = Filter { repository: subject.to_string(), ..Filter::default() };
+                        a.button href=(url) { "Open on GitHub" }
+                        a.button href=(site.list("runs", &same_subject)) { "All runs of #" (subject.number) }
+                    }
+                    @if self.receipt.is_some() {
+                        a.button href={ (site.run(&run.id)) "/receipt.json" } title="atlasbot audit can check it" {
+                            "Download the receipt"
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    fn approval(&self, links: &Links) -> Markup {
+        let Some(id) = rows::to_approve(&self.run) else { return html! {} };
+        let verified = self.run.verdict.is_none_or(|verdict| verdict == Verdict::Clean);
+        html! {
+            p.approval {
+                @if verified { "To approve, " } @else { "To push it anyway, " }
+                @if self.run.subject.is_some() {
+                    "comment " (markdown::inline(from_receipt::approval(links, &Waiting { id, verified }).as_str()))
+                } @else {
+                    "run " code.copy { "atlasbot approve " (id) @if !verified { " --unverified" } }
+                }
+            }
+        }
+    }
+
+    /// The request, if the heading shows only its first line.
+    fn long_request(&self) -> Option<&str> {
+        let request = &self.receipt.as_ref()?.request;
+        Some(request.text.trim()).filter(|text| *text != request.title().trim())
+    }
+
+    /// The comment, and then in full each finding that it only names or leaves out.
+    fn report(&self, links: &Links) -> Markup {
+        let posted = |comment: &str| html! { article.comment { (markdown::blocks(comment)) } };
+        let Some(receipt) = &self.receipt else {
+            return html! { @if let Some(it) = &self.comment { h2 { "As posted on GitHub" } (posted(it)) } };
+        };
+        let (heading, comment) = match &self.comment {
+            Some(comment) => ("As posted on GitHub", comment.clone()),
+            None => ("From the receipt", from_receipt::comment(links, receipt).to_string()),
+        };
+        let section = |heading: &str, findings: Vec<(&Finding, Option<String>)>| {
+            let in_full = findings.into_iter().map(|(finding, why_closed)| {
+                (from_receipt::finding(links, receipt, finding), why_closed)
+            });
+            let unshown =
+                Vec::from_iter(in_full.filter(|(text, _)| !comment.contains(text.as_str())));
+            html! {
+                @if !unshown.is_empty() { h2 { (heading) } }
+                @for (text, why_closed) in &unshown {
+                    article.comment {
+                        @if let Some(why) = why_closed { p.quiet { (markdown::text(why)) } }
+                        (markdown::blocks(text.as_str()))
+                    }
                 }
             }
         };
-        let title = format!("{} {}", run.kind.as_deref().unwrap_or("run"), run.id);
-        parts::page(&title, "../../dashboard", content)
-    }
-}
-
-fn entry(entry: &Entry) -> Markup {
-    html! {
-        td { (parts::time(entry.at)) }
-        td.wide {
-            @if let Some(lane) = &entry.lane { code { (lane) } " " }
-            (event(&entry.event))
-        }
-    }
-}
-
-fn event(event: &Event) -> Markup {
-    match event {
-        Event::Entered { stage } => html! { span.quiet { "entered " } strong { (stage) } },
-        Event::Dispatched { role, spend, tools, fault, .. } => {
-            let usage = parts::usage(
-                Usage { tokens: spend.tokens(), dollars: spend.dollars },
-                spend.unknown_calls,
-            );
-            html! {
-                (role) " " span.quiet { (usage) ", " (tools.len()) " tool calls" }
-                @if let Some(fault) = fault { p.note { (fault) } }
+        html! {
+            h2 { (heading) }
+            @if self.comment.is_none() && receipt.candidate.is_some() {
+                p.quiet { "The diff was not kept with this run. It is that of commit " code { (receipt.examined().short()) } "." }
             }
-        }
-        Event::Judged { commit, status, blocking, gaps, .. } => html! {
-            code { (commit.short()) } " is " (status) " "
-            span.quiet { (blocking.len()) " blocking, " (gaps) " missing" }
-            @for title in blocking { p.note { (title) } }
-        },
-        Event::Settled => html! { span.quiet { "finished a step" } },
-        Event::Resumed => html! { strong { "resumed" } },
-        Event::RollbackIntended { to } => html! { "rolling back to " code { (to.short()) } },
-        Event::RollbackCompleted { to } => html! { "rolled back to " code { (to.short()) } },
-    }
-}
-
-fn findings(receipt: &Receipt) -> Markup {
-    html! {
-        h2 { "Findings" }
-        @if receipt.findings.is_empty() { p.quiet { "No open findings." } }
-        @for open in &receipt.findings { (finding(open, None)) }
-        @if !receipt.gaps.is_empty() {
-            h2 { "Missing evidence" }
-            ul { @for gap in &receipt.gaps { li { (gap.0) } } }
-        }
-        @if !(receipt.dismissed.is_empty() && receipt.refuted.is_empty() && receipt.fixed.is_empty()) {
-            h2 { "Closed findings" }
-            @for it in &receipt.dismissed { (finding(&it.finding, Some(format!("Dismissed by {}: {}", it.by, it.reason)))) }
-            @for it in &receipt.refuted { (finding(&it.finding, Some(format!("Refuted: {}", it.reason)))) }
-            @for it in &receipt.fixed { (finding(&it.finding, Some(format!("Fixed: {}", it.reason)))) }
+            (posted(&comment))
+            (section("Open findings", receipt.findings.iter().map(|it| (it, None)).collect()))
+            (section("Findings that it was asked to fix", receipt.targets.iter().map(|it| (it, None)).collect()))
+            (section("Closed findings", closed(receipt)))
         }
     }
 }
 
-fn finding(finding: &Finding, closed: Option<String>) -> Markup {
-    let tone = match finding.severity {
-        Severity::Critical | Severity::High => Tone::Bad,
-        Severity::Medium => Tone::Warning,
-        Severity::Low => Tone::Unsure,
-    };
-    html! {
-        article {
-            h3 { (parts::badge(tone, &finding.severity.to_string())) " " (finding.title) }
-            p.quiet {
-                @if let Some(location) = finding.location() { code { (location) } " · " }
-                (finding.lens) " · "
-                @if let Some(label) = reproduction::label(finding) { (label) }
-                @else if finding.is_proven() { "observed" } @else { "a model's opinion, without proof" }
-            }
-            p.prose { (finding.body) }
-            @if let Some(output) = &finding.output { pre { (output) } }
-            @if let Some(closed) = closed { p.note { (closed) } }
-        }
-    }
+fn closed(receipt: &Receipt) -> Vec<(&Finding, Option<String>)> {
+    let dismissed = (receipt.dismissed.iter())
+        .map(|it| (&it.finding, format!("Dismissed by {}: {}", it.by, it.reason)));
+    let refuted = receipt.refuted.iter().map(|it| (&it.finding, format!("Refuted: {}", it.reason)));
+    let fixed = receipt.fixed.iter().map(|it| (&it.finding, format!("Fixed: {}", it.reason)));
+    dismissed.chain(refuted).chain(fixed).map(|(finding, why)| (finding, Some(why))).collect()
 }

@@ -7,7 +7,10 @@ use jiff::Timestamp;
 
 use super::{deliveries::Queue, jobs::FetchedJob, order::DeliveryRow};
 use crate::{
-    domain::{delivery::{State, Subject, Work}, run_state::RunState},
+    domain::{
+        delivery::{State, Subject, Work},
+        run_state::RunState,
+    },
     store::sql::{Transaction, sql, time},
 };
 

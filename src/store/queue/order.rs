@@ -8,7 +8,10 @@ use jiff::Timestamp;
 
 use super::jobs::{self, Message};
 use crate::{
-    domain::{delivery::{Lane, State, Subject, Work}, run_state::RunState},
+    domain::{
+        delivery::{Lane, State, Subject, Work},
+        run_state::RunState,
+    },
     store::sql::{Transaction, sql},
 };
 

@@ -8,7 +8,7 @@ use regex::Regex;
 
 use crate::{
     conversation::scene::{assert_says, conclusion, finding, replies, summary},
-    server::deployment::offered,
+    server::{dashboard::states, deployment::offered},
     support::{Project, Ran},
 };
 use restore::{Installation, import};
@@ -21,8 +21,24 @@ fn the_dashboard_shows_the_old_runs_and_their_receipts_pass_the_audit() {
     let mut old = Installation::restore();
     let server = old.deployment.set("SERVER__ADMIN_TOKEN", TOKEN).serve(&["--no-workers"]);
     let get = |path: &str| server.get(path, &[("authorization", &format!("Bearer {TOKEN}"))]);
-    let overview = get("/dashboard").text;
-    assert_says(&overview, &offered(&old.pull("proposed")).unwrap());
+    // A plan expires too.
+    old.deployment.sql("UPDATE ledger SET at = unixepoch() * 1000");
+    let (overview, proposal) = (get("/dashboard").text, offered(&old.pull("proposed")).unwrap());
+    assert_says(&overview, &proposal);
+    assert_eq!(
+        states(&get("/dashboard/runs").text),
+        [
+            "interrupted",
+            "waiting for plan approval",
+            "waiting for approval",
+            "finished",
+            "reviewed again"
+        ]
+    );
+    let page = get(&format!("/dashboard/runs/{proposal}")).text;
+    for text in ["add the number of the first page", "/acme/shop/pull/2", "/atlasbot approve"] {
+        assert_says(&page, text);
+    }
 
     let link = Regex::new("/runs/[0-9a-f]{16}").unwrap();
     let mut exit_codes = Vec::new();

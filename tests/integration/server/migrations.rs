@@ -16,6 +16,7 @@ const TOKEN: &str = "a-token-of-decent-length";
 on_both_databases!(
     rows_of_every_version_survive_the_upgrade,
     work_that_version_3_left_unfinished_is_worked_off,
+    runs_of_version_3_get_the_states_that_their_records_imply,
     a_database_from_a_newer_version_is_refused,
     many_processes_can_create_it_at_once,
 );
@@ -74,8 +75,59 @@ fn rows_of_every_version_survive_the_upgrade(database: Database) {
             "{overview}"
         );
         assert_eq!(overview.contains("a sample fault"), last >= 2);
-        assert!(get("/dashboard/runs/6950000000000001").contains("INTENT_CAPTURED"));
+        assert_eq!(overview.contains("a sample trouble"), last >= 6);
+        assert_eq!(overview.contains("/atlasbot apply 5d41402a"), last >= 7);
+        let page = get("/dashboard/runs/6950000000000001");
+        assert!(
+            page.contains("INTENT_CAPTURED") && page.contains("approve 3f9c2ab71e04"),
+            "{page}"
+        );
     }
+}
+
+fn runs_of_version_3_get_the_states_that_their_records_imply(database: Database) {
+    const ANSWER: &str = r#"{"event":{"type":"dispatched","role":"explainer","fault":null}}"#;
+    const INTENT: &str = r#"{"result":{"order":{"coders":"one"}},"step":"intent"}"#;
+    const TRIAGED: &str = r#"{"event":{"type":"entered","stage":"TRIAGED"}}"#;
+    const PAUSE: &str = r#"{"result":true,"step":"set aside"}"#;
+    let deployment = Deployment::new(database);
+    migrate_to(&deployment, 3);
+    // Each has its pull request, its delivery's state, its ledger, and its receipt's kind, head and candidate.
+    let runs: [(u8, &str, &[&str], _, &str); 13] = [
+        (1, "done", &[ANSWER], None, "answered"),
+        (1, "cancelled", &[INTENT], None, "cancelled"),
+        (1, "superseded", &[], None, "superseded"),
+        (1, "done", &[], None, "interrupted"),
+        (2, "done", &[INTENT, TRIAGED, PAUSE], None, "superseded"),
+        (2, "done", &[INTENT, TRIAGED, PAUSE], None, "awaits-plan-approval"),
+        (3, "done", &[INTENT, PAUSE], None, "awaits-test-command"),
+        (4, "done", &[], Some(("review", "a", None)), "rechecked"),
+        (4, "done", &[], Some(("review", "a", None)), "finished"),
+        (4, "done", &[], Some(("atlas", "a", Some("b"))), "pushed"),
+        (4, "done", &[], Some(("review", "b", None)), "finished"),
+        (4, "done", &[], Some(("atlas", "b", Some("c"))), "stale"),
+        (4, "done", &[], Some(("review", "d", None)), "finished"),
+    ];
+    for (at, (number, delivery, ledger, receipt, _)) in (10..).zip(runs) {
+        let (kind, head, candidate) = receipt.unwrap_or_default();
+        let (head, candidate) = (head.repeat(40), candidate.map(|digit| digit.repeat(40)));
+        let json = serde_json::json!({"head": head, "candidate": candidate, "summary": "\0"});
+        let judged = receipt.map_or("NULL, NULL".to_owned(), |_| format!("'{kind}', '{json}'"));
+        deployment.sql(&format!("INSERT INTO runs (id, repository, number, started_at, kind, receipt) VALUES ('{at}', 'Acme/shop', {number}, {at}, {judged})"));
+        deployment.sql(&format!(
+            "INSERT INTO deliveries (id, event, repository, number, work, head, round, state, received_at, started_at, due_at, finished_at)
+             VALUES ('{at}', 'event', 'acme/shop', {number}, 'request', '{head}', 0, '{delivery}', {at}, {at}, {at}, {at})"
+        ));
+        for entry in ledger {
+            deployment.sql(&format!("INSERT INTO ledger (run, at, tokens, microdollars, entry) VALUES ('{at}', {at}, 0, 0, '{entry}')"));
+        }
+    }
+    deployment.sql("INSERT INTO proposals VALUES ('Acme/shop', 4, 'cccccccccccc', '21', 21)");
+
+    Ran::of(&mut deployment.command(&["queue"])).exits(0);
+    assert_eq!(deployment.sql("SELECT state FROM runs ORDER BY id"), runs.map(|run| run.4));
+    assert_eq!(deployment.sql("SELECT run FROM delivery_runs WHERE run <> delivery"), [""; 0]);
+    assert_eq!(deployment.sql("SELECT run FROM delivery_runs").len(), runs.len());
 }
 
 /// Before migration 0004, a lease was a token and a deadline in the delivery's row.

@@ -15,7 +15,7 @@ macro_rules! on_both_databases {
 mod approvals;
 mod ci;
 mod conversation;
-mod dashboard;
+pub mod dashboard;
 pub mod deployment;
 mod endpoint;
 mod intake;

@@ -23,6 +23,8 @@ use crate::{
 const ROWS_IN_A_PAGE: usize = 50;
 const ROWS_IN_THE_OVERVIEW: usize = 20;
 const CHARTED_DAYS: u16 = 30;
+/// A repository's advice is shown for this long after its last run.
+const ADVICE_LASTS: SignedDuration = SignedDuration::from_hours(90 * 24);
 
 pub struct Dashboard {
     pub service: Arc<Service>,
@@ -93,7 +95,7 @@ impl Dashboard {
                 vitals,
                 today,
                 waiting,
-                advice: Vec::new(),
+                advice: store.advice_since(Timestamp::now() - ADVICE_LASTS)?,
                 runs: store.runs(&Filter::default(), ROWS_IN_THE_OVERVIEW)?,
                 deliveries: store.deliveries(&Filter::default(), ROWS_IN_THE_OVERVIEW / 2)?,
                 activity: store.activity_since(since)?,
@@ -148,7 +150,9 @@ impl Dashboard {
     async fn mark_orphans(&self, runs: &mut [RunSummary]) -> Result<()> {
         if !self.has_worker().await? {
             let going = runs.iter_mut().filter(|run| run.state == RunState::Running);
-            going.filter(|run| run.subject.is_some()).for_each(|run| run.state = RunState::Interrupted);
+            going
+                .filter(|run| run.subject.is_some())
+                .for_each(|run| run.state = RunState::Interrupted);
         }
         Ok(())
     }
