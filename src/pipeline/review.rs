@@ -216,7 +216,10 @@ mod tests {
         let reviews = Reviews::new(OBJECTS);
         let mut params = reviews.change("Pages start at 1.\n");
         assert!(reviews.review(&params, true).unwrap_err().is::<Cancelled>());
+        let state = || reviews.engine.store().runs(&Default::default(), 1).unwrap().rows[0].state;
+        assert_eq!(state().as_str(), "cancelled");
         let finding = reviews.review(&params, false).unwrap().findings.remove(0);
+        assert_eq!(state().as_str(), "finished");
         assert_eq!(reviews.calls(), 3);
 
         params.dismissed.push(Dismissal { finding, by: "writer".into(), reason: String::new() });

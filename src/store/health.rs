@@ -61,9 +61,9 @@ impl Store {
     pub fn recent_failures(&self) -> Result<Errors> {
         self.errors(sql!(
             "SELECT COUNT(*), MAX(note) FROM deliveries failed
-             WHERE state = 'failed' AND finished_at > $1 AND NOT EXISTS (
-                SELECT 1 FROM deliveries WHERE repository = failed.repository AND number = failed.number
-                  AND seq > failed.seq AND state = 'done' AND work IN (failed.work, 'request'))",
+             WHERE state = 'failed' AND finished_at > $1 AND 'done' NOT IN (
+                SELECT state FROM deliveries WHERE repository = failed.repository AND number = failed.number
+                  AND seq > failed.seq AND work IN (failed.work, 'request'))",
             Timestamp::now() - FAILURES_MATTER_FOR,
         ))
     }

@@ -39,7 +39,7 @@ impl RunPage {
                 h2 { "Deliveries" }
                 (rows::deliveries(site, &self.deliveries, ""))
             }
-            h2 { "Timeline (UTC)" }
+            h2 { "Timeline, from " (run.started.strftime("%F")) " (UTC)" }
             (timeline::of(&self.ledger))
         };
         site.page(&format!("{} {}", rows::kind(run), run.id), content)
@@ -140,6 +140,9 @@ impl RunPage {
         };
         html! {
             h2 { (heading) }
+            @if receipt.candidate.is_some() && self.run.state != RunState::Proposed {
+                p.quiet { "This is how things stood when the run ended. Its state is at the top of the page." }
+            }
             @if self.comment.is_none() && receipt.candidate.is_some() {
                 p.quiet { "The diff was not kept with this run. It is that of commit " code { (receipt.examined().short()) } "." }
             }

@@ -28,11 +28,11 @@ impl Site {
     }
 
     /// The link to what follows `/dashboard` in an address.
-    pub fn link(&self, rest: &str) -> String {
+    pub(super) fn link(&self, rest: &str) -> String {
         format!("{}{rest}", self.root)
     }
 
-    pub fn run(&self, run: &RunId) -> String {
+    pub(super) fn run(&self, run: &RunId) -> String {
         self.link(&format!("/runs/{run}"))
     }
 

@@ -1,4 +1,7 @@
 //! Finds the page that an address names, and reads what that page shows.
+//!
+//! Nothing redirects. A page is served at whichever spelling of its address was asked for, so
+//! neither a proxy's prefix nor a script's token can get lost on the way.
 
 use std::sync::Arc;
 
@@ -7,7 +10,7 @@ use axum::{
     Json,
     extract::State,
     http::{StatusCode, Uri, header},
-    response::{Html, IntoResponse, Redirect, Response},
+    response::{Html, IntoResponse, Response},
 };
 use jiff::{SignedDuration, Timestamp};
 
@@ -35,6 +38,12 @@ pub struct Dashboard {
     pub bot_name: String,
 }
 
+#[derive(PartialEq)]
+enum Wanted {
+    Page,
+    Receipt,
+}
+
 pub async fn show(State(dashboard): State<Arc<Dashboard>>, address: Uri) -> Response {
     let site = dashboard.site(&address);
     dashboard.page(&site, &address).await.unwrap_or_else(|error| {
@@ -54,30 +63,25 @@ impl Dashboard {
     }
 
     async fn page(&self, site: &Site, address: &Uri) -> Result<Response> {
-        let (path, query) = (address.path(), address.query().unwrap_or_default());
-        let filter = Filter::from_query(query);
-        let segments = Vec::from_iter(path.split('/').skip(2));
+        let filter = Filter::from_query(address.query().unwrap_or_default());
+        let segments =
+            Vec::from_iter(address.path().split('/').filter(|it| !it.is_empty()).skip(1));
         let page = match segments[..] {
-            [.., ""] => {
-                let plain = site.link(path.trim_end_matches('/').trim_start_matches("/dashboard"));
-                let mark = if query.is_empty() { "" } else { "?" };
-                return Ok(Redirect::to(&format!("{plain}{mark}{query}")).into_response());
-            }
             [] => self.overview().await?.render(site),
             ["runs"] => {
-                let wanted = filter.clone();
-                let read = move |it: &Service| it.store.runs(&wanted, ROWS_IN_A_PAGE);
+                let filter_copy = filter.clone();
+                let read = move |it: &Service| it.store.runs(&filter_copy, ROWS_IN_A_PAGE);
                 let mut runs = self.service.blocking(read).await?;
                 self.mark_orphans(&mut runs.rows).await?;
                 lists::runs(site, &filter, &runs)
             }
             ["deliveries"] => {
-                let wanted = filter.clone();
-                let read = move |it: &Service| it.store.deliveries(&wanted, ROWS_IN_A_PAGE);
+                let filter_copy = filter.clone();
+                let read = move |it: &Service| it.store.deliveries(&filter_copy, ROWS_IN_A_PAGE);
                 lists::deliveries(site, &filter, &self.service.blocking(read).await?)
             }
-            ["runs", name] => return self.run(site, name, "").await,
-            ["runs", name, "receipt.json"] => return self.run(site, name, "/receipt.json").await,
+            ["runs", name] => return self.run(site, name, Wanted::Page).await,
+            ["runs", name, "receipt.json"] => return self.run(site, name, Wanted::Receipt).await,
             _ => return Ok((StatusCode::NOT_FOUND, Html(errors::no_page(site))).into_response()),
         };
         Ok(Html(page).into_response())
@@ -108,8 +112,7 @@ impl Dashboard {
     }
 
     /// Answers for the run that `name` means, which may be the start of its id or of its proposal's.
-    /// `rest` is the part of the address that follows the name.
-    async fn run(&self, site: &Site, name: &str, rest: &str) -> Result<Response> {
+    async fn run(&self, site: &Site, name: &str, wanted: Wanted) -> Result<Response> {
         if !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-') {
             return Ok((StatusCode::BAD_REQUEST, Html(errors::no_page(site))).into_response());
         }
@@ -121,12 +124,9 @@ impl Dashboard {
             let page = errors::no_run(site, &found, self.service.settings.keep_days.get());
             return Ok((StatusCode::NOT_FOUND, Html(page)).into_response());
         };
-        if run.id.as_ref() != name {
-            return Ok(Redirect::to(&format!("{}{rest}", site.run(&run.id))).into_response());
-        }
         let id = run.id.clone();
         let receipt = self.service.blocking(move |it| it.store.receipt(&id)).await?;
-        if rest.is_empty() {
+        if wanted == Wanted::Page {
             let run = run.clone();
             let page = self.service.blocking(move |Service { store, .. }| {
                 let (ledger, comment) = (store.entries(&run.id)?, store.comment(&run.id)?);

@@ -29,14 +29,9 @@ DROP INDEX runs_started;
 CREATE INDEX runs_started ON runs (started_at, id);
 CREATE INDEX runs_of_repository ON runs (LOWER(repository), started_at, id);
 CREATE INDEX runs_of_subject ON runs (LOWER(repository), number, started_at, id);
-CREATE INDEX runs_of_state ON runs (state, started_at, id);
-CREATE INDEX runs_of_verdict ON runs (verdict, started_at, id);
-CREATE INDEX runs_of_kind ON runs (kind, started_at, id);
-CREATE INDEX runs_of_proposal ON runs (proposal);
 CREATE INDEX proposals_of_run ON proposals (run);
 CREATE INDEX deliveries_of_repository ON deliveries (repository, seq);
 CREATE INDEX deliveries_of_subject ON deliveries (repository, number, seq);
-CREATE INDEX deliveries_of_state ON deliveries (state, seq);
 
 -- The rest works out what it can about earlier runs. A pull request has one delivery at work at a time.
 INSERT INTO delivery_runs (delivery, run)
@@ -97,3 +92,10 @@ WHERE proposal IS NOT NULL AND EXISTS (
     SELECT 1 FROM deliveries
     WHERE deliveries.repository = LOWER(runs.repository) AND SUBSTR(deliveries.head, 1, 12) = runs.proposal
       AND deliveries.number = runs.number);
+
+-- These come last, so that the statements above look rows up by their pull request.
+CREATE INDEX runs_of_state ON runs (state, started_at, id);
+CREATE INDEX runs_of_verdict ON runs (verdict, started_at, id);
+CREATE INDEX runs_of_kind ON runs (kind, started_at, id);
+CREATE INDEX runs_of_proposal ON runs (proposal);
+CREATE INDEX deliveries_of_state ON deliveries (state, seq);

@@ -29,7 +29,12 @@ impl Browser {
         chromium.args(["-c", r#"exec chromium "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1"#, "sh"]);
         chromium.args(["--headless", "--disable-gpu", "--no-first-run", "--no-proxy-server"]);
         chromium.args(["--disable-background-networking", "--disable-component-update"]);
-        chromium.args(["--disable-sync", "--disable-quic", "--remote-debugging-pipe"]);
+        chromium.args([
+            "--disable-sync",
+            "--disable-quic",
+            "--hide-scrollbars",
+            "--remote-debugging-pipe",
+        ]);
         chromium.arg("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1");
         chromium.args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
         chromium.arg(format!("--user-data-dir={}", folder.join("profile").display()));

@@ -181,9 +181,8 @@ impl Tour<'_> {
             (&format!("/runs/{}/", &run[..14]), run),
         ] {
             self.visit(address);
-            assert_says(&self.browser.text(), words);
+            self.shows("slash", &[words]);
         }
-        assert!(self.browser.string("location.pathname").ends_with(run));
     }
 
     fn visit(&mut self, rest: &str) {
