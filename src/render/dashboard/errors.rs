@@ -12,8 +12,7 @@ pub fn no_page(site: &Site) -> String {
 /// `matching` holds the runs that a shortened id could mean.
 pub fn no_run(site: &Site, matching: &[RunSummary], keep_days: u16) -> String {
     if !matching.is_empty() {
-        let choice =
-            html! { p { "Several ids start like this." } (rows::runs(site, matching, "")) };
+        let choice = html! { p { "Several ids start like this. These are the newest." } (rows::runs(site, matching, "")) };
         return page(site, "Which run?", choice);
     }
     let kept = counted(keep_days.into(), "day");
