@@ -2,11 +2,14 @@
 
 mod advice;
 mod connect;
+mod health;
 mod history;
 mod large_values;
 mod ledger;
+mod lists;
 mod open_reviews;
 pub mod queue;
+mod run_states;
 mod sql;
 
 use std::{path::Path, time::Duration};
