@@ -9,6 +9,7 @@ use super::home::Home;
 use crate::{
     agent::Note,
     domain::{
+        learn,
         advice::{
             Advice, Cure, History, News, NotApplied, Observation, Occasion, Prescription, Present,
         },
@@ -58,10 +59,7 @@ impl<'a> Adviser<'a> {
         };
         let request = match cure {
             Cure::Run(request) => *request,
-            Cure::Learn(topic) => {
-                let how = format!("Give the command `learn` with this topic: {topic}");
-                return Ok(Err(NotApplied::ByHand(how)));
-            }
+            Cure::Learn(topic) => learn::request(&topic)?,
             Cure::ByHand => return Ok(Err(NotApplied::ByHand(advice.cure))),
         };
         let seen = format!("{}\n{}", advice.title, advice.evidence);

@@ -37,6 +37,7 @@ pub fn sweep(
     store: &SweepStore,
     place: Place,
 ) -> Result<Result<Receipt, String>> {
+    run.shared.listing.name("sweep", "Look for bugs in existing code");
     if let Some(receipt) = run.engine.store().receipt(run.id())? {
         return Ok(Ok(receipt));
     }

@@ -12,6 +12,9 @@ use crate::domain::{
 
 /// The comment of a run whose own was not kept, or that posted none. A receipt holds no diff.
 pub fn comment(links: &Links, receipt: &Receipt) -> Markdown {
+    if receipt.kind == RunKind::Sweep {
+        return super::sweep::result(links, receipt);
+    }
     if !matches!(receipt.kind, RunKind::Atlas | RunKind::Weave) {
         return Summary::of(links, receipt).text();
     }
