@@ -87,8 +87,10 @@ impl Vitals {
     /// What is wrong at `now`, with what stops the most work first.
     pub fn problems(&self, now: Timestamp) -> Vec<Problem<'_>> {
         let waited = self.longest_wait(now);
+        // A delivery that pauses between attempts would not be helped by more workers.
+        let needs_worker = self.depth.waiting.unsigned_abs() > self.retrying.count as u64;
         let queue = match self.has_worker {
-            true => (waited > LONGEST_WAIT).then_some(Problem::Backlog),
+            true => (needs_worker && waited > LONGEST_WAIT).then_some(Problem::Backlog),
             false => {
                 (waited > LONGEST_RESTART || self.depth.running > 0).then_some(Problem::NoWorker)
             }
@@ -129,6 +131,18 @@ mod tests {
             let vitals = Vitals { depth, has_worker, ..Vitals::default() };
             assert_eq!(vitals.problems(NOW).pop(), expected, "{has_worker}, {minutes}, {running}");
         }
+    }
+
+    #[test]
+    fn a_long_series_of_retries_is_not_blamed_on_the_workers() {
+        let retrying = Errors { count: 1, example: "GitHub is down.".into() };
+        let vitals = |waiting| {
+            let oldest_waiting = Some(NOW - SignedDuration::from_hours(3));
+            let depth = Depth { waiting, oldest_waiting, ..Depth::default() };
+            Vitals { depth, has_worker: true, retrying: retrying.clone(), ..Vitals::default() }
+        };
+        assert_eq!(vitals(1).problems(NOW), [Problem::Retrying(&retrying)]);
+        assert_eq!(vitals(2).problems(NOW), [Problem::Backlog, Problem::Retrying(&retrying)]);
     }
 
     #[test]

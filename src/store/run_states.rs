@@ -145,3 +145,43 @@ impl Store {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use jiff::Timestamp;
+
+    use super::*;
+    use crate::domain::{history::Filter, testing::sha};
+
+    #[test]
+    fn a_waiting_run_follows_its_branch() {
+        use RunState::*;
+        let folder = tempfile::tempdir().unwrap();
+        let runtime = tokio::runtime::Runtime::new().unwrap();
+        let store = Store::open(folder.path(), None, runtime.handle().clone()).unwrap();
+        let subject = Subject { repository: "Acme/Shop".into(), number: 7 };
+        let run = RunId::new(Timestamp::UNIX_EPOCH, 0);
+        let (checked, proposed, other) = (sha('a'), sha('b'), sha('c'));
+        store.open_run(&run, Some(&subject)).unwrap();
+        let commits = "UPDATE runs SET head = $1, proposal = $2";
+        store.write(sql!(commits, checked.as_str(), proposed.short())).unwrap();
+
+        for (before, head, after) in [
+            (AwaitsCi, &checked, AwaitsCi),
+            (AwaitsCi, &other, Superseded),
+            (HandedOver, &other, HandedOver),
+            (HandedOver, &proposed, Pushed),
+            (Rejected, &other, Rejected),
+            // The run has no row in `proposals`, as is so while `revise` has set it aside.
+            (Proposed, &checked, BeingRevised),
+        ] {
+            store.note_state(&run, Some(&subject), before);
+            store.note_head(&subject, head);
+            assert_eq!(
+                store.runs(&Filter::default(), 1).unwrap().rows[0].state,
+                after,
+                "{before:?}"
+            );
+        }
+    }
+}

@@ -23,7 +23,7 @@ pub fn no_run(site: &Site, matching: &[RunSummary], keep_days: u16) -> String {
 pub fn no_receipt(site: &Site, run: &RunSummary) -> String {
     let why = html! {
         p {
-            "Only a run that reaches a verdict has a receipt. "
+            "Only a run that reaches a verdict has a JSON receipt. "
             a href=(site.run(&run.id)) { "This run" } " is " (labels::state_badge(run.state))
         }
     };

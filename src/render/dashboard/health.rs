@@ -63,7 +63,7 @@ fn problem(site: &Site, vitals: &Vitals, problem: &Problem) -> Markup {
         Problem::Failed(failed) => html! {
             h2 { (deliveries(failed.count)) " failed in the last day" }
             (errors(failed))
-            p { "Mend the cause, then run " code { "atlasbot queue retry DELIVERY" } "." (see(State::Failed)) }
+            p { "Fix the cause, then run " code { "atlasbot queue retry DELIVERY" } "." (see(State::Failed)) }
         },
     }
 }
@@ -98,4 +98,41 @@ fn trouble(site: &Site, trouble: &Trouble) -> Markup {
 
 fn deliveries(count: usize) -> String {
     format!("{count} {}", if count == 1 { "delivery" } else { "deliveries" })
+}
+
+#[cfg(test)]
+mod tests {
+    use jiff::Timestamp;
+
+    use super::*;
+
+    const NOW: Timestamp = Timestamp::UNIX_EPOCH;
+
+    #[test]
+    fn each_problem_takes_the_place_of_healthy_and_gives_its_cause_as_text() {
+        let site = Site::at("/dashboard", "", "atlasbot", NOW);
+        let healthy = || Vitals { has_worker: true, ..Vitals::default() };
+        assert!(banner(&site, &healthy()).0.contains("Healthy"));
+
+        let cause = || "<b>why".to_owned();
+        let troubled = |dependency| {
+            let trouble =
+                Trouble { dependency, message: cause(), run: None, last_seen: NOW, times: 1 };
+            Vitals { troubles: vec![trouble], ..healthy() }
+        };
+        let retrying = Errors { count: 2, example: cause() };
+        for (vitals, heading) in [
+            (troubled(Dependency::ModelKey), "The model has no key"),
+            (troubled(Dependency::Sandbox), "There is no sandbox"),
+            (troubled(Dependency::Disk), "The disk budget is exceeded"),
+            (Vitals { retrying, ..healthy() }, "2 deliveries met an error"),
+            (Vitals { unwritable: Some(cause()), ..healthy() }, "The database cannot be written"),
+        ] {
+            let html = banner(&site, &vitals).0;
+            for text in ["Needs attention: 1 problem", heading, "&lt;b&gt;why"] {
+                assert!(html.contains(text), "{text} is not in {html}");
+            }
+            assert!(!html.contains("Healthy"), "{html}");
+        }
+    }
 }

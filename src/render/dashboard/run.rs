@@ -83,7 +83,7 @@ impl RunPage {
                     }
                     @if self.receipt.is_some() {
                         a.button href={ (site.run(&run.id)) "/receipt.json" } title="atlasbot audit can check it" {
-                            "Download the receipt"
+                            "Download the JSON receipt"
                         }
                     }
                 }
@@ -120,7 +120,9 @@ impl RunPage {
         };
         let (heading, comment) = match &self.comment {
             Some(comment) => ("As posted on GitHub", comment.clone()),
-            None => ("From the receipt", from_receipt::comment(links, receipt).to_string()),
+            None => {
+                ("From the run's JSON receipt", from_receipt::comment(links, receipt).to_string())
+            }
         };
         let section = |heading: &str, findings: Vec<(&Finding, Option<String>)>| {
             let in_full = findings.into_iter().map(|(finding, why_closed)| {

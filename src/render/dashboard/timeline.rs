@@ -43,14 +43,17 @@ fn event(event: &Event) -> Option<Markup> {
         Event::Dispatched { role, spend, tools, fault } => {
             let usage = Usage { tokens: spend.tokens(), dollars: spend.dollars };
             html! {
-                (role) " "
+                "A model worked as " code { (role) } " "
                 span.quiet { (parts::usage(usage, spend.unknown_calls)) ", " (counted(tools.len(), "tool call")) }
                 @if let Some(fault) = fault { p.error { (markdown::text(fault)) } }
             }
         }
         Event::Judged { commit, status, blocking, gaps } => html! {
             code { (commit.short()) } " is " (status) " "
-            span.quiet { (blocking.len()) " blocking, " (gaps) " missing" }
+            span.quiet {
+                (counted(blocking.len(), "blocking finding"))
+                @if *gaps > 0 { ", " (counted(*gaps, "piece")) " of evidence missing" }
+            }
             @for title in blocking { p.note { (markdown::text(title)) } }
         },
         Event::Resumed => html! { strong { "resumed" } },

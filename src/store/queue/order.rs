@@ -164,3 +164,37 @@ pub(super) async fn restart_failed(transaction: &mut Transaction, id: &str) -> R
     delivery.schedule(transaction, None).await?;
     Ok(true)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+    use crate::{domain::id::RunId, store::Store};
+
+    #[test]
+    fn a_run_that_recorded_no_end_of_its_own_reads_as_refused_once_its_delivery_is_done() {
+        let folder = tempfile::tempdir().unwrap();
+        let runtime = tokio::runtime::Runtime::new().unwrap();
+        let store = Store::open(folder.path(), None, runtime.handle().clone()).unwrap();
+        let queue = store.queue(Duration::from_secs(60)).unwrap();
+        let insert = "INSERT INTO deliveries (id, event, repository, number, work, round, received_at, due_at)
+                      VALUES ('one', 'issue_comment', 'acme/shop', 7, 'request', 0, 0, 0)";
+        store.write(sql!(insert)).unwrap();
+        let runs = [0, 1].map(|random| RunId::new(Timestamp::UNIX_EPOCH, random));
+        for run in &runs {
+            store.open_run(run, None).unwrap();
+            store.note_delivery(run, "one");
+        }
+        store.note_end(&runs[1], RunState::Answered, None);
+
+        runtime.block_on(async {
+            let mut transaction = queue.database().begin().await.unwrap();
+            let delivery = DeliveryRow::lock(&mut transaction, "one").await.unwrap().unwrap();
+            delivery.finish(&mut transaction, State::Done, None).await.unwrap();
+            queue.commit(transaction).await.unwrap();
+        });
+        let state = |run: &RunId| store.runs_named(run.as_ref(), 1).unwrap()[0].state;
+        assert_eq!(runs.each_ref().map(state), [RunState::Refused, RunState::Answered]);
+    }
+}

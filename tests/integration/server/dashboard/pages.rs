@@ -78,7 +78,7 @@ fn an_operator_finds_their_way_at_both_widths_and_behind_a_prefix(database: Data
         tour.wrong_addresses(&review);
     }
 
-    browser.click("Download the receipt");
+    browser.click("Download the JSON receipt");
     let file = folder.join(format!("receipt-{review}.json"));
     let receipt: Value = until_some("the receipt is downloaded", || {
         serde_json::from_slice(&fs::read(&file).ok()?).ok()
