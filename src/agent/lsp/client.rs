@@ -21,10 +21,15 @@ use crate::skills::LanguageServerConfig;
 /// How long a server may take to start or to answer, unless its `startupTimeout` allows more.
 const PATIENCE: Duration = Duration::from_secs(20);
 
+/// Some servers, such as pyright, list the project's files only once they are idle, and until then
+/// find references in the open files alone.
+const TIME_TO_LIST_FILES: Duration = Duration::from_secs(2);
+
 pub struct Client {
     pub session: Session,
     config: LanguageServerConfig,
     wants_saves: bool,
+    has_listed_files: bool,
     /// Whether the server has let us wait in vain for diagnostics that were due.
     pub is_reticent: bool,
 }
@@ -59,7 +64,8 @@ impl Client {
         let settings = config.settings.as_object().cloned().unwrap_or_default();
         session.notify("workspace/didChangeConfiguration", json!({ "settings": settings }));
         let wants_saves = offers("/capabilities/textDocumentSync/save");
-        Ok(Self { session, config: config.clone(), wants_saves, is_reticent: false })
+        let config = config.clone();
+        Ok(Self { session, config, wants_saves, has_listed_files: false, is_reticent: false })
     }
 
     /// Begins a tool call about `file`. Other open files that have changed are closed, so that the
@@ -125,6 +131,11 @@ impl Client {
         let mut params = json!({"textDocument": {"uri": uri_of(file)?}, "position": position});
         if let Lookup::References = lookup {
             params["context"] = json!({"includeDeclaration": true});
+            if !std::mem::replace(&mut self.has_listed_files, true) {
+                // The first answer shows only that the server has finished starting.
+                _ = self.session.ask(lookup.method(), &params)?;
+                self.session.listen(TIME_TO_LIST_FILES, |_| false)?;
+            }
         }
         Ok(self.session.ask(lookup.method(), &params)?.ok().as_ref().map(Location::all_in))
     }

@@ -78,6 +78,23 @@ fn an_answer_that_was_given_while_indexing_is_asked_for_again() {
 }
 
 #[test]
+fn only_the_first_references_are_asked_for_twice() {
+    let mut asked = 0;
+    let mut client = client(move |message| match message {
+        Message::Request(request) => {
+            asked += 1;
+            let range = json!({"start": {"line": asked, "character": 0}});
+            vec![answer(request, json!([{"uri": "file:///b", "range": range}]))]
+        }
+        _ => Vec::new(),
+    });
+    for expected in [2, 3] {
+        let found = client.look_up(Lookup::References, Path::new(FILE), Position::default());
+        assert_eq!(found.unwrap().unwrap()[0].line, expected);
+    }
+}
+
+#[test]
 fn a_report_on_another_version_is_ignored() {
     let report = |version: i32, message: &str| {
         let range = json!({"start": {"line": 0, "character": 0}});

@@ -11,7 +11,7 @@ pub fn activity(stage: Stage) -> Option<&'static str> {
     match stage {
         Stage::Grounded => Some("The scout reads the repository"),
         Stage::Coded => Some("The coder writes the change"),
-        Stage::Verified => Some("The floor and the critics check it"),
+        Stage::Verified => Some("The change is checked"),
         Stage::Decomposed => Some("The work is split into nodes"),
         Stage::Schedule => Some("The coders write their parts"),
         Stage::Integrate => Some("The parts are combined and checked together"),

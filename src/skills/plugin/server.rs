@@ -88,7 +88,7 @@ fn expand(text: &str, variables: &BTreeMap<String, String>) -> io::Result<String
             inside.split_once(":-").map_or((inside, None), |(name, default)| (name, Some(default)));
         let missing = || {
             io::Error::other(format!(
-                "it needs ${{{name}}}, which only an MCP server can get, through `extensions.env`"
+                "it needs ${{{name}}}; for an MCP server, set it, and list it in `extensions.env`"
             ))
         };
         expanded.extend([
