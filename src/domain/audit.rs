@@ -3,8 +3,8 @@
 //! This shows that a receipt is consistent. It cannot show who made it.
 
 use super::{
-    contradiction::those_present,
     advice::is_own_configuration,
+    contradiction::those_present,
     evidence::{Evidence, NotRun, RedAtBase, Rule, RunSource, Terms},
     finding::{Finding, Gap, Proof, Source},
     learn,

@@ -9,11 +9,11 @@ use super::home::Home;
 use crate::{
     agent::Note,
     domain::{
-        learn,
         advice::{
             Advice, Cure, History, News, NotApplied, Observation, Occasion, Prescription, Present,
         },
         id::{AdviceId, Sha},
+        learn,
         policy::Skills,
     },
     git::{Remote, Repo},

@@ -11,7 +11,7 @@ pub fn activity(stage: Stage) -> Option<&'static str> {
     match stage {
         Stage::Grounded => Some("A model reads the repository"),
         Stage::Coded => Some("The coder, a model, writes the change"),
-        Stage::Verified => Some("The change is tested and reviewed"),
+        Stage::Verified => Some("The change is checked"),
         Stage::Decomposed => Some("The work is split into parts"),
         Stage::Schedule => Some("The coders write their parts"),
         Stage::Integrate => Some("The parts are combined and checked together"),
