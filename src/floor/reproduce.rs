@@ -14,6 +14,7 @@ use crate::{
         reproduction::{Reproducer, Trial},
         scope::normalise,
         suite::SuiteRun,
+        sweep::proof::blames_the_code,
     },
     languages::paths::is_within,
 };
@@ -39,7 +40,11 @@ impl Floor {
             self.inputs.report(format!("running the reproducer `{path}`"));
             let run = ReproducerRun { runner, path: &path, content: &reproducer.content };
             let at_head = || run.attempt(change.head);
-            at_head()?.tried(|| run.attempt(change.base), at_head)
+            let (first, is_sweep) = (at_head()?, change.base == change.head);
+            if is_sweep && blames_the_code(&first, &reproducer.content, change.diff.paths()) {
+                return Ok(first.beside(&at_head()?));
+            }
+            first.tried(|| run.attempt(change.base), at_head)
         })?;
         Ok(trial.unwrap_or_else(|why| Attempt::NotRun(why).alone()))
     }

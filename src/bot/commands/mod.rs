@@ -56,8 +56,10 @@ fn dispatch(context: &EventContext, comment: &CommandComment) -> Flow<Handled> {
     match &comment.command {
         Command::Sweep { paths, message } => sweep::run(job()?, paths, message),
         Command::Fix(id) if comment.issue.is_some() => sweep::fix(job()?, id.as_ref()),
-        Command::Explain { finding: Some(id), question } if comment.issue.is_some() => {
-            sweep::explain(&job()?, id, question)
+        Command::Explain { finding, question }
+            if comment.issue.is_some() && (finding.is_some() || question.is_empty()) =>
+        {
+            sweep::explain(&job()?, finding.as_ref(), question)
         }
         Command::Dismiss { finding, reason } if comment.issue.is_some() => {
             sweep::dismiss(&job()?, finding.as_ref(), reason, &comment.author)

@@ -42,8 +42,8 @@ pub(super) fn fix(job: Job, id: Option<&FindingId>) -> Flow<Handled> {
     }
 }
 
-pub(super) fn explain(job: &Job, id: &FindingId, question: &str) -> Flow<Handled> {
-    let finding = meant(job, Some(id))?.unwrap_or_default().pop().ok_or(Refusal::NotOpen)?;
+pub(super) fn explain(job: &Job, id: Option<&FindingId>, question: &str) -> Flow<Handled> {
+    let finding = one_of(meant(job, id)?.unwrap_or_default(), id, "explain")?;
     answer(job, questions::answer(job, Some(&finding), question)?)
 }
 
@@ -53,18 +53,22 @@ pub(super) fn dismiss(
     reason: &str,
     by: &Actor,
 ) -> Flow<Handled> {
-    let mut meant = meant(job, id)?.ok_or(Refusal::NotAPullRequest)?;
-    if id.is_none() && !meant.is_empty() {
-        let open = meant.into_iter().map(|finding| (finding.id, finding.title)).collect();
-        return Err(Refusal::WhichFinding { command: "dismiss", open }.into());
-    }
-    let finding = meant.pop().ok_or(Refusal::NotOpen)?;
+    let finding = one_of(meant(job, id)?.ok_or(Refusal::NotAPullRequest)?, id, "dismiss")?;
     let (by, reason) = (by.to_string(), job.context.engine.scrub(reason));
     let dismissal = Dismissal { finding, by, reason };
     sweep::store(job).update(|state| state.dismiss(dismissal.clone()))?;
     let lesson = Lesson::dismissal(&dismissal.finding, &dismissal.reason);
     run_inputs::learn(job, lesson, Some(dismissal.by.clone()));
     answer(job, reply::dismissed(&dismissal))
+}
+
+/// The finding that `id` names. Without an id the writer is asked, with lines for `command`.
+fn one_of(mut meant: Vec<Finding>, id: Option<&FindingId>, command: &'static str) -> Flow<Finding> {
+    if id.is_none() && !meant.is_empty() {
+        let open = meant.into_iter().map(|finding| (finding.id, finding.title)).collect();
+        return Err(Refusal::WhichFinding { command, open }.into());
+    }
+    Ok(meant.pop().ok_or(Refusal::NotOpen)?)
 }
 
 fn meant(job: &Job, id: Option<&FindingId>) -> Flow<Option<Vec<Finding>>> {

@@ -95,7 +95,13 @@ impl Attempt {
         Trial { outcome, head: self.describe(), base: None }
     }
 
-    fn is_failure(&self) -> bool {
+    /// The trial of this attempt and a `second` one on the same commit.
+    pub fn beside(&self, second: &Self) -> Trial {
+        let (head, base) = (self.describe(), Some(second.describe()));
+        Trial { outcome: TrialOutcome::Inconclusive, head, base }
+    }
+
+    pub fn is_failure(&self) -> bool {
         matches!(self, Self::Failed(..) | Self::Exited(..))
     }
 

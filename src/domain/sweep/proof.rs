@@ -2,13 +2,30 @@
 //!
 //! A review runs a reproducer with and without the change. A sweep runs it twice on one commit.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, sync::LazyLock};
+
+use regex::Regex;
 
 use crate::domain::{
-    evidence::cause::root_error,
+    evidence::{
+        cause::{lines_in, root_error},
+        trial::Attempt,
+    },
     finding::{Finding, Proof},
     reproduction::{Observed, Trial, TrialOutcome},
+    text::pattern,
 };
+
+static ASSERTION: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(AssertionError|assert)\b"));
+
+static UNDEFINED: LazyLock<Regex> = LazyLock::new(|| pattern(r"([\w$]+)'? is not defined"));
+
+/// Errors that may come from what is installed, wherever they are raised.
+static UNAVAILABLE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)(syntax|indentation) ?error|no module named|can(not|'t) (import|find|load|locate)",
+    )
+});
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Shown {
@@ -19,6 +36,21 @@ pub enum Shown {
     Nothing,
     /// The test could not be tried, for this reason.
     Unknown(String),
+}
+
+/// Whether `attempt` failed because of the code in `files`, though its error may sound like a mistake
+/// in the `test`, as "not found" and "not defined" do. A review learns this from the other side.
+pub fn blames_the_code<'a>(
+    attempt: &Attempt,
+    test: &str,
+    mut files: impl Iterator<Item = &'a str>,
+) -> bool {
+    let output = attempt.message();
+    let error = root_error(&output);
+    let is_the_codes = ASSERTION.is_match(&error)
+        || UNDEFINED.captures(&error).is_some_and(|name| !test.contains(&name[1]))
+        || files.any(|path| lines_in(&output, path).next().is_some());
+    attempt.is_failure() && is_the_codes && !UNAVAILABLE.is_match(&error)
 }
 
 /// Reads the finding's trial, and marks the finding as reproduced if that is what it shows. Unless

@@ -7,7 +7,7 @@ use proptest::{collection::vec, prelude::*};
 
 use super::{
     asked::Asked,
-    proof::{Shown, own_path, settle},
+    proof::{Shown, blames_the_code, own_path, settle},
     risk::{DueFile, rank},
     state::{Place, SweepState},
     tally::{Tally, Wave},
@@ -16,7 +16,10 @@ use super::{
 use crate::domain::{
     audit::contradictions,
     conversation::{address::Names, command::Command},
-    evidence::hold::{Hold, Unrun},
+    evidence::{
+        hold::{Hold, Unrun},
+        trial::Attempt,
+    },
     finding::{Closed, Dismissal, Finding, Lens, Severity, Source},
     policy::Limits,
     receipt::{Confinement, Receipt, RunKind},
@@ -160,6 +163,23 @@ fn only_a_test_that_loads_and_fails_twice_shows_a_bug() {
     assert_eq!(shown(Passes, None, true), Shown::Passes);
     assert!(matches!(shown(DoesNotLoad("a"), None, false), Shown::Unknown(_)));
     assert!(matches!(shown(Fails("a"), Some(NotRun("late")), true), Shown::Unknown(_)));
+}
+
+#[test]
+fn an_error_that_sounds_like_the_tests_mistake_may_be_the_codes() {
+    let blames = |attempt: Attempt| blames_the_code(&attempt, "pgae(1)", ["paging.py"].into_iter());
+    for (output, expected) in [
+        ("NameError: name 'totl' is not defined", true),
+        ("ReferenceError: totl is not defined", true),
+        ("TypeError: rows.sise is not a function\n  at page (/w/paging.py:3:9)", true),
+        ("AssertionError: 7 not found in []", true),
+        ("File \"test_paging.py\", line 2\nNameError: name 'pgae' is not defined", false),
+        ("File \"paging.py\", line 1\nModuleNotFoundError: No module named 'yaml'", false),
+    ] {
+        let failed = Attempt::Failed([("t::it".into(), output.to_owned())].into(), [].into());
+        assert_eq!(blames(failed), expected, "{output}");
+        assert!(!blames(Attempt::NotLoaded(output.to_owned())));
+    }
 }
 
 #[test]

@@ -49,7 +49,7 @@ impl Prover<'_> {
         let (dropped, unfinished) = (count - reported.len(), reading.unfinished);
         let mut wave = Wave { dropped, unfinished, ..Wave::default() };
 
-        let mut claims = new_claims(reported, so_far);
+        let mut claims = new_claims(reported, so_far, run.repo().files(self.swept.head)?);
         wave.unproven = claims.extract_if(.., |it| it.finding.reproducer.is_none()).count();
         for Claim { finding, .. } in claims.split_off(claims.len().min(MAX_TRIALS)) {
             self.leave(&mut wave, &finding, "there were too many claims to try at once");
@@ -123,8 +123,8 @@ impl Prover<'_> {
 }
 
 /// The reports that repeat no open or dismissed finding, worst first. Each has a reproducer's path
-/// of its own.
-fn new_claims(reported: Vec<Finding>, so_far: &Tally) -> Vec<Claim> {
+/// of its own, which is none of the repository's `files`.
+fn new_claims(reported: Vec<Finding>, so_far: &Tally, files: Vec<String>) -> Vec<Claim> {
     let Tally { open, dismissed, .. } = so_far;
     let earlier = open.iter().map(|it| Claim { finding: it.clone(), state: ClaimState::Open });
     let claims = claims::combine(earlier.collect(), reported, dismissed).into_iter();
@@ -134,7 +134,7 @@ fn new_claims(reported: Vec<Finding>, so_far: &Tally) -> Vec<Claim> {
     finding::sort(&mut new);
 
     let mut taken: HashSet<_> =
-        open.iter().flat_map(Finding::proofs).map(|it| it.path.clone()).collect();
+        open.iter().flat_map(Finding::proofs).map(|it| it.path.clone()).chain(files).collect();
     for test in new.iter_mut().filter_map(|finding| finding.reproducer.as_mut()) {
         test.path = own_path(&test.path, &mut taken);
     }

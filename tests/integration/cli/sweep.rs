@@ -104,6 +104,18 @@ fn several_findings_are_woven_and_their_reproducers_are_committed() {
 }
 
 #[test]
+fn an_undefined_name_in_the_code_is_a_bug_though_its_reproducers_name_is_taken() {
+    let project = calculator();
+    project.commit(&[("double.py", &module("double", "a * factor")), ("test_bug.py", "\n")]);
+    let mut claim = claim("It crashes", "double.py", "double", "double.double(4), 8");
+    claim["severity"] = json!("MEDIUM");
+    let critic = Agent::default().reporting("correctness", &[claim]);
+    let sweep = receipt(&project.run_with(&critic, &SWEEP).exits(0));
+    assert_eq!(titles(&sweep["findings"]), ["It crashes"]);
+    assert_eq!(sweep["findings"][0]["reproducer"]["path"], "test_bug_2.py");
+}
+
+#[test]
 fn each_sweep_stays_in_its_budget_and_the_next_goes_on() {
     let long = format!("{}{}", module("same", "a"), "# A line of comment.\n".repeat(1_000));
     let settings = "[verify]\ncommand = 'true'\n[limits]\ntokens = 30000\n";

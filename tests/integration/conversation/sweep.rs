@@ -49,6 +49,8 @@ fn a_sweep_on_an_issue_is_answered_once_and_its_finding_becomes_a_pull_request()
         assert_says(result, expected);
     }
 
+    assert_says(&scene.say(&issue, "writer", "/atlasbot explain"), "Which finding?");
+
     scene.critic_reports(&[]);
     scene.coder_writes(&[("paging.js", FIXED)]);
     let gate = scene.say(&issue, "writer", "/atlasbot fix");
