@@ -134,6 +134,7 @@ fn check_runs(receipt: &Receipt, found: &mut Vec<String>) {
         (
             *not_run == Some(NotRun::OwnConfiguration)
                 && (receipt.request.goal != Some(Goal::Advice)
+                    || touched.source.len() < receipt.stats.files
                     || !touched.source.iter().all(|path| is_own_configuration(path))),
             "tests were left off as for atlasbot's configuration, but more changed",
         ),

@@ -22,7 +22,7 @@ mod wording;
 
 pub use self::{
     cure::{Cure, NotApplied, Prescription},
-    dismissals::dismiss_by_settings,
+    dismissals::{dismiss_by_settings, dismissed_by_people},
     edit::{Applied, Edit, is_own_configuration},
     history::History,
     observation::{News, Observation, Occasion},

@@ -182,18 +182,16 @@ impl Symptoms {
 
 /// Why a run shows nothing about single tests, if that is so.
 fn why_unusable(run: &TreeRun) -> Option<String> {
-    let failed = |command: &str, output: &str| format!("`{command}`: {}", root_error(output));
+    let saying = |what: String, output: &str| {
+        format!("{what}: {}", root_error(output)).trim_end_matches([':', ' ']).to_owned()
+    };
+    let failed = |command: &str, output: &str| saying(format!("`{command}` failed"), output);
     if let Some(setup) = &run.failed_setup {
         return Some(failed(&setup.command, &setup.output));
     }
     if let Some(suite) = run.suites.iter().find(|it| it.was_cut_short() || it.unexplained_failure())
     {
-        return Some(format!(
-            "`{}` {}: {}",
-            suite.command,
-            suite.ending,
-            root_error(&suite.output)
-        ));
+        return Some(saying(format!("`{}` {}", suite.command, suite.ending), &suite.output));
     }
     let failures = run.suites.iter().flat_map(|suite| suite.failures()).count();
     let unloaded = run.suites.iter().find_map(|suite| Some((suite, suite.load_errors.first()?)));

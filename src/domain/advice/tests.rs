@@ -5,6 +5,7 @@ use proptest::{collection::vec, prelude::*};
 
 use super::{symptom::Limit, *};
 use crate::domain::{
+    audit::contradictions,
     evidence::{Evidence, NotRun, Terms, samples},
     finding::{Dismissal, Finding, Gap, Lens, Severity, Source},
     memory::BranchFiles,
@@ -217,6 +218,19 @@ fn a_suite_that_does_not_work_calls_for_setup_until_its_settings_change() {
 }
 
 #[test]
+fn tests_are_left_off_only_if_every_changed_file_is_our_own_configuration() {
+    let is_refused = |paths: &[&str], files| {
+        let mut receipt = receipt(RunKind::Atlas);
+        (receipt.request.goal, receipt.stats.files) = (Some(Goal::Advice), files);
+        receipt.evidence.not_run = Some(NotRun::OwnConfiguration);
+        receipt.evidence.touched.source = paths.iter().copied().map(str::to_owned).collect();
+        contradictions(&receipt).concat().contains("but more changed")
+    };
+    assert!(!is_refused(&[SKILL], 1));
+    assert!(is_refused(&[SKILL], 2) && is_refused(&[SKILL, "a.py"], 2));
+}
+
+#[test]
 fn a_budget_is_raised_as_far_as_the_operator_allows() {
     let mut spent = with_gap("The critics did not review `a`: 9 tokens (limits.tokens) is spent");
     for (tokens, to) in [(9, "400000"), (500_000, "1000000"), (3_000_000, "4000000")] {
@@ -270,10 +284,15 @@ fn the_settings_dismiss_only_their_rule_in_their_path_and_never_a_failing_test()
         finding("rule", Lens::Security, "api/a.py"),
         finding("other", Lens::Security, "tools/a.py"),
         finding("rule", Lens::DoesItRun, "tools/a.py"),
+        Finding { severity: Severity::Critical, ..finding("rule", Lens::Security, "tools/b.py") },
     ];
     let entry = StandingDismissal { rule: "rule".into(), path: Some("tools".into()) };
     let (standing, dismissed) = dismiss_by_settings(findings.to_vec(), &[entry]);
     assert_eq!((&standing[..], &dismissed[0].finding), (&findings[1..], &findings[0]));
+
+    // The next review takes over a person's dismissal, and asks the settings again.
+    let both = [Dismissal { by: "writer".into(), ..dismissed[0].clone() }, dismissed[0].clone()];
+    assert_eq!(dismissed_by_people(&both), both[..1]);
 }
 
 #[test]

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     agent::Checks,
     domain::{
-        advice::dismiss_by_settings,
+        advice::{dismiss_by_settings, dismissed_by_people},
         change::{Change, Subject},
         evidence::{RedAtBase, Terms},
         finding::{Closed, Dismissal, Finding, Gap},
@@ -41,7 +41,7 @@ pub fn all(run: &Run, change: &Change, history: History, lensed: Lensed) -> Resu
     let findings = [floor.findings, hook_findings].concat();
     let gaps = [history.gaps, &floor.gaps[..], &hook_gaps[..]].concat();
     let cleared = history.cleared_checks(&findings, &gaps);
-    let (findings, dismissed) = split_dismissed(findings, history.dismissed);
+    let (findings, dismissed) = split_dismissed(findings, &dismissed_by_people(history.dismissed));
     let is_review = change.subject == Subject::PullRequest;
     let entries = if is_review { &run.policy.review.dismiss[..] } else { &[] };
     let (findings, by_settings) = dismiss_by_settings(findings, entries);

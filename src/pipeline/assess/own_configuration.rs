@@ -6,6 +6,7 @@ use crate::{
     domain::{
         advice::{is_own_configuration, recipe_of},
         change::Change,
+        diff::{FileDiff, FileStatus},
         evidence::{Evidence, NotRun, Rules},
         finding::{Finding, Gap, Lens, Severity},
         policy,
@@ -21,6 +22,7 @@ pub fn examine(run: &Run, change: &Change) -> Result<Option<Examination>> {
     if change.request.goal != Some(Goal::Advice)
         || change.diff.is_empty()
         || !change.diff.paths().all(is_own_configuration)
+        || change.diff.files.iter().any(may_be_code)
     {
         return Ok(None);
     }
@@ -47,7 +49,31 @@ pub fn examine(run: &Run, change: &Change) -> Result<Option<Examination>> {
     Ok(Some(Examination { findings, gaps, left_out, evidence, ..Examination::default() }))
 }
 
+/// A skill may carry scripts, and one that is written needs its tests and critics like any code.
+fn may_be_code(file: &FileDiff) -> bool {
+    let is_prose = file.path.rsplit('.').next() == Some("md");
+    file.status != FileStatus::Deleted && file.path != policy::FILE && !is_prose
+}
+
 fn unreadable(path: &str, cause: &str) -> Finding {
     let finding = Finding::floor("unreadable-configuration", Lens::DoesItRun, Severity::High, path);
     finding.saying(format!("atlasbot cannot read `{path}`"), cause).at(path, None)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::diff::Content;
+
+    #[test]
+    fn a_skills_script_is_code_unless_it_is_deleted() {
+        let is_code = |path: &str, status| {
+            let (path, content) = (path.to_owned(), Content::Text);
+            may_be_code(&FileDiff { path, status, content, hunks: Vec::new() })
+        };
+        assert!(is_code(".agents/skills/a/run", FileStatus::Modified));
+        assert!(!is_code(".agents/skills/a/run", FileStatus::Deleted));
+        assert!(!is_code(".agents/skills/a/SKILL.md", FileStatus::Modified));
+        assert!(!is_code(policy::FILE, FileStatus::Added));
+    }
 }
