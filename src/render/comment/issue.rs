@@ -3,17 +3,20 @@
 use super::{
     Links, Markdown, markdown::md, proposal::how_to_start_ci, record, summary::unverified_note,
 };
-use crate::domain::{conversation::marker::Pushed, receipt::Receipt};
+use crate::domain::{conversation::marker::Pushed, receipt::Receipt, request::Goal};
 
 /// The pull request's description. The coder's summary is left out, because GitHub would act on a
 /// "fixes #1" in it, and a reviewer might take its claims as fact.
 pub fn description(links: &Links, issue: u64, receipt: &Receipt, pushed: &Pushed) -> Markdown {
     let (commit, by) = (links.commit(&pushed.commit), Markdown::code(&pushed.by));
     Markdown::blocks([
-        // The issue of a sweep may list other findings, and later sweeps use it again.
-        match receipt.targets.is_empty() {
-            true => md!("Closes #{}.", issue),
-            false => md!("This repairs what the sweep in #{} found.", issue),
+        match receipt.request.goal {
+            Some(Goal::Setup | Goal::Learn | Goal::Advice) => {
+                md!("This was asked for in #{}.", issue)
+            }
+            _ if receipt.targets.is_empty() => md!("Closes #{}.", issue),
+            // The issue of a sweep may list other findings, and later sweeps use it again.
+            _ => md!("This repairs what the sweep in #{} found.", issue),
         },
         md!("atlasbot wrote {}, and {} approved it.", commit, by),
         unverified_note(pushed),

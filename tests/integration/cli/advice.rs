@@ -31,7 +31,7 @@ fn propose(project: &Project, agent: Option<&Agent>, id: &str) -> String {
     let arguments = ["apply", id, "--format", "json"];
     let ran = agent.map_or_else(|| project.run(&arguments), |it| project.run_with(it, &arguments));
     let receipt = receipt(&ran.exits(0));
-    run_audit(project, &receipt).exits(0);
+    audit(project, &receipt, &[]).exits(0);
     receipt["candidate"].as_str().unwrap().to_owned()
 }
 
@@ -89,6 +89,11 @@ fn an_unused_skill_is_removed_or_described_anew_and_repeated_feedback_calls_for_
     }
     project.run(&["reject"]).exits(0);
     project.run(&["advise"]).exits(0).says("atlasbot learn 'headings are short nouns'");
+
+    let lesson = "---\nname: headings\ndescription: Headings are short nouns.\n---\nText.\n";
+    let teacher = Agent::default().coding(&[(".agents/skills/headings/SKILL.md", lesson)]);
+    let learnt = propose(&project, Some(&teacher), advice(&project)[0]["id"].as_str().unwrap());
+    project.run(&["reject", &learnt]).exits(0);
 
     let removal = propose(&project, None, advice(&project)[1]["id"].as_str().unwrap());
     assert_eq!(project.git(&["diff", "--name-status", "HEAD", &removal]), format!("D\t{SKILL}"));

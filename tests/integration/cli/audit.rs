@@ -1,13 +1,6 @@
 //! `atlasbot audit`.
 
-use std::fs;
-
 use super::*;
-
-fn audit(project: &Project, receipt: &Value, flags: &[&str]) -> Ran {
-    fs::write(project.beside("receipt.json"), format!("\u{feff}{receipt}\r\n")).unwrap();
-    project.run(&[&["audit", "../receipt.json"], flags].concat())
-}
 
 fn reviewed(project: &Project, source: &str) -> Value {
     project.commit(&[("calc.py", source)]);

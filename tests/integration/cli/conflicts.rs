@@ -20,7 +20,7 @@ fn diverged(base: Files, ours: Files, theirs: Files) -> Project {
 #[track_caller]
 fn blocking(project: &Project, ran: &Ran) -> Vec<String> {
     let receipt = receipt(ran);
-    run_audit(project, &receipt).says("is consistent");
+    audit(project, &receipt, &[]).says("is consistent");
     let findings = receipt["findings"].as_array().unwrap().iter();
     let findings = findings.filter(|it| it["severity"] == "HIGH" || it["severity"] == "CRITICAL");
     findings.map(|it| format!("{} {}", it["rule"], it["path"]).replace('"', "")).collect()
@@ -39,7 +39,7 @@ fn a_clean_merge_needs_no_model_and_brings_in_what_no_coder_could_write() {
     let mut forged = ran.json();
     forged["evidence"]["merge"]["from_target"]["base"]["suites"][0]["tests"][0]["id"] =
         json!("x::y");
-    run_audit(&project, &forged).exits(1).says("test-removed");
+    audit(&project, &forged, &[]).exits(1).says("test-removed");
 
     project.run(&["approve", ran.json()["candidate"].as_str().unwrap()]).exits(0);
     assert_eq!(project.git(&["log", "-1", "--format=%P %s"]), parents + " Merge branch 'main'");

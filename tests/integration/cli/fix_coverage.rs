@@ -36,7 +36,7 @@ fn a_new_test_must_hold_by_itself_what_it_newly_runs_and_audit_agrees() {
     let project = with_an_unrun_branch();
     project.run(&["review"]).exits(0).says("atlasbot fix coverage");
     let written = |body| Agent::default().coding(&[("test_none.py", &test(body))]);
-    let audit = |receipt: &Value| run_audit(&project, receipt);
+    let audit = |receipt: &Value| audit(&project, receipt, &[]);
 
     let mut idle = receipt(&project.run_with(&written("record(log, None)"), &FIX).exits(1));
     assert_eq!(blocking(&idle), ["mutant-survives"]);

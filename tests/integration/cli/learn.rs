@@ -20,7 +20,7 @@ fn shop() -> Project {
 fn audited(project: &Project, coder: &str, arguments: &[&str], code: i32) -> Value {
     let agent = Agent::default().script("coder", coder);
     let receipt = receipt(&project.run_with(&agent, arguments).exits(code));
-    run_audit(project, &receipt).exits(code).says("is consistent");
+    audit(project, &receipt, &[]).exits(code).says("is consistent");
     receipt
 }
 
@@ -36,7 +36,7 @@ fn an_approved_skill_reaches_the_next_request_on_its_topic() {
     let learnt = receipt(&Ran::of(project.command(LEARN).envs(model.env())).exits(0));
     assert!(model.asks_of("coder")[0].text.contains("are whole cents"));
     assert!(!project.path().join(FILE).exists());
-    run_audit(&project, &learnt).exits(0);
+    audit(&project, &learnt, &[]).exits(0);
     project.run(&["audit", "--rerun", "../receipt.json"]).exits(0);
 
     project.run(&["approve", learnt["candidate"].as_str().unwrap()]).exits(0);
@@ -72,7 +72,7 @@ fn what_falls_short_is_never_verified_and_cannot_be_made_to_look_so() {
         let mut receipt = audited(&project, &coder, LEARN, 1);
         assert_eq!(receipt["findings"][0]["rule"], rule, "{receipt}");
         (receipt["status"], receipt["findings"]) = (json!("VERIFIED"), json!([]));
-        run_audit(&project, &receipt).exits(1).says("the evidence gives");
+        audit(&project, &receipt, &[]).exits(1).says("the evidence gives");
     }
     assert_eq!(audited(&project, &with_skill(&token), LEARN, 1)["findings"][0]["path"], FILE);
     assert!(!project.run(&["memory"]).exits(0).stdout.contains("failed the"));

@@ -54,9 +54,9 @@ fn finding(title: &str) -> Value {
 }
 
 /// Saves `receipt` as `../receipt.json`, and runs `audit` on it.
-fn run_audit(project: &Project, receipt: &Value) -> Ran {
-    std::fs::write(project.beside("receipt.json"), receipt.to_string()).unwrap();
-    project.run(&["audit", "../receipt.json"])
+fn audit(project: &Project, receipt: &Value, flags: &[&str]) -> Ran {
+    std::fs::write(project.beside("receipt.json"), format!("\u{feff}{receipt}\r\n")).unwrap();
+    project.run(&[&["audit", "../receipt.json"], flags].concat())
 }
 
 /// The receipt that `ran` printed, which must conform to the published schema.

@@ -61,7 +61,7 @@ fn only_a_bug_that_is_reproduced_and_upheld_is_reported_and_it_leaves_once_fixed
     );
     assert_eq!(read(&first), ["double.py", "half.py", "calc.py"]);
     assert_eq!((first["skipped"].as_array().unwrap().len(), &first["gaps"]), (2, &json!([])));
-    run_audit(&project, &first).exits(1).says("is consistent");
+    audit(&project, &first, &[]).exits(1).says("is consistent");
     project.run(&["audit", "../receipt.json", "--rerun"]).exits(1).says("agrees");
 
     let broken = Agent::default().script("correctness", "exit 1");
@@ -98,7 +98,7 @@ fn several_findings_are_woven_and_their_reproducers_are_committed() {
     let fix = receipt(&project.run_with(&coders, &["fix", "--format", "json"]).exits(0));
     assert_eq!((&fix["kind"], fix["nodes"].as_array().unwrap().len()), (&json!("weave"), 2));
     assert_eq!(titles(&fix["fixed"]).len(), 2);
-    run_audit(&project, &fix).exits(0);
+    audit(&project, &fix, &[]).exits(0);
     project.run(&["approve", fix["candidate"].as_str().unwrap()]).exits(0);
     assert_eq!(project.git(&["ls-files", "test_bug*"]), "test_bug.py\ntest_bug_2.py");
 }
