@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{finding::Finding, stage::Stage, verdict::Verdict, weave::outcome::NodeReport};
+use super::{
+    finding::Finding, stage::Stage, suite::TestResult, verdict::Verdict, weave::outcome::NodeReport,
+};
 
 #[derive(Debug, Clone)]
 pub enum Progress {
@@ -12,6 +14,9 @@ pub enum Progress {
     Step(String),
     /// The state of all the nodes of a weave. This is sent whenever one of them changes.
     Nodes(Vec<NodeReport>),
+    /// These tests failed twice with the change under review, and did not fail without it. This is
+    /// sent at most once, ahead of the verdict, and has no part in it.
+    TestsFail(Vec<TestResult>),
     /// One pass was judged, with these blocking findings.
     Judged { verdict: Verdict, blocking: Vec<Finding> },
 }

@@ -1,7 +1,8 @@
 //! Keeps results by all that they depend on: the tree, the recipe, the toolchains and the sandbox.
 //!
 //! An [`Entry`] is on the disk, where every change to the repository finds it. It holds a run of a
-//! base, or the choice of a recipe. The host writes it, and no job can reach its folder.
+//! base, or the choice of a recipe, unless its key names one pull request. The host writes it, and
+//! no job can reach its folder.
 //! [`Memory`] holds the runs of trees with a change's code in them, and ends with the run.
 
 use std::{
@@ -9,7 +10,7 @@ use std::{
     fs,
     io::Write,
     path::{Path, PathBuf},
-    sync::{Mutex, PoisonError},
+    sync::{Arc, Mutex, PoisonError},
     time::Duration,
 };
 
@@ -77,8 +78,11 @@ impl Entry {
 #[derive(Default)]
 pub(super) struct Memory {
     runs: Mutex<HashMap<String, TreeRun>>,
-    absent: Mutex<HashMap<Sha, Vec<Absent>>>,
+    absent: Mutex<HashMap<Sha, Slot<Vec<Absent>>>>,
 }
+
+/// A value that the first thread to need it works out, while the others wait.
+type Slot<T> = Arc<Mutex<Option<T>>>;
 
 impl Memory {
     /// The run that was remembered under `key`, marked as cached.
@@ -96,25 +100,30 @@ impl Memory {
 
     /// The paths that a checkout of `commit` lacks. Finding them means reading all its small files.
     pub fn absent(&self, repo: &Repo, commit: &Sha) -> Result<Vec<Absent>> {
-        let known = || self.absent.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(absent) = known().get(commit) {
-            return Ok(absent.clone());
-        }
-        let absent = repo.absent_from_checkout(commit)?;
-        known().insert(commit.clone(), absent.clone());
-        Ok(absent)
+        let mut slots = self.absent.lock().unwrap_or_else(PoisonError::into_inner);
+        let slot = slots.entry(commit.clone()).or_default().clone();
+        drop(slots);
+        let mut known = slot.lock().unwrap_or_else(PoisonError::into_inner);
+        Ok(match &mut *known {
+            Some(absent) => absent.clone(),
+            none => none.insert(repo.absent_from_checkout(commit)?).clone(),
+        })
     }
 }
 
 /// Whether everything was set up, built and finished, so that the results are the tree's own.
-fn is_reliable(run: &TreeRun) -> bool {
-    let has_finished = |suite: &SuiteRun| {
+pub(super) fn is_reliable(run: &TreeRun) -> bool {
+    has_finished(run) && run.suites.iter().all(|suite| suite.load_errors.is_empty())
+}
+
+/// Whether set-up worked, and each command ran to an ordinary end.
+pub(super) fn has_finished(run: &TreeRun) -> bool {
+    let has_ended = |suite: &SuiteRun| {
         matches!(suite.ending, Ending::Exited(_))
             && !suite.ending.lacks_program()
-            && suite.load_errors.is_empty()
             && suite.anomalies.iter().all(|it| matches!(it, Anomaly::PatchedRunner { .. }))
     };
-    run.failed_setup.is_none() && run.suites.iter().all(has_finished)
+    run.failed_setup.is_none() && run.suites.iter().all(has_ended)
 }
 
 fn is_fresh(path: &Path) -> bool {

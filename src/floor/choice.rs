@@ -246,7 +246,7 @@ impl Chosen<TreeRun> {
         let runner = SuiteRunner { recipe: &self.recipe, ..runner };
         let mut head = self.beside.take().map_or_else(|| run(&runner), Ok)?;
         // In a replay, each commit is the base of the next.
-        if runner.is_on_trunk(commit) {
+        if runner.is_on_trunk(commit) && !head.is_cached() {
             runner.results_entry(commit)?.write_run(&head)?;
         }
         let left_out = self.leave_out_broken(&mut head);

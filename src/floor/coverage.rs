@@ -147,7 +147,8 @@ impl PullRequest<'_> {
         evidence.touched.source = ChangedFiles::sort(repo, &change, &evidence)?.touched().source;
         evidence.touched.source.retain(|path| is_wanted(path));
         evidence.unloaded = unreported::source_files(&change, &evidence);
-        Ok(hold::examine_now(runner, &change, &evidence, None)?.unwrap_or_default())
+        Ok(hold::examine(runner, &change, &evidence, hold::EarlierWork::default())?
+            .unwrap_or_default())
     }
 }
 

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::{
     changed_files::ChangedFiles, inspection::inspect, mixed_trees::MixedTrees,
-    out_of_time::OutOfTime, related_failures, successors, suite_runner::SuiteRunner,
+    out_of_time::OutOfTime, related_failures, review_cache, successors, suite_runner::SuiteRunner,
     test_edits::EditedTests, unreported,
 };
 use crate::domain::{
@@ -28,7 +28,17 @@ pub(super) struct Experimenter<'a> {
 
 impl Experimenter<'_> {
     /// Goes on from the experiments in `made`, and adds what they all show to `known`.
-    pub fn complete(&self, mut made: Experiments, mut known: Evidence) -> Result<Evidence> {
+    pub fn complete(&self, made: Experiments, known: Evidence) -> Result<Evidence> {
+        self.complete_observed(made, known, |_, _| Ok(()))
+    }
+
+    /// The same, and shows `observe` the evidence before each step, once the head's tests have run.
+    pub fn complete_observed(
+        &self,
+        mut made: Experiments,
+        mut known: Evidence,
+        mut observe: impl FnMut(&Evidence, &MixedTrees) -> Result<()>,
+    ) -> Result<Evidence> {
         let (repo, change) = (&self.runner.inputs.repo, self.change);
         let mut evidence = made.evidence(&known);
         while !evidence.head_is_set_up() {
@@ -46,6 +56,7 @@ impl Experimenter<'_> {
             evidence = made.evidence(&known);
             evidence.successors = successors::find(repo, change, &evidence)?;
             edited.record(repo, change, &mut evidence)?;
+            observe(&evidence, &trees)?;
             match OutOfTime::catch(self.advance(&mut made, &evidence, &trees))? {
                 Ok(true) => {}
                 Ok(false) => break,
@@ -82,7 +93,7 @@ impl Experimenter<'_> {
         Ok(!next.is_empty())
     }
 
-    /// Makes one experiment. Only the first run of a tree may be answered by an earlier one.
+    /// Makes one experiment. No rerun of the base or the head is answered by an earlier one.
     fn make(&self, design: Design, evidence: &Evidence, trees: &MixedTrees) -> Result<Experiment> {
         let runner = &self.runner;
         let commit = self.commit(design.purpose.tree(), trees)?;
@@ -103,11 +114,14 @@ impl Experimenter<'_> {
                     None => self.recall_or_run(&commit, &tree, design),
                 }
             }
+            Purpose::OldTestsAgain | Purpose::Control => {
+                review_cache::recall_or_run(runner, &commit, design)
+            }
             _ => runner.run(&commit, design),
         }
     }
 
-    /// Makes an experiment on a mixed tree, unless an earlier pass has made the same one.
+    /// Makes an experiment on a mixed tree, unless an earlier pass or review has made the same one.
     fn recall_or_run(&self, commit: &Sha, tree: &Sha, design: Design) -> Result<Experiment> {
         let SuiteRunner { memory, base, recipe, .. } = self.runner;
         let wanted = serde_json::to_string(&design.selection.as_ref().map(Selection::wanted_ids))?;
@@ -115,7 +129,7 @@ impl Experimenter<'_> {
         if let Some(run) = memory.recall(&key) {
             return Ok(Experiment::new(design, run));
         }
-        let experiment = self.runner.run(commit, design)?;
+        let experiment = review_cache::recall_or_run(&self.runner, commit, design)?;
         memory.remember(key, &experiment.run);
         Ok(experiment)
     }

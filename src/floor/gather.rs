@@ -3,15 +3,9 @@
 use anyhow::Result;
 
 use super::{
-    Floor, Inputs,
-    changed_files::ChangedFiles,
-    choice::FirstRuns,
-    documents,
-    experiments::Experimenter,
-    hold::{self, LastReview},
-    suite_runner::SuiteRunner,
-    threads,
-    warm::WarmCheckouts,
+    Floor, Inputs, changed_files::ChangedFiles, choice::FirstRuns, documents,
+    experiments::Experimenter, hold::LastReview, review_cache, runners::Watch, side_work::SideWork,
+    suite_runner::SuiteRunner, threads, warm::WarmCheckouts,
 };
 use crate::{
     domain::{
@@ -23,6 +17,7 @@ use crate::{
             inspection::EditKind,
         },
         recipe::RecipeRecord,
+        suite::SuiteRun,
     },
     languages::{
         files::{Role, role},
@@ -81,24 +76,39 @@ impl Floor {
             return not_run(evidence, NotRun::NoSandbox, Vec::new());
         };
 
-        let warm = WarmCheckouts::default();
+        let is_reviewed = change.subject == Subject::PullRequest;
+        let review = self.review.get().filter(|it| is_reviewed && it.head == *change.head);
+        let runner = SuiteRunner { review, ..runner };
+        let likely = match review.is_some() && !is_first && candidates.has_alternatives() {
+            true => self.choices.so_far(&runner, &candidates)?.0,
+            false => first.clone(),
+        };
+        let (likely, found) =
+            (SuiteRunner { recipe: &likely, ..runner }, Found { candidates, is_first });
+        SideWork::during(likely, change, self.terms(change), |side| {
+            self.experiment(runner, side, change, found, evidence, last_review)
+        })
+    }
+
+    /// Chooses the recipe, and adds what the experiments show to `evidence`.
+    fn experiment(
+        &self,
+        runner: SuiteRunner,
+        side: &SideWork,
+        change: &Change,
+        found: Found,
+        mut evidence: Evidence,
+        last_review: Option<LastReview>,
+    ) -> Result<Gathered> {
+        let (repo, warm) = (&self.inputs.repo, WarmCheckouts::default());
         let runner = SuiteRunner { warm: Some(&warm), ..runner };
-        let run_head = |runner: &SuiteRunner| {
-            let design =
-                Design { plant: first_planting(runner, change)?, ..Design::new(Purpose::Head) };
-            Ok(runner.run(change.head, design)?.run)
-        };
-        let FirstRuns { recipe, base, head, failed, left_out } = match is_first {
-            true => FirstRuns::without_base(&first, run_head(&runner)?),
-            false => self.choices.choose(runner, &candidates, run_head)?.with_head(
-                runner,
-                change.head,
-                run_head,
-            )?,
-        };
+        let FirstRuns { recipe, base, head, failed, left_out } =
+            self.first_runs(runner, side, change, &found)?;
+        side.failures.end(head.suites.iter().any(|suite| suite.failures().next().is_some()));
+
         let runner = SuiteRunner { recipe: &recipe, ..runner };
-        let settings =
-            recipe.settings(&Listing::new(repo, if is_first { change.head } else { change.base })?);
+        let source = if found.is_first { change.head } else { change.base };
+        let settings = recipe.settings(&Listing::new(repo, source)?);
         evidence.recipe = Some(RecipeRecord { source: recipe.source(), settings, failed });
         evidence.commands.clone_from(&recipe.commands);
         evidence.absent = self.memory.absent(repo, change.head)?;
@@ -107,16 +117,41 @@ impl Floor {
 
         let (terms, first_planting) = (self.terms(change), first_planting(&runner, change)?);
         let experimenter = Experimenter { runner, change, terms, first_planting };
-        let mut evidence = experimenter.complete(Experiments::new(base, head), evidence)?;
-        evidence.hold = hold::examine(runner, change, &evidence, terms, last_review)?;
+        let made = Experiments::new(base, head);
+        let mut evidence = side.complete(&experimenter, made, evidence, last_review)?;
         evidence.coverage = self.coverage(runner, change, &evidence)?;
 
         let discovered = recipe.commands.iter().filter(|_| !recipe.is_given);
         let discovered =
             discovered.map(|it| format!("No test command was given, so `{it}` is used."));
-        let notes = [left_out, recipe.notes.clone(), candidates.notes, runner.environments.notes()]
-            .concat();
+        let assumed = review_cache::notes(&runner, change.head)?;
+        let notes = [left_out, recipe.notes.clone(), found.candidates.notes, assumed].concat();
         Ok(Gathered { evidence, assumptions: discovered.chain(notes).collect(), recipe })
+    }
+
+    /// Runs the whole suite at base and at head, where `side` can follow the results.
+    fn first_runs(
+        &self,
+        runner: SuiteRunner,
+        side: &SideWork,
+        change: &Change,
+        found: &Found,
+    ) -> Result<FirstRuns> {
+        let at_base = |suite: &SuiteRun| side.failures.saw_at_base(suite);
+        let at_head = |suite: &SuiteRun| side.failures.saw_at_head(suite);
+        let [at_base, at_head] = [&at_base as Watch, &at_head].map(|it| side.is_on.then_some(it));
+        let run_head = |runner: &SuiteRunner| {
+            let design =
+                Design { plant: first_planting(runner, change)?, ..Design::new(Purpose::Head) };
+            let runner = SuiteRunner { watch: at_head, ..*runner };
+            Ok(review_cache::recall_or_run(&runner, change.head, design)?.run)
+        };
+        if found.is_first {
+            return Ok(FirstRuns::without_base(runner.recipe, run_head(&runner)?));
+        }
+        let watched = SuiteRunner { watch: at_base, ..runner };
+        let chosen = self.choices.choose(watched, &found.candidates, run_head)?;
+        chosen.with_head(runner, change.head, run_head)
     }
 
     pub(super) fn is_switched_off(&self, change: &Change) -> bool {

@@ -7,6 +7,7 @@ mod choice;
 mod ci;
 mod coverage;
 mod documents;
+mod early_failures;
 mod examination;
 mod experiments;
 mod gather;
@@ -23,10 +24,13 @@ mod related;
 mod related_failures;
 mod reproduce;
 mod reproducer_run;
+mod review_cache;
 pub mod runners;
+mod side_work;
 mod successors;
 mod suite_runner;
 mod test_edits;
+mod test_files;
 #[cfg(test)]
 pub mod testing;
 #[cfg(test)]
@@ -62,7 +66,7 @@ use crate::{
     },
     git::Worktree,
     languages::scopes::ScopeCache,
-    project::{self, Candidates, Commits, Environment, Environments, Folders, Recipe},
+    project::{self, Candidates, Commits, Environment, Environments, Folders, Recipe, Review},
     sandbox::TimeLimit,
 };
 
@@ -76,6 +80,7 @@ pub struct Floor {
     time_limit: TimeLimit,
     symbols: ScopeCache,
     hold_before: OnceLock<Result<Hold, Uncoverable>>,
+    review: OnceLock<Review>,
 }
 
 impl Floor {
@@ -90,7 +95,14 @@ impl Floor {
             time_limit,
             symbols,
             hold_before: OnceLock::new(),
+            review: OnceLock::new(),
         }
+    }
+
+    /// Says that this run is a review, before anything is examined. Its failures are then reported
+    /// early, and it shares results with the other reviews of the same name.
+    pub fn begin_review(&self, review: Review) {
+        self.review.get_or_init(|| review);
     }
 
     /// The callers, callees and overrides of what `diff` changes, with at most `byte_cap` of text.
@@ -150,6 +162,9 @@ impl Floor {
             memory: &self.memory,
             warm: None,
             probing: None,
+            watch: None,
+            review: None,
+            cancel: &self.inputs.cancel,
             recipe,
             time_limit: &self.time_limit,
             base,
@@ -169,6 +184,7 @@ impl Floor {
                 cancel.clone(),
                 progress.clone(),
             )
+            .for_review(self.review.get().cloned())
         };
         self.environments.get_or_init(|| sandbox.get().cloned().map(with)).as_ref()
     }

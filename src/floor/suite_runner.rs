@@ -3,12 +3,13 @@
 use std::{collections::BTreeSet, thread, time::Duration};
 
 use anyhow::{Result, ensure};
+use tokio_util::sync::CancellationToken;
 
 use super::{
     Inputs,
     cache::{self, Memory},
     out_of_time::OutOfTime,
-    runners::{CommandRunner, Probing},
+    runners::{CommandRunner, Probing, Watch},
     warm::{ReadyCheckout, Snapshot, Stamp, WarmCheckouts},
 };
 use crate::{
@@ -23,7 +24,7 @@ use crate::{
         suite::{Ending, Planting, SuiteRun},
     },
     languages::files::{Role, role},
-    project::{Commits, Environments, Recipe, with_progress},
+    project::{Commits, Environments, Recipe, Review, with_progress},
     sandbox::{Sandbox, TimeLimit},
 };
 
@@ -44,6 +45,12 @@ pub(super) struct SuiteRunner<'a> {
     /// Without these, each checkout is removed after its experiment.
     pub warm: Option<&'a WarmCheckouts>,
     pub probing: Option<Probing<'a>>,
+    /// Follows each command, and then gets its results. Planted tests are kept from it.
+    pub watch: Option<Watch<'a>>,
+    /// The review that the change is the subject of, if any.
+    pub review: Option<&'a Review>,
+    /// Stops the commands. It is the run's own token, or a child of that.
+    pub cancel: &'a CancellationToken,
     pub recipe: &'a Recipe,
     /// How long one test command may run.
     pub time_limit: &'a TimeLimit,
@@ -70,14 +77,16 @@ impl SuiteRunner<'_> {
         selection: Option<&Selection>,
     ) -> Result<SuiteRun> {
         let mut suite =
-            CommandRunner { selection, ..self.command_runner(checkout) }.run(command)?;
+            CommandRunner { selection, watch: self.watch, ..self.command_runner(checkout) }
+                .run(command)?;
         // A killed suite looks like a failing one, and must be neither blamed nor cached.
-        ensure!(!self.inputs.cancel.is_cancelled(), "the run was cancelled");
+        ensure!(!self.cancel.is_cancelled(), "the run was cancelled");
         let failures = suite.tests.iter_mut().filter_map(|test| test.message.as_mut());
         let errors = suite.load_errors.iter_mut().map(|error| &mut error.message);
         for text in failures.chain(errors).chain([&mut suite.output]) {
             *text = scrub(text);
         }
+        self.show(&suite);
         Ok(suite)
     }
 
@@ -128,7 +137,10 @@ impl SuiteRunner<'_> {
         let has_own_limit = self.inputs.policy.verify.timeout_seconds.is_some();
         let cached = entry.read_run().filter(|run| plant == Plant::No || !run.plantings.is_empty());
         let run = match cached {
-            Some(run) => run,
+            Some(run) => {
+                run.suites.iter().for_each(|suite| self.show(suite));
+                run
+            }
             None => {
                 let unlimited = TimeLimit::default();
                 let time_limit = if has_own_limit { self.time_limit } else { &unlimited };
@@ -153,12 +165,18 @@ impl SuiteRunner<'_> {
 
     /// The cache's entry for the results of `commit` under this recipe.
     pub fn results_entry(&self, commit: &Sha) -> Result<cache::Entry> {
+        self.entry(commit, &[self.inputs.repo.tree_of(commit)?.as_str()])
+    }
+
+    /// The cache's entry for what `key` names, under this recipe and with the submodules and tags
+    /// of `commit`.
+    pub fn entry(&self, commit: &Sha, key: &[&str]) -> Result<cache::Entry> {
         let Inputs { repo, policy, cache, .. } = self.inputs;
         let absent = self.memory.absent(repo, commit)?;
         let facts =
             serde_json::to_string(&(&policy.verify.report, absent, repo.nearest_tag(commit)))?;
-        let (tree, recipe) = (repo.tree_of(commit)?, self.recipe.fingerprint());
-        Ok(cache::Entry::new(cache, self.sandbox, &[tree.as_str(), &facts, &recipe]))
+        let recipe = self.recipe.fingerprint();
+        Ok(cache::Entry::new(cache, self.sandbox, &[key, &[&facts, &recipe]].concat()))
     }
 
     /// Whether the target branch holds `commit`, so that other changes may rely on what it showed.
@@ -166,13 +184,18 @@ impl SuiteRunner<'_> {
         self.inputs.repo.is_ancestor(commit, &self.inputs.policy_commit).unwrap_or(false)
     }
 
-    /// Does both at once where each has a network of its own, and so its own ports.
+    /// Whether each command has a network of its own, and so its own ports.
+    pub fn can_overlap(&self) -> bool {
+        self.sandbox.confinement() == Confinement::Bubblewrap
+    }
+
+    /// Does both, at once where commands can overlap.
     pub fn both<A: Send, B>(
         &self,
         first: impl FnOnce() -> Result<A> + Send,
         second: impl FnOnce() -> Result<B>,
     ) -> Result<(A, B)> {
-        if self.sandbox.confinement() != Confinement::Bubblewrap {
+        if !self.can_overlap() {
             return Ok((first()?, second()?));
         }
         thread::scope(|scope| {
@@ -224,7 +247,7 @@ impl SuiteRunner<'_> {
         self.inputs.report(format!("running a planted test {}", purpose.description()));
         let runner = self.command_runner(checkout);
         let plantings = ordinary.suites.iter().map(|it| runner.plant(it)).collect::<Result<_>>()?;
-        ensure!(!self.inputs.cancel.is_cancelled(), "the run was cancelled");
+        ensure!(!self.cancel.is_cancelled(), "the run was cancelled");
         Ok(plantings)
     }
 
@@ -252,6 +275,10 @@ impl SuiteRunner<'_> {
         Ok(rounds)
     }
 
+    fn show(&self, suite: &SuiteRun) {
+        self.watch.iter().for_each(|watch| _ = watch(suite));
+    }
+
     fn empty_run(&self, commit: &Sha) -> Result<TreeRun> {
         Ok(TreeRun {
             tree: self.inputs.repo.tree_of(commit)?,
@@ -271,9 +298,10 @@ impl SuiteRunner<'_> {
             environment: &checkout.environment,
             selection: None,
             probing: self.probing,
+            watch: None,
             reports: &self.inputs.policy.verify.report,
             time_limit: self.time_limit,
-            cancel: &self.inputs.cancel,
+            cancel: self.cancel,
         }
     }
 }

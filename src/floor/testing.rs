@@ -123,6 +123,7 @@ impl Tree<'_> {
             environment: &self.environment,
             selection: None,
             probing: None,
+            watch: None,
             reports: &self.repo.policy.verify.report,
             time_limit: &self.repo.time_limit,
             cancel: &self.repo.cancel,
@@ -206,7 +207,7 @@ pub fn assert_fate(tree: &Tree, ordinary: &SuiteRun, fate: Fate) {
 #[track_caller]
 pub fn assert_selects_failures(tree: &Tree, whole: &SuiteRun, expected: &[&str]) {
     let (wanted, left_out) = whole.tests.iter().cloned().partition(|it| it.outcome.is_failure());
-    let selection = Some(&Selection { wanted, left_out });
+    let selection = Some(&Selection { wanted, left_out, ..Selection::default() });
     let run = CommandRunner { selection, ..tree.command_runner() }.run(&whole.command).unwrap();
     assert_results(&run, expected);
     assert_eq!((&run.anomalies[..], &run.load_errors[..]), (&[][..], &[][..]), "{run:#?}");

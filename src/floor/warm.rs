@@ -52,6 +52,10 @@ impl WarmCheckouts {
             kept.remove(0);
         }
     }
+
+    pub fn clear(&self) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).clear();
+    }
 }
 
 /// Everything that was in some folders at one moment.
@@ -59,6 +63,8 @@ pub(super) struct Snapshot {
     roots: Vec<PathBuf>,
     /// The folders whose contents may change.
     spared: Vec<PathBuf>,
+    /// Whether the code that a runtime compiled since may stay.
+    keeps_caches: bool,
     entries: HashMap<PathBuf, Entry>,
 }
 
@@ -95,9 +101,9 @@ impl Snapshot {
         Self::take(&[environment.root(), environment.scratch()]).ok()
     }
 
-    /// The same for the checkout's own folder alone, so that a restore keeps what was built.
+    /// The same for the checkout's own folder alone, so that a restore keeps what was built or compiled.
     pub fn of_tree(ReadyCheckout { environment, .. }: &ReadyCheckout) -> Option<Self> {
-        Self::take(&[environment.root()]).ok()
+        Some(Self { keeps_caches: true, ..Self::take(&[environment.root()]).ok()? })
     }
 
     /// The same for all but what compilers write, since they tell for themselves what is stale.
@@ -122,7 +128,8 @@ impl Snapshot {
                 Ok(!spared.iter().any(|folder| folder == path))
             })?;
         }
-        Ok(Self { roots: roots.iter().map(PathBuf::from).collect(), spared, entries })
+        let roots = roots.iter().map(PathBuf::from).collect();
+        Ok(Self { roots, spared, keeps_caches: false, entries })
     }
 
     /// Removes all that was added since. Returns whether the rest is as it was.
@@ -131,6 +138,9 @@ impl Snapshot {
         for root in &self.roots {
             walk(root, |path, file| {
                 let Some(entry) = self.entries.get(path) else {
+                    if self.keeps_caches && Environment::is_cache(path) {
+                        return Ok(false);
+                    }
                     let remove = if file.is_dir() { fs::remove_dir_all } else { fs::remove_file };
                     return remove(path).map(|()| false);
                 };

@@ -65,6 +65,9 @@ pub struct Layout {
     pub program_folders: &'static [&'static str],
     /// The names of what installing adds to a checkout, and that does not depend on its source.
     pub installed: &'static [&'static str],
+    /// The names of folders in which a runtime keeps compiled code, which it checks against the
+    /// source by itself.
+    pub caches: &'static [&'static str],
 }
 
 impl Layout {
@@ -78,6 +81,7 @@ impl Layout {
         environments: &[],
         program_folders: &[],
         installed: &[],
+        caches: &[],
     };
 }
 

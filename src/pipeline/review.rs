@@ -23,6 +23,7 @@ use crate::{
         triage::Triage,
     },
     git::Repo,
+    project::Review,
 };
 
 /// The most commit messages that critics get, and the most characters of each.
@@ -66,6 +67,7 @@ pub fn review(run: &Run, params: &ReviewParams) -> Result<Receipt> {
         return Ok(with_later_dismissals(receipt, dismissed));
     }
 
+    run.floor.begin_review(Review { name: name(run), head: head.clone() });
     run.enter(Stage::IntentCaptured)?;
     let diff = run.repo().diff(base, head)?;
     let size = diff.stats();
@@ -84,6 +86,14 @@ pub fn review(run: &Run, params: &ReviewParams) -> Result<Receipt> {
     let change = inputs.change(head, &diff);
     let assessment = assess::change(run, &change, history, triage, &Critic::PANEL)?;
     finish(run, inputs, AssessedWork { work: Work::default(), assessment })
+}
+
+/// Names what is reviewed: a pull request, or else the branch that is checked out.
+fn name(run: &Run) -> String {
+    match &run.start.subject {
+        Some(subject) => format!("pull request {}", subject.number),
+        None => format!("branch {}", run.repo().current_branch().unwrap_or_default()),
+    }
 }
 
 /// The messages of the change's last commits, newest first.

@@ -197,6 +197,12 @@ impl Environment {
         outputs.map(|(_, folder)| self.build().join(folder)).collect()
     }
 
+    /// Whether `path` is a folder of compiled code that a runtime checks by itself, or is in one.
+    pub fn is_cache(path: &Path) -> bool {
+        let mut caches = layouts().flat_map(|layout| layout.caches);
+        caches.any(|name| path.ancestors().take(2).any(|it| it.ends_with(name)))
+    }
+
     pub fn has_program(&self, name: &str) -> bool {
         self.path().iter().any(|folder| folder.join(name).is_file()) || on_host(name).is_some()
     }

@@ -6,6 +6,7 @@ use std::{
     fs,
     path::PathBuf,
     sync::{Mutex, PoisonError},
+    time::Duration,
 };
 
 use anyhow::{Context, Result, ensure};
@@ -13,7 +14,7 @@ use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    Environment, Recipe,
+    Environment, Recipe, Review,
     environment::Scope,
     layer::{BuildPlace, Layer},
     setup, transfer, with_progress,
@@ -30,6 +31,10 @@ use crate::{
 
 /// This name must change whenever the contents of a layer do.
 const FORMAT: &str = "environments-2";
+/// A layer that nothing has used for this long is removed. One that serves a single pull request
+/// goes sooner.
+const LIFETIME: Duration = Duration::from_hours(14 * 24);
+const LIFETIME_FOR_A_REVIEW: Duration = Duration::from_hours(2 * 24);
 const MAX_OUTPUT: usize = 8_000;
 const MAX_NOTES: usize = 5;
 const MAX_NOTE: usize = 200;
@@ -55,10 +60,13 @@ pub struct Environments {
     repo: Repo,
     /// The target branch's tip. Only its history is trusted by other pull requests.
     trunk: Sha,
+    review: Option<Review>,
     folders: Folders,
     cancel: CancellationToken,
     progress: Watcher,
     notes: Mutex<BTreeSet<String>>,
+    /// The earlier commits of the review whose layers were used.
+    earlier_sources: Mutex<BTreeSet<Sha>>,
     /// The folder for the layers that the change's own code set up, which end with the run.
     own_layers: Mutex<Option<TempDir>>,
     /// A set-up that failed is not tried again for each tree.
@@ -74,8 +82,26 @@ impl Environments {
         cancel: CancellationToken,
         progress: Watcher,
     ) -> Self {
-        let (notes, own_layers, failures) = Default::default();
-        Self { sandbox, repo, trunk, folders, cancel, progress, notes, own_layers, failures }
+        let (notes, earlier_sources, own_layers, failures) = Default::default();
+        let review = None;
+        Self {
+            sandbox,
+            repo,
+            trunk,
+            review,
+            folders,
+            cancel,
+            progress,
+            notes,
+            earlier_sources,
+            own_layers,
+            failures,
+        }
+    }
+
+    /// Keeps what the head of `review` installs for its later reviews.
+    pub fn for_review(self, review: Option<Review>) -> Self {
+        Self { review, ..self }
     }
 
     pub fn sandbox(&self) -> &Sandbox {
@@ -85,6 +111,11 @@ impl Environments {
     /// What the set-ups so far had to assume, such as another version of a toolchain.
     pub fn notes(&self) -> Vec<String> {
         Vec::from_iter(self.notes.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned())
+    }
+
+    /// The pull request's earlier commits whose set-ups have served this run so far.
+    pub fn earlier_sources(&self) -> BTreeSet<Sha> {
+        self.earlier_sources.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
     /// Gives a fresh checkout what its tests depend on. What is added there is never committed.
@@ -174,7 +205,7 @@ impl Environments {
     ///
     /// Set-up runs code, so a layer may serve only those who already run its commit's code. A layer
     /// of the target branch serves everyone. A layer of another base serves the changes that start
-    /// there. Any other layer serves this run alone.
+    /// there. A layer of a pull request serves its reviews. Any other layer serves this run alone.
     fn most_trusted_source(
         &self,
         recipe: &Recipe,
@@ -188,7 +219,9 @@ impl Environments {
         // What was installed with a login must not serve a run that has none.
         let suffix = if self.sandbox.uses_private_indexes() { "-private" } else { "" };
         let cache = real_folder(self.folders.cache.join(format!("{FORMAT}{suffix}")))?;
-        Layer::prune(&cache)?;
+        let of_reviews = real_folder(self.folders.cache.join(format!("{FORMAT}{suffix}-reviews")))?;
+        Layer::prune(&cache, LIFETIME)?;
+        Layer::prune(&of_reviews, LIFETIME_FOR_A_REVIEW)?;
         // Histories that are unrelated have no commit in common.
         if let Ok(merged) = self.repo.merge_base(commits.base, &self.trunk)
             && serves(&merged)?
@@ -198,6 +231,14 @@ impl Environments {
         if serves(commits.base)? {
             let name = format!("{fingerprint}-{}", commits.base);
             return Ok((commits.base.clone(), cache.join(name)));
+        }
+        if let Some(review) = &self.review
+            && serves(&review.head)?
+        {
+            let (commit, path) = review.set_up_in(&of_reviews, fingerprint, &self.repo)?;
+            let mut sources = self.earlier_sources.lock().unwrap_or_else(PoisonError::into_inner);
+            sources.extend((commit != review.head).then(|| commit.clone()));
+            return Ok((commit, path));
         }
         Ok((commits.commit.clone(), self.own_folder()?.join(fingerprint)))
     }

@@ -10,9 +10,6 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-/// A layer that nothing has used for this long is removed.
-const LIFETIME: Duration = Duration::from_secs(14 * 24 * 60 * 60);
-
 /// Installed tools cannot be moved, so a layer is built where it stays, and is marked when it is
 /// finished.
 #[derive(Debug, Clone)]
@@ -40,12 +37,12 @@ impl Layer {
         Ok(LayerLock { layer: Self(path), _lock: lock })
     }
 
-    /// Removes the layers in `folder` that have gone unused.
-    pub fn prune(folder: &Path) -> io::Result<()> {
+    /// Removes the layers in `folder` that have gone unused for `lifetime`.
+    pub fn prune(folder: &Path, lifetime: Duration) -> io::Result<()> {
         for entry in fs::read_dir(folder)? {
             let layer = Self(entry?.path());
-            if layer.is_stale()
-                && Self::lock(layer.0.clone()).and_then(LayerLock::remove_stale).is_err()
+            if layer.is_stale(lifetime)
+                && Self::lock(layer.0.clone()).and_then(|it| it.remove_stale(lifetime)).is_err()
             {
                 tracing::warn!(path = %layer.0.display(), "cannot remove an unused environment");
             }
@@ -80,9 +77,9 @@ impl Layer {
         self.0.join("whole")
     }
 
-    fn is_stale(&self) -> bool {
+    fn is_stale(&self, lifetime: Duration) -> bool {
         let used = self.mark().metadata().and_then(|mark| mark.modified());
-        used.is_ok_and(|used| used.elapsed().is_ok_and(|idle| idle > LIFETIME))
+        used.is_ok_and(|used| used.elapsed().is_ok_and(|idle| idle > lifetime))
     }
 }
 
@@ -113,8 +110,8 @@ impl LayerLock {
         }
     }
 
-    fn remove_stale(self) -> io::Result<()> {
-        if self.layer.is_stale() {
+    fn remove_stale(self, lifetime: Duration) -> io::Result<()> {
+        if self.layer.is_stale(lifetime) {
             fs::remove_file(self.layer.mark())?;
             self.discard()?;
         }

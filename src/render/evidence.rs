@@ -171,8 +171,12 @@ fn commands(evidence: &Evidence) -> Option<String> {
     let suites = &evidence.head.as_ref()?.suites;
     let names: Vec<_> = suites.iter().map(|suite| format!("`{}`", suite.command)).collect();
     let runs = counted(evidence.suite_runs as usize, ["run", "runs"]);
-    let is_cached = evidence.base.as_ref().is_some_and(|base| base.origin == RunSource::Cache);
-    let cached = if is_cached { ", base from the cache" } else { "" };
+    let runs_of_sides = [&evidence.base, &evidence.head];
+    let cached = match runs_of_sides.map(|run| run.as_ref().map(|run| run.origin)) {
+        [_, Some(RunSource::Cache)] => ", results from an earlier review of the same code",
+        [Some(RunSource::Cache), _] => ", base from the cache",
+        _ => "",
+    };
     (!names.is_empty()).then(|| format!("{} ({runs}{cached})", names.join(", ")))
 }
 

@@ -5,6 +5,7 @@ mod acknowledgement;
 mod extremes;
 mod meter;
 mod peers;
+mod releases;
 mod review;
 mod scale;
 mod sent;
@@ -39,11 +40,12 @@ const USUAL: [Benchmark; 9] = [
     ("webhooks", acknowledgement::table),
 ];
 
-/// It installs other projects, so it runs only when named.
-const PEERS: Benchmark = ("peers", || standard::table(&peers::installed()));
+/// These install other projects, so they run only when named.
+const NAMED_ONLY: [Benchmark; 2] =
+    [("peers", || standard::table(&peers::installed())), ("releases", releases::table)];
 
 fn main() -> ExitCode {
-    let known = || USUAL.into_iter().chain([PEERS]);
+    let known = || USUAL.into_iter().chain(NAMED_ONLY);
     let mut chosen = Vec::new();
     for name in env::args().skip(1).filter(|argument| !argument.starts_with('-')) {
         let Some(benchmark) = known().find(|(known, _)| *known == name) else {

@@ -51,6 +51,9 @@ impl Display {
             }
             Progress::Step(step) => self.step(&one_line(&clean(&scrub(&step)))),
             Progress::Nodes(nodes) => nodes.iter().for_each(|node| self.node(node)),
+            Progress::TestsFail(tests) => {
+                to_stderr(&scrub(&progress::failing_tests(self.style, &tests)));
+            }
             Progress::Judged { verdict, blocking } => {
                 to_stderr(&scrub(&progress::judgement(self.style, verdict, &blocking)));
             }

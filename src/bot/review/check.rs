@@ -172,7 +172,11 @@ pub(super) fn completed(conclusion: Conclusion, title: &str, text: Markdown) -> 
 }
 
 fn started(head: &Sha) -> CheckReport {
-    report(CheckState::InProgress, "Reviewing", reply::reviewing(head))
+    in_progress("Reviewing", reply::reviewing(head))
+}
+
+pub(super) fn in_progress(title: &str, text: Markdown) -> CheckReport {
+    report(CheckState::InProgress, title, text)
 }
 
 fn cancelled() -> CheckReport {

@@ -3,6 +3,7 @@
 mod awaiting;
 mod check;
 mod due;
+mod failing_tests;
 pub(super) mod merge_queue;
 mod occasion;
 mod publish;
@@ -35,6 +36,7 @@ use crate::{
             review_state::{ReviewConditions, ReviewState},
         },
         id::{RunId, Sha, digest},
+        progress::Watcher,
         receipt::Receipt,
         request::Request,
         verdict::Verdict,
@@ -124,7 +126,10 @@ pub(super) fn run(job: &Job, occasion: Occasion) -> Flow<Handled> {
             check::set_pending(job);
         }
         let params = params(job, &occasion, base, before.as_ref());
-        let receipt = awaiting::with_results(job, examine(job, &review.run, held, &params)?)?;
+        let receipt = failing_tests::shown_during(job, check, before.as_ref(), |watcher| {
+            examine(job, &review.run, held, &params, watcher)
+        });
+        let receipt = awaiting::with_results(job, receipt?)?;
         let receipt = match (&occasion, &before) {
             (Occasion::Asked { full: true }, Some(last)) => last.settled_by_full_review(receipt),
             _ => receipt,
@@ -180,8 +185,14 @@ fn recover(job: &Job, commit: &Sha) {
     }
 }
 
-fn examine(job: &Job, id: &RunId, held: bool, params: &ReviewParams) -> Result<Receipt> {
-    let start = run_inputs::start(job);
+fn examine(
+    job: &Job,
+    id: &RunId,
+    held: bool,
+    params: &ReviewParams,
+    watcher: Watcher,
+) -> Result<Receipt> {
+    let start = Start { watcher, ..run_inputs::start(job) };
     let start = Start { trust: if held { Trust::Unvetted } else { start.trust }, ..start };
     let run = Run::begin_as(job.context.engine, id.clone(), start)?;
     pipeline::review(&run, params).with_context(|| format!("run {id}"))

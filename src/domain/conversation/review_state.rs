@@ -60,6 +60,14 @@ impl Marker for ReviewState {
     const KIND: &str = "summary";
 }
 
+/// Marks a summary comment that was posted before any review had finished. It holds no state.
+#[derive(Serialize, Deserialize)]
+pub struct NoReviewYet;
+
+impl Marker for NoReviewYet {
+    const KIND: &str = ReviewState::KIND;
+}
+
 impl ReviewState {
     /// The state after the review in `receipt`, shrunk to fit in a marker.
     pub fn after(

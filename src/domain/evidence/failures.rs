@@ -1,7 +1,7 @@
 //! Decides who is to blame for each test that fails with the change.
 
 use super::{
-    RedAtBase, Repeats, Rule,
+    Evidence, RedAtBase, Repeats, Results, Rule, Terms,
     cause::lines_in,
     judge::{Analysis, Judgement},
     likeness::error_outline,
@@ -24,6 +24,24 @@ pub(super) enum BaseStatus {
     Red,
     /// It did not exist, or did not count.
     New,
+}
+
+impl Evidence {
+    /// The tests that have failed twice with the change, and that nothing so far excuses.
+    pub fn confirmed_failures(&self, terms: Terms<'_>) -> Vec<TestResult> {
+        if self.head_again.is_none() {
+            return Vec::new();
+        }
+        let (analysis, flaky) = (Analysis::new(self, terms), self.flaky_tests());
+        let again = Results::of(&self.head_again);
+        let is_blamed = |test: &&TestResult| match analysis.base_status(test) {
+            BaseStatus::Passed => !analysis.causes.is_as_at_base(test.said()),
+            BaseStatus::New => !analysis.cannot_pass_here(test),
+            BaseStatus::Red => false,
+        };
+        let twice = analysis.head.failures().filter(|test| again.failed(&test.id));
+        twice.filter(|test| !flaky.contains(&test.id)).filter(is_blamed).cloned().collect()
+    }
 }
 
 impl Analysis<'_> {

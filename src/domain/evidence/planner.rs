@@ -274,7 +274,8 @@ impl Planner<'_> {
     fn on_another_tree(&self, selection: Selection) -> Option<Selection> {
         let head = self.evidence.head.as_ref()?;
         let building: u64 = head.suites.iter().map(|suite| suite.build_millis).sum();
-        self.if_worthwhile(selection).filter(|_| building * 2 <= head.millis())
+        let selection = self.if_worthwhile(selection).filter(|_| building * 2 <= head.millis());
+        selection.map(Selection::skipping_unwanted_files)
     }
 
     fn if_comparable(&self, step: impl Fn() -> Pair) -> Pair {

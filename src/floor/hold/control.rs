@@ -5,8 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 
 use super::{
-    bench::{Bench, Reached, Setting},
+    bench::{Bench, FirstRun},
+    head_start::HeadStart,
     plan::Plan,
+    probed::{Reached, Setting},
 };
 use crate::{
     domain::{
@@ -27,6 +29,8 @@ pub(super) struct Control<'a> {
     pub reached: Reached,
     /// Whether some of the suite has not run.
     pub is_partial: bool,
+    /// The files that were not loaded. A mutant's run loads the same ones as this run.
+    skipped_files: BTreeSet<String>,
     /// The tests that end alike in every run, so that any other ending is a mutant's doing.
     pub steady: Vec<&'a TestResult>,
     /// The tests that pass at head and not here, each with its failure if it was reported.
@@ -41,22 +45,29 @@ pub(super) struct Control<'a> {
 }
 
 impl<'a> Control<'a> {
-    /// Runs the tests of `first`, or the whole suite unless they all pass. Takes out of `plan` the
-    /// mutants that do not build. Returns `None` if the tests do not run even then.
+    /// Goes on from `head_start` if it fits, or else runs the tests of `first`. The whole suite
+    /// follows unless they all pass. Takes out of `plan` the mutants that do not build. Returns
+    /// `None` if the tests do not run even then.
     pub fn run(
         runner: SuiteRunner<'a>,
         plan: &mut Plan,
         head: &Sha,
         evidence: &'a Evidence,
         first: Option<&Selection>,
+        head_start: Option<HeadStart>,
     ) -> Result<Option<Self>> {
+        let mut begun = head_start.and_then(|it| it.take_over(runner, plan, evidence));
         let mut dropped = 0;
         let at_head = evidence.head.as_ref().map_or(&[][..], |run| &run.suites);
         for _ in 0..MAX_BUILDS {
             let mut errors = Vec::new();
-            if let Some(bench) = Bench::new(runner, plan, head, at_head)? {
-                let mut control = Self::new(bench, evidence);
-                control.run_tests(first)?;
+            if begun.is_none() {
+                let bench = Bench::new(runner, plan, head, at_head)?;
+                begun = bench.map(|bench| bench.first_run(first)).transpose()?;
+            }
+            if let Some(FirstRun { bench, selection, results }) = begun.take() {
+                let (mut control, first) = (Self::new(bench, evidence), selection.as_ref());
+                control.take_in(first, results)?;
                 errors = control.errors_in(plan);
                 if errors.is_empty() {
                     let note = format!("{} did not build.", counted(dropped, "deliberate fault"));
@@ -79,7 +90,8 @@ impl<'a> Control<'a> {
         if !self.is_partial {
             return Ok(Some(self));
         }
-        self.run_tests(None)?;
+        let results = self.bench.run(Setting::default())?;
+        self.take_in(None, results)?;
         if self.errors_in(plan).is_empty() { self.settled() } else { Ok(None) }
     }
 
@@ -92,6 +104,7 @@ impl<'a> Control<'a> {
             suites,
             reached,
             is_partial,
+            skipped_files: BTreeSet::new(),
             steady,
             disturbed,
             retried,
@@ -101,9 +114,14 @@ impl<'a> Control<'a> {
         }
     }
 
-    fn run_tests(&mut self, selection: Option<&Selection>) -> Result<()> {
+    /// Takes in the results of a run, which is made again if a linter kept it from its tests.
+    fn take_in(
+        &mut self,
+        selection: Option<&Selection>,
+        results: (Vec<SuiteRun>, Reached),
+    ) -> Result<()> {
         let setting = Setting { selection, ..Setting::default() };
-        (self.suites, self.reached) = self.bench.run(setting)?;
+        (self.suites, self.reached) = results;
         if self.suites.iter().any(SuiteRun::unexplained_failure)
             && self.bench.has_chained_commands()
             && !self.bench.is_forgiving
@@ -112,7 +130,10 @@ impl<'a> Control<'a> {
             self.bench.is_forgiving = true;
             (self.suites, self.reached) = self.bench.run(setting)?;
         }
-        self.is_partial = selection.is_some_and(|it| it.may_have_narrowed(&self.suites));
+        self.skipped_files = selection.map(|it| it.skipped_files.clone()).unwrap_or_default();
+        // A skipped file may have held something that the tests of other files need.
+        self.is_partial = selection.is_some_and(|it| it.may_have_narrowed(&self.suites))
+            || !self.skipped_files.is_empty() && !self.has_passed(selection);
         Ok(())
     }
 
@@ -133,12 +154,14 @@ impl<'a> Control<'a> {
         if all_load { Vec::new() } else { errors }
     }
 
-    /// Whether the run ended, and all the expected tests of `selection` passed.
+    /// Whether the run ended, `selection` has expected tests, and they all passed.
     fn has_passed(&self, selection: Option<&Selection>) -> bool {
         let wanted = selection.map(Selection::wanted_ids);
         let is_wanted = |id: &&TestId| wanted.as_ref().is_none_or(|it| it.contains(*id));
-        let mut ids = self.expected.iter().map(|test| &test.id).filter(is_wanted);
-        !self.suites.iter().any(SuiteRun::was_cut_short) && ids.all(|id| passed(&self.suites, id))
+        let mut ids = self.expected.iter().map(|test| &test.id).filter(is_wanted).peekable();
+        !self.suites.iter().any(SuiteRun::was_cut_short)
+            && ids.peek().is_some()
+            && ids.all(|id| passed(&self.suites, id))
     }
 
     /// Sorts the tests by how they ended.
@@ -205,7 +228,10 @@ impl<'a> Control<'a> {
 
     pub fn selection(&self, tests: &[&TestResult]) -> Selection {
         let ids = BTreeSet::from_iter(tests.iter().map(|test| &test.id));
-        Selection::of(&self.head, |test| ids.contains(&test.id))
+        let selection = Selection::of(&self.head, |test| ids.contains(&test.id));
+        let skipped_files =
+            if self.is_partial { self.skipped_files.clone() } else { BTreeSet::new() };
+        Selection { skipped_files, ..selection }
     }
 
     /// Whether `tests` pass without reaching any probe. They run alone, since among the others

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::bench::Reached;
+use super::probed::Reached;
 use crate::{
     domain::{credentials::scrub, evidence::hold::Unrun, text::shortened},
     languages::probes::Survey,

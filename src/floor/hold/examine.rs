@@ -5,8 +5,10 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::{
+    caught::CaughtBefore,
     control::Control,
     coverage, doubt,
+    head_start::HeadStart,
     mutants::{self, LastReview, Switchable},
     nearest,
     plan::Plan,
@@ -21,7 +23,7 @@ use crate::{
         },
         text::counted,
     },
-    floor::{out_of_time::OutOfTime, suite_runner::SuiteRunner},
+    floor::{cache::Entry, out_of_time::OutOfTime, suite_runner::SuiteRunner},
     languages::files::is_code,
     project::with_progress,
 };
@@ -29,31 +31,26 @@ use crate::{
 const FINDING_LINES: &str = "finding the changed lines that tests run";
 const NOT_MEASURED: &str = "What the tests run of the changed lines was not measured";
 
-/// Returns `None` if there is nothing to measure, or the other evidence has settled the verdict.
-pub fn examine(
-    runner: SuiteRunner,
-    change: &Change,
-    evidence: &Evidence,
-    terms: Terms,
-    last_review: Option<LastReview>,
-) -> Result<Option<Hold>> {
-    if !is_due(evidence, terms) {
-        return Ok(None);
-    }
-    examine_now(runner, change, evidence, last_review)
+/// What has been done already, and need not be done again.
+#[derive(Default)]
+pub(in crate::floor) struct EarlierWork<'a> {
+    pub last_review: Option<LastReview<'a>>,
+    pub head_start: Option<HeadStart>,
+    /// The place for the mutants that the same tests have caught.
+    pub caught: Option<Entry>,
 }
 
-/// The same, whatever the other evidence says. The head's tests must work.
-pub fn examine_now(
+/// Returns `None` if there is nothing to measure. The head's tests must work.
+pub(in crate::floor) fn examine(
     runner: SuiteRunner,
     change: &Change,
     evidence: &Evidence,
-    last_review: Option<LastReview>,
+    earlier: EarlierWork,
 ) -> Result<Option<Hold>> {
     let mut plan = Plan::of(runner.inputs, change, evidence)?;
     let mut hold = Hold::default();
     if !plan.is_empty() {
-        let measured = measure(runner, change, evidence, &mut plan, last_review);
+        let measured = measure(runner, change, evidence, &mut plan, earlier);
         match OutOfTime::catch(measured)? {
             Ok(Some(found)) => hold = found,
             Ok(None) => {
@@ -73,9 +70,10 @@ pub fn examine_now(
     Ok((hold != Hold::default()).then_some(Hold { is_advice, ..hold }))
 }
 
-/// A change that only lacks proof is still measured, since that shows which test to write. One part
-/// of several is not, since its tests may be in another.
-fn is_due(evidence: &Evidence, terms: Terms) -> bool {
+/// Whether the other evidence leaves the verdict open. A change that only lacks proof is still
+/// measured, since that shows which test to write. One part of several is not, since its tests may
+/// be in another.
+pub fn is_due(evidence: &Evidence, terms: Terms) -> bool {
     if !evidence.touched.source.iter().any(|path| is_code(path)) {
         return false;
     }
@@ -92,12 +90,13 @@ fn measure(
     change: &Change,
     evidence: &Evidence,
     plan: &mut Plan,
-    last_review: Option<LastReview>,
+    EarlierWork { last_review, head_start, caught }: EarlierWork,
 ) -> Result<Option<Hold>> {
-    let progress = &runner.inputs.progress;
+    let (progress, caught) = (&runner.inputs.progress, CaughtBefore::read(caught));
     let run = || -> Result<_> {
         let first = nearest::tests(plan, evidence);
-        let control = Control::run(runner, plan, change.head, evidence, first.as_ref())?;
+        let control =
+            Control::run(runner, plan, change.head, evidence, first.as_ref(), head_start)?;
         let Some(control) = control else { return Ok(None) };
         let mut surveys = plan.files.iter().map(|(_, survey)| survey);
         let is_enough = surveys.all(|survey| coverage::is_complete(survey, &control.reached));
@@ -112,6 +111,7 @@ fn measure(
             if let Some(review) = last_review {
                 review.set_aside(&mut mutants);
             }
+            caught.set_aside(&mut mutants);
             (mutants, note)
         };
         let (mut mutants, mut note) = list(&control);
@@ -133,6 +133,7 @@ fn measure(
             let session = Session { runner, change, evidence, plan, control: &control };
             try_all(&session, &mut mutants, spent)?;
         }
+        caught.update(&mutants)?;
         hold.mutants = mutants.into_iter().map(|it| it.mutant).collect();
         hold.unmeasured.extend(note);
     }

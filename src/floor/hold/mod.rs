@@ -6,16 +6,22 @@
 //! those leave something unrun or uncaught.
 
 mod bench;
+mod caught;
 mod control;
 mod coverage;
 mod doubt;
 mod examine;
+mod head_start;
 mod merged;
 mod mutants;
 mod nearest;
 mod plan;
+mod probed;
 mod session;
 mod trials;
 
-pub(super) use self::examine::{examine, examine_now};
 pub use self::mutants::LastReview;
+pub(super) use self::{
+    examine::{EarlierWork, examine, is_due},
+    head_start::HeadStart,
+};

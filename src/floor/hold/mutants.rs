@@ -5,13 +5,14 @@ use std::{
     collections::{BTreeMap, BTreeSet},
 };
 
-use super::{bench::Reached, coverage::shown, plan::Plan};
+use super::{coverage::shown, plan::Plan, probed::Reached};
 use crate::{
     domain::{
         critique::reading::is_risky,
         diff::Diff,
         evidence::hold::{Mutant, MutantFate, MutantKind},
         finding::{Finding, Severity},
+        id::digest,
         text::{shortened, some_of},
     },
     languages::probes::{Function, Statement, Survey, Variant},
@@ -35,8 +36,19 @@ pub struct LastReview<'a> {
 pub(super) struct Switchable {
     pub mutant: Mutant,
     pub variants: Vec<Variant>,
+    /// This is the same in a later commit if the function is, wherever it has moved in its file.
+    pub fingerprint: String,
     /// The changed lines that it stands for.
     lines: Vec<u32>,
+}
+
+impl Switchable {
+    fn new(mutant: Mutant, function: &Function, variants: Vec<Variant>, lines: Vec<u32>) -> Self {
+        let Mutant { path, line, kind, before, .. } = &mutant;
+        let place = format!("{kind:?} {}", line.saturating_sub(function.entry_line));
+        let fingerprint = digest(&[path, &function.text, &place, before]);
+        Self { mutant, variants, fingerprint, lines }
+    }
 }
 
 /// The mutants, all untried, and a note on the functions that have no mutant as a whole.
@@ -88,7 +100,7 @@ fn whole(
     );
     let lines = Vec::from_iter(statements.iter().flat_map(|it| &it.lines).copied());
     let mutant = untried(path, function, MutantKind::Function, lines[0], [&function.text, &after]);
-    Some(Switchable { mutant, variants, lines })
+    Some(Switchable::new(mutant, function, variants, lines))
 }
 
 /// The most telling fault on each line.
@@ -102,10 +114,10 @@ fn finer(
     let mut faults = Vec::from_iter(faults.filter(|fault| reached.contains_key(&fault.site)));
     faults.sort_by_key(|fault| (fault.line, fault.kind));
     faults.dedup_by_key(|fault| fault.line);
-    let each = faults.into_iter().map(|fault| Switchable {
-        mutant: untried(path, function, fault.kind, fault.line, fault.edit.each_ref()),
-        variants: vec![Variant { site: fault.site, value: String::new() }],
-        lines: vec![fault.line],
+    let each = faults.into_iter().map(|fault| {
+        let mutant = untried(path, function, fault.kind, fault.line, fault.edit.each_ref());
+        let variants = vec![Variant { site: fault.site, value: String::new() }];
+        Switchable::new(mutant, function, variants, vec![fault.line])
     });
     each.collect()
 }

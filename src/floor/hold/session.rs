@@ -15,7 +15,6 @@ use crate::{
     domain::{
         change::{Change, Subject},
         evidence::{Evidence, TreeRun, hold::MutantFate},
-        receipt::Confinement,
     },
     floor::suite_runner::SuiteRunner,
 };
@@ -91,10 +90,10 @@ impl<'a> Session<'a> {
         let Self { runner, change, evidence, plan, control } = *self;
         let building: u64 = control.suites.iter().map(|suite| suite.build_millis).sum();
         let work = Duration::from_millis(control.millis() * mutants as u64);
-        let is_worthwhile = runner.sandbox.confinement() == Confinement::Bubblewrap
+        let is_worthwhile = runner.can_overlap()
             && mutants > 2
             && building * 2 <= control.millis()
-            && work >= WORTH_SHARING.max(control.bench.cost * 2);
+            && work >= WORTH_SHARING.max(control.bench.checkout.cost * 2);
         let Some(head) = evidence.head.as_ref().filter(|_| is_worthwhile) else { return Ok(None) };
         let mut bench = Bench::new(runner, plan, change.head, &head.suites)?;
         bench.iter_mut().for_each(|bench| bench.is_forgiving = control.bench.is_forgiving);

@@ -8,11 +8,7 @@ use std::{
 
 use anyhow::Result;
 
-use super::{
-    bench::{Bench, Setting},
-    control::Control,
-    mutants::Switchable,
-};
+use super::{bench::Bench, control::Control, mutants::Switchable, probed::Setting};
 use crate::{
     domain::{
         evidence::hold::MutantFate,
@@ -116,11 +112,12 @@ impl<'a> Trials<'a> {
         }
         let (limit, selection) = (TimeLimit::default(), control.selection(tests));
         limit.allow(patience.min(left));
+        let is_clean = |it: &SuiteRun| it.failures().next().is_none() && it.load_errors.is_empty();
         let (suites, reached) = bench.run(Setting {
             mutant: Some(variant),
             selection: Some(&selection),
             time_limit: Some(&limit),
-            stops_early: control.suites.iter().all(|suite| suite.failures().next().is_none()),
+            stops_early: control.suites.iter().all(is_clean),
         })?;
 
         let was_reached = reached.contains_key(&variant.site);

@@ -5,11 +5,15 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use tokio_util::sync::CancellationToken;
 
-use super::{plant::PlantableFiles, recorder::Recorder};
+use super::{
+    plant::PlantableFiles,
+    recorder::Recorder,
+    watch::{Watch, watching},
+};
 use crate::{
     domain::{
         evidence::Selection,
-        suite::{Planting, SuiteRun},
+        suite::{Ending, Planting, SuiteRun},
     },
     floor::out_of_time::OutOfTime,
     git::Worktree,
@@ -31,6 +35,7 @@ pub struct CommandRunner<'a> {
     /// Without a selection, every test runs.
     pub selection: Option<&'a Selection>,
     pub probing: Option<Probing<'a>>,
+    pub watch: Option<Watch<'a>>,
     /// Globs for JUnit files, from `verify.report`.
     pub reports: &'a [String],
     pub time_limit: &'a TimeLimit,
@@ -67,7 +72,16 @@ impl CommandRunner<'_> {
             .time_limit(self.time_limit.clone());
         let job = recorder.attach(self.environment.apply(job));
         let job = self.probing.into_iter().fold(job, |job, probing| probing.attach(job));
-        let outcome = self.sandbox.run(job, self.cancel).context("cannot start the tests")?;
+        let so_far = |elapsed| {
+            let mut collector = Collector::new(root);
+            recorder.read(&mut collector);
+            collector.finish(command, Ending::Cancelled, "", elapsed)
+        };
+        let outcome = match self.watch {
+            Some(watch) => watching(watch, so_far, self.cancel, |it| self.sandbox.run(job, it)),
+            None => self.sandbox.run(job, self.cancel),
+        };
+        let outcome = outcome.context("cannot start the tests")?;
 
         let mut collector = Collector::new(root);
         recorder.read(&mut collector);

@@ -9,5 +9,7 @@ mod plant;
 mod recorder;
 #[cfg(test)]
 mod tests;
+mod watch;
 
 pub use command_runner::{CommandRunner, Probing};
+pub use watch::Watch;

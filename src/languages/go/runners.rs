@@ -49,8 +49,16 @@ impl Runners for Go {
     }
 
     /// The list is a pattern for `-skip`, which takes top-level functions in any package.
-    fn skip_list(&self, selection: &Selection, _root: &Path) -> Option<SkipList> {
-        let functions = selection.skippable(|test| test.id.local().split('/').next());
+    fn skip_list(&self, selection: &Selection, root: &Path) -> Option<SkipList> {
+        let mut functions = selection.skippable(|test| test.id.local().split('/').next());
+        let files = selection.skipped_files.iter().filter(|file| file.ends_with("_test.go"));
+        let sources = Vec::from_iter(files.filter_map(|file| record::source(root, file)));
+        let lines = sources.iter().flat_map(|source| source.lines());
+        functions.extend(lines.filter_map(|it| Some(TEST_FUNCTION.captures(it)?.get(1)?.as_str())));
+        // A test in another package may have the same name.
+        for test in &selection.wanted {
+            functions.remove(test.id.local().split('/').next().unwrap_or_default());
+        }
         let is_test = |name: &&str| TEST_FUNCTION.is_match(&format!("func {name}("));
         let mut length = 0;
         let names = functions.into_iter().filter(is_test).map(regex::escape).take_while(|name| {

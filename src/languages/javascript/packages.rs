@@ -55,6 +55,7 @@ const LAYOUT: Layout = Layout {
     environments: &[],
     program_folders: &["node_modules/.bin"],
     installed: &["node_modules", "yarn.lock", "install-state.gz"],
+    caches: &[],
 };
 
 impl Packages for JavaScript {

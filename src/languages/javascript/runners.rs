@@ -67,8 +67,9 @@ impl Runners for JavaScript {
 
     /// Jest, Vitest, Mocha and `node --test` skip whole files. The other runners skip nothing.
     fn skip_list(&self, selection: &Selection, root: &Path) -> Option<SkipList> {
-        let files =
-            selection.skippable(|test| test.file.as_deref().filter(|it| stem(it).is_some()));
+        let mut files = selection.skippable(|test| test.file.as_deref());
+        files.extend(selection.skipped_files.iter().map(String::as_str));
+        files.retain(|file| stem(file).is_some());
         let paths = files.into_iter().map(|file| root.join(file).display().to_string());
         SkipList::new("node/skipped.json", paths, |paths| serde_json::json!(paths).to_string())
     }

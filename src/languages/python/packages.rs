@@ -55,6 +55,7 @@ const LAYOUT: Layout = Layout {
     ],
     program_folders: &["venv/bin", ".venv/bin"],
     installed: &["_version.py", "version.py", "__version__.py"],
+    caches: &["__pycache__"],
 };
 
 impl Packages for Python {
@@ -140,7 +141,7 @@ impl Packages for Python {
             setup.installs.splice(..0, unscripted(listing, project, installs).iter().map(optional));
         }
         if needs_pytest {
-            setup.install("", "has_module pytest || pip install pytest");
+            setup.install("", "provide_pytest");
         }
         if manifests.is_compiled() {
             setup.build(folder, "pip install --no-deps --force-reinstall -e .");

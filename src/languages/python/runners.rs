@@ -98,13 +98,18 @@ impl Runners for Python {
         job.prepend_env("PYTHONPATH", hooks.join("python"), ":")
     }
 
-    /// Python's runners skip whole functions, whose cases may have other ids in the next run.
+    /// Python's runners skip whole functions, whose cases may have other ids in the next run, and
+    /// whole files.
     fn skip_list(&self, selection: &Selection, root: &Path) -> Option<SkipList> {
         let functions = selection.skippable(|test| {
             let file = root.join(test.file.as_ref().filter(|file| file.ends_with(".py"))?);
             Some(format!("{}::{}", file.display(), test.id.local().split('[').next()?))
         });
-        SkipList::new("python/skipped.json", functions, |names| {
+        let files = selection.skipped_files.iter().filter(|file| file.ends_with(".py"));
+        // An older pytest would skip a whole package along with this file.
+        let files = files.filter(|file| !file.ends_with("__init__.py"));
+        let files = files.map(|file| root.join(file).display().to_string());
+        SkipList::new("python/skipped.json", functions.into_iter().chain(files), |names| {
             serde_json::json!(names).to_string()
         })
     }

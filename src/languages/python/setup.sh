@@ -48,6 +48,12 @@ provide_pip() {
         "$VIRTUAL_ENV/bin/python" -m ensurepip --default-pip >/dev/null 2>&1 || true
 }
 
+# Importing pytest compiles it, which each checkout would otherwise do again.
+provide_pytest() {
+    has_module pytest || pip install pytest || return
+    "$VIRTUAL_ENV/bin/python" -I -c 'import pytest' 2>/dev/null || true
+}
+
 has_module() {
     "$VIRTUAL_ENV/bin/python" -I -c \
         'import importlib.util, sys; sys.exit(not importlib.util.find_spec(sys.argv[1]))' "$1"

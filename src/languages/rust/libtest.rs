@@ -39,7 +39,10 @@ pub(super) fn read(record: &Record, targets: &mut Targets, collector: &mut Colle
         // With `harness = false` the whole binary is one test.
         let outcome =
             if record.status() == Some(0) { TestOutcome::Passed } else { TestOutcome::Failed };
-        let message = Some(last_output(record));
+        let message = Some(match record.status() {
+            Some(_) => last_output(record),
+            None => format!("{DIED}\n{}", last_output(record)),
+        });
         collector.add(TestResult { message, ..target.result("(binary)", outcome) });
     }
 }

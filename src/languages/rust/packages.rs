@@ -23,6 +23,7 @@ const LAYOUT: Layout = Layout {
     environments: &[],
     program_folders: &["cargo/bin"],
     installed: &["Cargo.lock"],
+    caches: &[],
 };
 
 impl Packages for Rust {

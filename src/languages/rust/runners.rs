@@ -40,11 +40,14 @@ impl Runners for Rust {
             })
     }
 
-    /// The names are written as `--list` prints them. Doctests and nextest skip nothing.
+    /// The names are written as `--list` prints them, and a file stands for the binary whose root
+    /// it is. Doctests and nextest skip nothing.
     fn skip_list(&self, selection: &Selection, _root: &Path) -> Option<SkipList> {
         let is_rust = |test: &TestResult| test.id.container().ends_with(".rs");
         let names = selection.skippable(|test| is_rust(test).then(|| test.id.local()));
         let lines = names.into_iter().map(|name| format!("{name}: test\n"));
+        let files = selection.skipped_files.iter().filter(|file| file.ends_with(".rs"));
+        let lines = lines.chain(files.map(|file| format!("{file}\n")));
         SkipList::new("libtest-skipped", lines, |lines| lines.concat())
     }
 

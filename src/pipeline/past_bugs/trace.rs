@@ -44,7 +44,7 @@ impl<'a> Trace<'a> {
         tests: &'a NewTests,
         deadline: &'a Deadline,
     ) -> Self {
-        let selection = Selection { wanted: Vec::new(), left_out: Vec::new() };
+        let selection = Selection::default();
         Self { bench, fix, tests, deadline, selection, runs: HashMap::new() }
     }
 

@@ -3,6 +3,7 @@
 mod cut;
 mod escape;
 mod expectations;
+pub mod failing_tests;
 pub mod finding;
 pub mod issue;
 mod markdown;

@@ -4,7 +4,12 @@ use super::{
     finding::headline,
     style::{Style, Tone},
 };
-use crate::domain::{finding::Finding, stage::Stage, verdict::Verdict};
+use crate::domain::{
+    evidence::cause::root_error, finding::Finding, stage::Stage, suite::TestResult, text::one_line,
+    verdict::Verdict,
+};
+
+const MAX_FAILURES_SHOWN: usize = 10;
 
 /// Describes what happens in `stage`. Returns `None` for the stages that take no time.
 pub fn activity(stage: Stage) -> Option<&'static str> {
@@ -25,6 +30,25 @@ pub fn activity(stage: Stage) -> Option<&'static str> {
         | Stage::Refine
         | Stage::Output => None,
     }
+}
+
+/// Such as "2 tests fail".
+pub fn failure_count(tests: &[TestResult]) -> String {
+    match tests.len() {
+        1 => "1 test fails".to_owned(),
+        count => format!("{count} tests fail"),
+    }
+}
+
+/// The failures that are known before the review ends.
+pub fn failing_tests(style: Style, tests: &[TestResult]) -> String {
+    let headline = format!("✘ {} with the change. The review goes on.", failure_count(tests));
+    let line = |test: &TestResult| {
+        let text = one_line(&format!("{}: {}", test.id, root_error(test.said())));
+        style.block("    ", Tone::Normal, text.trim_end_matches([':', ' ']))
+    };
+    let lines = String::from_iter(tests.iter().take(MAX_FAILURES_SHOWN).map(line));
+    style.block("  ", Tone::Bad, &headline) + &lines
 }
 
 /// The result of one pass.

@@ -19,6 +19,7 @@ mod review;
 mod setup;
 mod streams;
 mod submodules;
+mod waiting;
 
 use serde_json::{Value, json};
 

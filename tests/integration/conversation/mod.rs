@@ -3,6 +3,7 @@
 mod commands;
 mod commits;
 mod conflicts;
+mod failing_tests;
 mod faults;
 mod findings;
 pub mod fix_ci;

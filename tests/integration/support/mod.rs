@@ -1,6 +1,7 @@
 //! Repositories and commands that the tests share.
 
 mod agent;
+pub mod held;
 mod output;
 mod project;
 

@@ -104,15 +104,15 @@ class EventLog:
 
 
 class SkipList:
-    """The test functions that this run leaves out."""
+    """The test functions and the files that this run leaves out."""
 
     def __init__(self) -> None:
         listed = _read(os.path.join(FINDER.folder, "skipped.json"))
-        self.functions = set(json.loads(listed or "[]"))
+        self.names = set(json.loads(listed or "[]"))
 
     def has(self, place: dict[str, str]) -> bool:
-        function = place["name"].partition("[")[0]
-        return f"{place.get('file')}::{function}" in self.functions
+        file, function = place.get("file"), place["name"].partition("[")[0]
+        return file in self.names or f"{file}::{function}" in self.names
 
 
 def _runner_functions() -> Iterator[tuple[str, str]]:

@@ -22,9 +22,10 @@ def attach(config_module: Any) -> None:
 
 def pytest_addoption(pluginmanager: pytest.PytestPluginManager) -> None:
     """The earliest hook: a conftest.py that fails or exits loads after it."""
+    stops_early = "ATLASBOT_STOP_EARLY" in os.environ
     log = EventLog.claim("pytest")
     if log is not None:
-        pluginmanager.register(recorder(log))
+        pluginmanager.register(recorder(log, stops_early))
 
 
 def leave_default_plugins(config: pytest.Config) -> None:
@@ -41,6 +42,12 @@ def keep_going(config: pytest.Config) -> None:
     config.option.continue_on_collection_errors = True
 
 
+def stop_early(config: pytest.Config) -> None:
+    """One failure is enough to catch a mutant, and nobody reads its traceback."""
+    config.option.maxfail = 1
+    config.option.tbstyle = "native"
+
+
 def keep_workers_going(config: pytest.Config) -> None:
     """The workers of pytest-xdist read the arguments for themselves."""
     given = config.invocation_params
@@ -52,7 +59,7 @@ def keep_workers_going(config: pytest.Config) -> None:
     )
 
 
-def recorder(log: EventLog) -> object:
+def recorder(log: EventLog, stops_early: bool) -> object:
     import pytest  # Still half imported when this module loads.
 
     class Recorder:
@@ -80,10 +87,18 @@ def recorder(log: EventLog) -> object:
                 getattr(config, "rootpath", None) or vars(config)["rootdir"]
             )
             keep_going(config)
+            if stops_early:
+                stop_early(config)
 
         @pytest.hookimpl(optionalhook=True)
         def pytest_xdist_setupnodes(self, config: pytest.Config) -> None:
             keep_workers_going(config)
+
+        # pytest before 7 has no such argument, and collects the skipped files too.
+        if hasattr(pytest, "version_tuple"):
+
+            def pytest_ignore_collect(self, collection_path: object) -> bool | None:
+                return str(collection_path) in self.skipped.names or None
 
         def pytest_itemcollected(self, item: pytest.Item) -> None:
             self.files[item.nodeid] = str(getattr(item, "path", None) or item.fspath)
@@ -96,7 +111,7 @@ def recorder(log: EventLog) -> object:
 
         def pytest_sessionfinish(self, session: pytest.Session) -> None:
             """A session whose tests were all left out must not end `a && b` early."""
-            if self.skipped.functions and session.exitstatus == NO_TESTS_COLLECTED:
+            if self.skipped.names and session.exitstatus == NO_TESTS_COLLECTED:
                 session.exitstatus = 0
 
         def pytest_collectreport(self, report: pytest.CollectReport) -> None:

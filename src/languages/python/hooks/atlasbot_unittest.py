@@ -74,7 +74,7 @@ def record_running(runner_class: Any) -> None:
 
 def leave_out(skipped: SkipList, test: Any) -> bool:
     """Takes the listed tests out of a suite. Returns whether `test` is itself one of them."""
-    if not skipped.functions:
+    if not skipped.names:
         return False
     if isinstance(getattr(test, "_tests", None), list):
         test._tests[:] = [it for it in test._tests if not leave_out(skipped, it)]

@@ -49,6 +49,9 @@ if grep -q -F 'This function (also labeled with' "$binary"; then
     case " $* " in *" --exact "*) ;; *)
         if [ -f "$hooks/libtest-skipped" ]; then
             grep -v -x -F -f "$hooks/libtest-skipped" "$record/list" >"$record/wanted"
+            if cut -d ' ' -f 2 "$record/sources" | grep -q -x -F -f "$hooks/libtest-skipped"; then
+                : >"$record/wanted"
+            fi
             mv "$record/wanted" "$record/list"
             # shellcheck disable=SC2046 # The name of a test is one word.
             set -- --exact "$@" '' $(sed -n -e 's/: test$//p' -e 's/: benchmark$//p' "$record/list")

@@ -1,0 +1,79 @@
+//! What spares a user from waiting: a failure that shows early, and results that are reused.
+
+use std::{
+    fs::{self, File},
+    thread,
+};
+
+use serde_json::Value;
+
+use super::{SETTINGS, SUM, WITH_DOUBLE, receipt};
+use crate::support::{Project, held::release_after};
+
+const PYTEST: (&str, &str) = (SETTINGS, "[verify]\ncommand = 'pytest'\n");
+const TEST_ADD: &str = "import calc\ndef test_add(): assert calc.add(2, 3) == 5\n";
+
+#[test]
+fn a_failure_is_printed_while_the_suite_is_held_and_an_old_one_is_not() {
+    let held = "import os, time\ndef test_held():\n    \
+                while not os.path.exists('released'): time.sleep(0.05)\n";
+    let tests = format!("{TEST_ADD}def test_old(): assert 0\n");
+    let project =
+        Project::new(&[PYTEST, ("calc.py", SUM), ("test_a.py", held), ("test_calc.py", &tests)]);
+    project.commit(&[("calc.py", super::BROKEN_SUM)]);
+    let log = project.beside("log");
+    let mut review = project.command(&["review", "--base", "HEAD^"]);
+    review.stderr(File::create(&log).unwrap());
+    let printed = || fs::read_to_string(&log).unwrap();
+    thread::scope(|scope| {
+        let run = scope.spawn(|| review.output().unwrap());
+        let is_shown = || printed().contains("1 test fails with the change");
+        assert!(release_after(is_shown, &project.beside("data"), &run), "{}", printed());
+        assert_eq!(run.join().unwrap().status.code(), Some(1));
+    });
+    assert!(printed().contains("test_calc.py::test_add: assert -1 == 5"), "{}", printed());
+}
+
+/// Where the results of the head and of the old source came from, and each mutant's fate.
+fn review(project: &Project) -> (String, Value) {
+    let receipt = receipt(&project.run(&["review", "--base", "main", "--format", "json"]));
+    let evidence = &receipt["evidence"];
+    let origins = ["head", "old_source"].map(|run| evidence[run]["origin"].as_str().unwrap());
+    let mutants = evidence["hold"]["mutants"].as_array().unwrap().iter();
+    let fates = mutants.filter(|it| it["kind"] == "function").map(|it| {
+        format!("{}:{}", it["function"].as_str().unwrap(), it["fate"].as_str().unwrap_or("caught"))
+    });
+    (format!("{} {}", origins.join(" "), Vec::from_iter(fates).join(" ")), receipt)
+}
+
+#[test]
+fn a_later_review_of_the_same_branch_repeats_only_what_has_changed() {
+    let project = Project::new(&[PYTEST, ("calc.py", SUM), ("test_calc.py", TEST_ADD)]);
+    project.git(&["checkout", "-q", "-b", "topic"]);
+    let source = |half: &str| format!("{WITH_DOUBLE}\n\ndef half(a):\n    return {half}\n");
+    let tests = |check: &str| {
+        format!(
+            "import calc\ndef test_half(): assert calc.half(4) == 2\ndef test_double(): {check}\n"
+        )
+    };
+    let strict = tests("assert calc.double(4) == 8");
+    project.commit(&[("calc.py", &source("a // 2")), ("test_more.py", &strict)]);
+    assert_eq!(review(&project).0, "ran ran double:caught half:caught");
+
+    let (again, receipt) = review(&project);
+    assert_eq!(again, "cache cache double:caught half:caught");
+    assert_eq!(
+        (&receipt["status"], &receipt["evidence"]["suite_runs"]),
+        (&"VERIFIED".into(), &0.into())
+    );
+    super::run_audit(&project, &receipt).exits(0);
+
+    project.commit(&[("calc.py", &source("a >> 1"))]);
+    assert_eq!(review(&project).0, "ran cache double:reviewed half:caught");
+
+    project.git(&["checkout", "-q", "-b", "another"]);
+    assert_eq!(review(&project).0, "ran ran double:caught half:caught");
+
+    project.commit(&[("test_more.py", &tests("calc.double(4)"))]);
+    assert_eq!(review(&project).0, "ran ran double:survived half:caught");
+}
