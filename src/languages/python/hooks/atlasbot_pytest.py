@@ -65,6 +65,7 @@ def recorder(log: EventLog, stops_early: bool) -> object:
     class Recorder:
         def __init__(self) -> None:
             self.root = ""
+            self.has_failed = False
             self.skipped = SkipList()
             self.files: dict[str, str] = {}
             self.reports: dict[str, list[pytest.TestReport]] = {}
@@ -111,8 +112,16 @@ def recorder(log: EventLog, stops_early: bool) -> object:
 
         def pytest_sessionfinish(self, session: pytest.Session) -> None:
             """A session whose tests were all left out must not end `a && b` early."""
+            self.has_failed = session.testsfailed > 0
             if self.skipped.names and session.exitstatus == NO_TESTS_COLLECTED:
                 session.exitstatus = 0
+
+        @pytest.hookimpl(tryfirst=True)
+        def pytest_unconfigure(self) -> None:
+            """The fixtures are torn down by now, and the rest takes a quarter of a short run."""
+            if stops_early and self.has_failed:
+                log.write("end")
+                os._exit(1)
 
         def pytest_collectreport(self, report: pytest.CollectReport) -> None:
             if report.failed:
