@@ -113,17 +113,17 @@ impl Memory {
 
 /// Whether everything was set up, built and finished, so that the results are the tree's own.
 pub(super) fn is_reliable(run: &TreeRun) -> bool {
-    has_finished(run) && run.suites.iter().all(|suite| suite.load_errors.is_empty())
-}
-
-/// Whether set-up worked, and each command ran to an ordinary end.
-pub(super) fn has_finished(run: &TreeRun) -> bool {
-    let has_ended = |suite: &SuiteRun| {
-        matches!(suite.ending, Ending::Exited(_))
-            && !suite.ending.lacks_program()
+    let is_whole = |suite: &SuiteRun| {
+        suite.load_errors.is_empty()
             && suite.anomalies.iter().all(|it| matches!(it, Anomaly::PatchedRunner { .. }))
     };
-    run.failed_setup.is_none() && run.suites.iter().all(has_ended)
+    has_exited(run) && run.suites.iter().all(is_whole)
+}
+
+/// Whether set-up worked, and each command started and exited by itself.
+pub(super) fn has_exited(run: &TreeRun) -> bool {
+    let is_own = |ending: Ending| matches!(ending, Ending::Exited(_)) && !ending.lacks_program();
+    run.failed_setup.is_none() && run.suites.iter().all(|suite| is_own(suite.ending))
 }
 
 fn is_fresh(path: &Path) -> bool {

@@ -77,8 +77,8 @@ pub(super) fn notes(runner: &SuiteRunner, head: &Sha) -> Result<Vec<String>> {
 /// A head that fails is never kept, so that asking again gives a flaky test another chance.
 fn is_worth_keeping(purpose: Purpose, run: &TreeRun) -> bool {
     match purpose {
-        // New tests often cannot even load without the change.
-        Purpose::OldSource => cache::has_finished(run),
+        // Without the change, new tests often do not load, or crash their runner.
+        Purpose::OldSource => cache::has_exited(run),
         Purpose::OldTests | Purpose::OldTestsAgain => cache::is_reliable(run),
         _ => cache::is_reliable(run) && run.suites.iter().all(|suite| suite.ending.succeeded()),
     }
