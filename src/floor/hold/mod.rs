@@ -6,19 +6,25 @@
 //! those leave something unrun or uncaught.
 
 mod bench;
+mod caught;
 mod control;
 mod coverage;
 mod doubt;
 mod examine;
 mod existing;
+mod head_start;
 mod merged;
 mod mutants;
 mod nearest;
 mod plan;
+mod probed;
 mod session;
 mod trials;
 
-pub(super) use self::examine::{examine, examine_now};
 pub(super) use self::existing::lines_run;
 pub use self::mutants::LastReview;
 pub use self::plan::SHOWCASES;
+pub(super) use self::{
+    examine::{EarlierWork, examine, is_due},
+    head_start::HeadStart,
+};

@@ -4,6 +4,7 @@ pub mod advice;
 mod cut;
 mod escape;
 mod expectations;
+pub mod failing_tests;
 pub mod finding;
 pub mod from_receipt;
 pub mod issue;

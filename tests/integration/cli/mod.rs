@@ -22,6 +22,7 @@ mod setup;
 mod streams;
 mod submodules;
 mod sweep;
+mod waiting;
 
 use serde_json::{Value, json};
 

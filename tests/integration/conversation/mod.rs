@@ -4,6 +4,7 @@ mod advice;
 mod commands;
 mod commits;
 mod conflicts;
+mod failing_tests;
 mod faults;
 mod findings;
 pub mod fix_ci;
