@@ -66,7 +66,7 @@ fn a_later_review_of_the_same_branch_repeats_only_what_has_changed() {
         (&receipt["status"], &receipt["evidence"]["suite_runs"]),
         (&"VERIFIED".into(), &0.into())
     );
-    super::run_audit(&project, &receipt).exits(0);
+    super::audit(&project, &receipt, &[]).exits(0);
 
     project.commit(&[("calc.py", &source("a >> 1"))]);
     assert_eq!(review(&project).0, "ran cache double:reviewed half:caught");
