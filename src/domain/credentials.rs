@@ -1,8 +1,15 @@
 //! Recognises credentials by their providers' formats, and removes them from text.
 
-use std::{cmp::Reverse, collections::BTreeSet, ops::Range, sync::OnceLock};
+use std::{
+    cmp::Reverse,
+    collections::BTreeSet,
+    ops::Range,
+    sync::{LazyLock, OnceLock},
+};
 
 use regex::{Regex, RegexBuilder};
+
+use super::needles::Needles;
 
 /// The text that replaces a credential.
 pub const REDACTED: &str = "[redacted]";
@@ -19,20 +26,16 @@ pub struct Credential {
 /// The credentials in `text` that look real, in order. Placeholders and the examples from
 /// providers' documentation are left out.
 pub fn find(text: &str) -> Vec<Credential> {
-    let mut found = matches(&PROVIDERS, text);
+    let mut found = matches(PROVIDERS.iter(), text);
     found.retain(|credential| looks_real(&text[credential.range.clone()]));
     found
 }
 
 /// Replaces every credential in `text`, whether or not it looks real, and the passwords in URLs.
 pub fn scrub(text: &str) -> String {
-    let mut found = matches(&PROVIDERS, text);
-    found.extend(matches(&BY_CONTEXT, text));
-    found.sort_by_key(|credential| credential.range.start);
-
     let mut scrubbed = String::with_capacity(text.len());
     let mut copied = 0;
-    for Credential { range, .. } in found {
+    for Credential { range, .. } in matches(all_formats(), text) {
         if range.start >= copied {
             scrubbed.push_str(&text[copied..range.start]);
             scrubbed.push_str(REDACTED);
@@ -137,11 +140,16 @@ static BY_CONTEXT: [Format; 3] = [
     format("a JSON web token", &["eyJ"], r"\beyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{20,}"),
 ];
 
-fn matches(formats: &[Format], text: &str) -> Vec<Credential> {
-    let mut found = Vec::new();
-    for format in
-        formats.iter().filter(|format| format.hints.iter().any(|hint| text.contains(hint)))
-    {
+static HINTS: LazyLock<Needles> =
+    LazyLock::new(|| Needles::new(all_formats().flat_map(|format| format.hints).copied()));
+
+fn all_formats() -> impl Iterator<Item = &'static Format> {
+    PROVIDERS.iter().chain(&BY_CONTEXT)
+}
+
+fn matches(formats: impl Iterator<Item = &'static Format>, text: &str) -> Vec<Credential> {
+    let (hints, mut found) = (HINTS.found_in(text), Vec::new());
+    for format in formats.filter(|format| format.hints.iter().any(|hint| hints.contains(hint))) {
         let secrets =
             format.regex().captures_iter(text).filter_map(|groups| groups.get(1).or(groups.get(0)));
         found.extend(secrets.map(|secret| Credential { kind: format.kind, range: secret.range() }));

@@ -22,6 +22,7 @@ pub mod kind;
 pub mod ledger;
 mod lens;
 pub mod memory;
+pub mod needles;
 pub mod outline;
 pub mod overview;
 pub mod past_bugs;

@@ -5,6 +5,7 @@
 
 use std::{
     collections::HashMap,
+    ffi::OsString,
     fs::{self, Metadata},
     io,
     os::unix::fs::MetadataExt,
@@ -59,7 +60,7 @@ pub(super) struct Snapshot {
     roots: Vec<PathBuf>,
     /// The folders whose contents may change.
     spared: Vec<PathBuf>,
-    entries: HashMap<PathBuf, Entry>,
+    entries: HashMap<OsString, Entry>,
 }
 
 struct Entry {
@@ -118,7 +119,7 @@ impl Snapshot {
                 let name = path.strip_prefix(root).unwrap_or(path).to_string_lossy();
                 let is_test = file.is_file() && role(&name) == Role::Test;
                 let content = is_test.then(|| hash(path)).transpose()?;
-                entries.insert(path.to_owned(), Entry { stamp: Stamp::of(file), content });
+                entries.insert(path.into(), Entry { stamp: Stamp::of(file), content });
                 Ok(!spared.iter().any(|folder| folder == path))
             })?;
         }
@@ -130,7 +131,7 @@ impl Snapshot {
         let mut intact = 0;
         for root in &self.roots {
             walk(root, |path, file| {
-                let Some(entry) = self.entries.get(path) else {
+                let Some(entry) = self.entries.get(path.as_os_str()) else {
                     let remove = if file.is_dir() { fs::remove_dir_all } else { fs::remove_file };
                     return remove(path).map(|()| false);
                 };
@@ -152,12 +153,12 @@ fn walk(
     root: &Path,
     mut visit: impl FnMut(&Path, &Metadata) -> io::Result<bool>,
 ) -> io::Result<()> {
-    let mut pending = vec![root.to_owned()];
-    while let Some(path) = pending.pop() {
-        let file = path.symlink_metadata()?;
+    let mut pending = vec![(root.to_owned(), root.symlink_metadata()?)];
+    while let Some((path, file)) = pending.pop() {
         if visit(&path, &file)? && file.is_dir() {
             for entry in fs::read_dir(&path)? {
-                pending.push(entry?.path());
+                let entry = entry?;
+                pending.push((entry.path(), entry.metadata()?));
             }
         }
     }

@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use git2::{Repository, build::CheckoutBuilder};
 
 use super::{
-    Repo, oid,
+    Repo, first_checkout, oid,
     repo::init_options,
     submodules::{self, Submodule},
     tree::tree,
@@ -64,10 +64,7 @@ impl Checkout {
         });
         self.remove_submodules_except(&sources.collect())?;
 
-        let git = self.open()?;
-        let mut options = CheckoutBuilder::new();
-        options.force().remove_untracked(true);
-        git.checkout_tree(tree(&git, commit)?.as_object(), Some(&mut options))?;
+        self.write_files(commit)?;
         self.set_head(commit)?;
         let pointer = self.tree.join(".git");
         remove(&pointer)?;
@@ -78,6 +75,19 @@ impl Checkout {
                 .with_context(|| format!("in submodule {:?}", submodule.path))?;
         }
         Ok(())
+    }
+
+    fn write_files(&self, commit: &Sha) -> Result<()> {
+        let git = self.open()?;
+        let tree = tree(&git, commit)?;
+        let is_first =
+            !self.git_dir.join("index").exists() && fs::read_dir(&self.tree)?.next().is_none();
+        if is_first && first_checkout::fill(&git, &tree).is_ok() {
+            return Ok(());
+        }
+        let mut options = CheckoutBuilder::new();
+        options.force().remove_untracked(true);
+        Ok(git.checkout_tree(tree.as_object(), Some(&mut options))?)
     }
 
     /// Moves `HEAD` to `commit`, and makes that commit's history the only one that is visible.

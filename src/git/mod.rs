@@ -6,6 +6,7 @@ mod checkout;
 mod commits;
 mod depth;
 mod diff;
+mod first_checkout;
 mod form;
 mod history;
 mod history_cache;

@@ -3,13 +3,26 @@
 use std::path::Path;
 
 use anyhow::Result;
-use git2::{ErrorCode, FileMode, ObjectType, Repository, Tree, TreeEntry};
+use git2::{ErrorCode, FileMode, ObjectType, Oid, Repository, Tree, TreeEntry};
 
 use super::{Repo, oid};
 use crate::domain::id::Sha;
 
 /// How many symbolic links in a row are followed.
 const MAX_LINKS: usize = 8;
+
+/// A file, a symbolic link or a submodule's pin.
+pub(super) struct Leaf {
+    pub path: Vec<u8>,
+    pub id: Oid,
+    pub mode: u32,
+}
+
+impl Leaf {
+    pub fn is_file(&self) -> bool {
+        self.mode == u32::from(FileMode::Blob) || self.mode == u32::from(FileMode::BlobExecutable)
+    }
+}
 
 impl Repo {
     /// The paths of every file and symbolic link, in order.
@@ -46,22 +59,31 @@ impl Repo {
         Ok((files, folders))
     }
 
-    fn files_of(&self, prefix: String, tree: git2::Oid) -> Result<Vec<String>> {
-        let git = self.git();
-        let mut files = Vec::new();
-        let mut folders = vec![(prefix, tree)];
-        while let Some((folder, id)) = folders.pop() {
-            for entry in &git.find_tree(id)? {
-                let path = folder.clone() + &String::from_utf8_lossy(entry.name_bytes());
-                match entry.kind() {
-                    Some(ObjectType::Tree) => folders.push((path + "/", entry.id())),
-                    Some(ObjectType::Blob) => files.push(path),
-                    _ => {}
-                }
-            }
-        }
+    fn files_of(&self, prefix: String, tree: Oid) -> Result<Vec<String>> {
+        let leaves = leaves(&self.git(), prefix.into(), tree)?.into_iter();
+        let files = leaves.filter(|leaf| leaf.mode != u32::from(FileMode::Commit));
+        let mut files = Vec::from_iter(files.map(|leaf| lossy(leaf.path)));
         files.sort_unstable();
         Ok(files)
+    }
+
+    /// The path and the text of each `wanted` file, in order. None is looked up from the root.
+    pub fn texts<'a>(
+        &'a self,
+        commit: &'a Sha,
+        wanted: impl Fn(&str) -> bool + 'a,
+    ) -> Result<impl Iterator<Item = Result<(String, String)>> + 'a> {
+        let root = tree(&self.git(), commit)?.id();
+        let leaves = leaves(&self.git(), Vec::new(), root)?.into_iter();
+        Ok(leaves.filter_map(move |leaf| {
+            let (id, is_file) = (leaf.id, leaf.is_file());
+            let path = String::from_utf8(leaf.path).ok().filter(|path| wanted(path))?;
+            let read = || match is_file {
+                true => Ok(text(self.git().find_blob(id)?.content().to_vec())),
+                false => self.read_text(commit, &path).map(Option::unwrap_or_default),
+            };
+            Some(read().map(|text| (path, text)))
+        }))
     }
 
     /// A file's bytes, if there is such a file. A link to another file of the commit is followed.
@@ -89,15 +111,45 @@ impl Repo {
 
     /// A file's text, without any byte-order mark.
     pub fn read_text(&self, commit: &Sha, path: &str) -> Result<Option<String>> {
-        let text = |bytes: Vec<u8>| {
-            String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned()
-        };
         Ok(self.read(commit, path)?.map(text))
     }
 }
 
 pub(super) fn tree<'a>(git: &'a Repository, commit: &Sha) -> Result<Tree<'a>> {
     Ok(git.find_commit(oid(commit))?.tree()?)
+}
+
+/// Every leaf under a tree, in git's order, with `prefix` before its path.
+pub(super) fn leaves(git: &Repository, prefix: Vec<u8>, tree: Oid) -> Result<Vec<Leaf>> {
+    let folder = u32::from(FileMode::Tree);
+    let (mut pending, mut leaves) = (vec![Leaf { path: prefix, id: tree, mode: folder }], vec![]);
+    while let Some(next) = pending.pop() {
+        if next.mode != folder {
+            leaves.push(next);
+            continue;
+        }
+        for entry in git.find_tree(next.id)?.iter().rev() {
+            let (name, mode) = (entry.name_bytes(), entry.filemode().cast_unsigned());
+            let mut path = Vec::with_capacity(next.path.len() + name.len() + 1);
+            path.extend_from_slice(&next.path);
+            path.extend_from_slice(name);
+            if mode == folder {
+                path.push(b'/');
+            }
+            pending.push(Leaf { path, id: entry.id(), mode });
+        }
+    }
+    Ok(leaves)
+}
+
+fn lossy(bytes: Vec<u8>) -> String {
+    String::from_utf8(bytes).unwrap_or_else(|it| String::from_utf8_lossy(it.as_bytes()).into())
+}
+
+fn text(bytes: Vec<u8>) -> String {
+    let mut text = lossy(bytes);
+    text.drain(..text.len() - text.trim_start_matches('\u{feff}').len());
+    text
 }
 
 pub(super) fn entry(tree: &Tree, path: &str) -> Result<Option<TreeEntry<'static>>> {

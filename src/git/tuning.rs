@@ -27,6 +27,8 @@ pub(super) fn apply() {
         _ = opts::set_server_timeout_in_milliseconds(TIMEOUT_MILLISECONDS);
         _ = opts::set_cache_object_limit(ObjectType::Tree, LARGEST_CACHED_TREE);
         _ = opts::set_cache_max_size(CACHE_BYTES);
+        // As in git, an object is hashed when it arrives, and not again each time that it is read.
+        opts::strict_hash_verification(false);
         _ = opts::set_extensions(&["partialclone"]);
         for scheme in ["http", "https"] {
             git2::transport::register(scheme, transport::open)

@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use aho_corasick::AhoCorasick;
 use anyhow::Result;
 
-use super::versions::{Versions, corner, is_borrowed_or_sample, text_of};
+use super::versions::{Versions, corner, is_borrowed_or_sample};
 use crate::{
     domain::{
         change::Change,
         evidence::inspection::{Corner, CornerKind},
+        needles::Needles,
     },
     git::Repo,
     languages::{
@@ -87,17 +87,11 @@ impl RemovedNames {
         if self.removals.is_empty() {
             return Ok(users);
         }
-        let names = AhoCorasick::new(self.removals.keys())?;
-        for path in repo.files(change.head)? {
-            if Grammar::of(&path).is_none() || is_borrowed_or_sample(&path) {
-                continue;
-            }
-            let text = text_of(repo, change.head, Some(&path))?;
-            let is_letter = |c: char| c.is_alphanumeric() || c == '_';
-            let is_mentioned = names.find_overlapping_iter(&text).any(|it| {
-                !text[..it.start()].ends_with(is_letter) && !text[it.end()..].starts_with(is_letter)
-            });
-            if !is_mentioned {
+        let names = Needles::new(self.removals.keys().map(String::as_str));
+        let is_own_code = |path: &str| Grammar::of(path).is_some() && !is_borrowed_or_sample(path);
+        for file in repo.texts(change.head, is_own_code)? {
+            let (path, text) = file?;
+            if names.words_in(&text).is_empty() {
                 continue;
             }
             // A file that is not read may be the one that defines the name now.

@@ -57,7 +57,7 @@ pub fn related(
     search.note_changes();
     search.allow(for_callers);
     search.find_overridden();
-    searched.into_iter().for_each(|path| search.find_users_in(path));
+    search.find_users_in(&searched);
     search.allow(for_callees);
     search.find_callees();
     Ok(search.excerpts.within(byte_cap))

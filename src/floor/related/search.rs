@@ -11,10 +11,10 @@ use super::{
     excerpts::{Excerpts, MAX_LINES, Relation, length, start_of_tests},
 };
 use crate::{
-    domain::diff::FileDiff,
+    domain::{diff::FileDiff, needles::Needles},
     languages::{
         paths::stem,
-        scopes::{Call, Callee, DefinitionKind, File, Resolver, Symbol, mentions},
+        scopes::{Call, Callee, DefinitionKind, File, Resolver, Symbol},
         syntax::Grammar,
     },
 };
@@ -109,13 +109,18 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Shows the callers and the overrides of the targets that are in the file at `path`.
-    pub fn find_users_in(&mut self, path: &str) {
-        if self.signs.is_empty() {
-            return;
+    /// Shows the callers and the overrides of the targets that are in the files at `paths`.
+    pub fn find_users_in(&mut self, paths: &[&String]) {
+        if !self.signs.is_empty() {
+            let words = Needles::new(self.signs.iter().flatten().map(String::as_str));
+            paths.iter().for_each(|path| self.find_users_in_file(path, &words));
         }
+    }
+
+    fn find_users_in_file(&mut self, path: &str, words: &Needles) {
         let Some(text) = self.resolver.sources.text(path) else { return };
-        let has_sign = self.signs.iter().any(|words| words.iter().all(|it| mentions(&text, it)));
+        let held = words.words_in(&text);
+        let has_sign = self.signs.iter().any(|sign| sign.iter().all(|it| held.contains(&**it)));
         let Some(file) = has_sign.then(|| self.resolver.sources.file(path)).flatten() else {
             return;
         };

@@ -27,6 +27,8 @@ pub const CONTINUED: u8 = 0x80;
 /// An open pack. It stays readable if a repack deletes its files.
 pub struct StoredPack {
     file: File,
+    /// The offset of the checksum that follows the last entry.
+    trailer: u64,
     /// The entries, in the order of their offsets.
     locations: Vec<Location>,
 }
@@ -51,7 +53,8 @@ impl StoredPack {
         let file = File::open(index.with_extension("pack")).ok()?;
         let mut locations = locations(&fs::read(index).ok()?)?;
         locations.sort_unstable_by_key(|location| location.offset);
-        Some(Self { file, locations })
+        let trailer = file.metadata().ok()?.len().checked_sub(ID_BYTES as u64)?;
+        Some(Self { file, trailer, locations })
     }
 
     /// The objects, in the order of their positions. A base usually comes before its deltas.
@@ -62,7 +65,7 @@ impl StoredPack {
     /// Returns `None` if the entry cannot be read, or does not match its checksum.
     pub fn entry(&self, position: usize) -> Option<Entry> {
         let Location { offset, checksum, .. } = *self.locations.get(position)?;
-        let trailer = self.file.metadata().ok()?.len().checked_sub(ID_BYTES as u64)?;
+        let trailer = self.trailer;
         let end = self.locations.get(position + 1).map_or(trailer, |next| next.offset.min(trailer));
         let mut bytes = vec![0; usize::try_from(end.checked_sub(offset)?).ok()?];
         self.file.read_exact_at(&mut bytes, offset).ok()?;

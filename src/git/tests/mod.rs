@@ -1,6 +1,7 @@
 //! The git layer against real repositories.
 
 mod clones;
+mod first_checkout;
 mod merge;
 mod repack;
 mod staging;

@@ -41,25 +41,30 @@ pub struct Reports<'a> {
     root: &'a Path,
     /// The files that `verify.report` names.
     named: GlobSet,
+    /// What each of those patterns has before its first wildcard.
+    starts: Vec<String>,
     began: SystemTime,
 }
 
 impl<'a> Reports<'a> {
     pub fn new(root: &'a Path, patterns: &[String]) -> Result<Self> {
-        let mut globs = GlobSetBuilder::new();
+        let (mut globs, mut starts) = (GlobSetBuilder::new(), Vec::new());
         for pattern in patterns {
             let path = pattern.trim_start_matches("./").trim_end_matches('/');
+            starts.extend(path.split(['*', '?', '[', '{', '\\']).next().map(str::to_owned));
             for glob in [path, &format!("{path}/**/*.{{xml,tap}}")] {
                 globs.add(Glob::new(glob).with_context(|| format!("verify.report `{pattern}`"))?);
             }
         }
-        Ok(Self { root, named: globs.build()?, began: SystemTime::now() })
+        Ok(Self { root, named: globs.build()?, starts, began: SystemTime::now() })
     }
 
     /// Removes what was committed or left by an earlier run, so that only this run's reports count.
     pub fn remove_stale(&self) -> Result<()> {
-        let files = self.files(&self.named, &[]);
-        files.iter().try_for_each(fs::remove_file).context("cannot remove an old report")
+        self.named_files()
+            .iter()
+            .try_for_each(fs::remove_file)
+            .context("cannot remove an old report")
     }
 
     /// Adds the reports' results to the recorders'. The console is read only if nothing else gave a
@@ -85,25 +90,37 @@ impl<'a> Reports<'a> {
 
     /// Reads the files that `verify.report` names.
     pub fn read_named(&self, collector: &mut Collector) {
-        read_files(&self.files(&self.named, &[]), collector);
+        read_files(&self.named_files(), collector);
     }
 
     /// The files in the usual places that this run wrote. Older ones stay, as a test may need them.
     fn discover(&self) -> Vec<PathBuf> {
         let places = USUAL_PLACES.map(|place| Glob::new(place).expect("a valid glob"));
-        let mut files = self.files(&GlobSet::new(places).expect("valid globs"), &NO_REPORTS);
+        let may_hold_one = |it: &DirEntry| !NO_REPORTS.iter().any(|name| it.file_name() == *name);
+        let mut files = self.files(&GlobSet::new(places).expect("valid globs"), may_hold_one);
         files.retain(|path| changed_at(path).is_some_and(|time| time >= self.began));
         files
     }
 
-    fn files(&self, globs: &GlobSet, skipped: &'static [&str]) -> Vec<PathBuf> {
+    /// Only the folders that a pattern can lead into are searched.
+    fn named_files(&self) -> Vec<PathBuf> {
+        let (root, starts) = (self.root.to_owned(), self.starts.clone());
+        self.files(&self.named, move |entry| {
+            let path = entry.path().strip_prefix(&root).unwrap_or(entry.path()).to_string_lossy();
+            starts.iter().any(|start| path.starts_with(start) || start.starts_with(&*path))
+        })
+    }
+
+    fn files(
+        &self,
+        globs: &GlobSet,
+        is_searched: impl Fn(&DirEntry) -> bool + Send + Sync + 'static,
+    ) -> Vec<PathBuf> {
         if globs.is_empty() {
             return Vec::new();
         }
-        let walk = WalkBuilder::new(self.root)
-            .standard_filters(false)
-            .filter_entry(move |entry| !skipped.iter().any(|name| entry.file_name() == *name))
-            .build();
+        let walk =
+            WalkBuilder::new(self.root).standard_filters(false).filter_entry(is_searched).build();
         walk.flatten()
             .filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()))
             .map(DirEntry::into_path)

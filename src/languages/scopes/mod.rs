@@ -15,7 +15,7 @@ pub use self::{
     model::{Call, DefinitionKind},
     resolver::{Callee, Resolver},
     scoping::{ScopeCache, Scoping},
-    sources::{File, Sources, Symbol, defined_names, mentions},
+    sources::{File, Sources, Symbol, defined_names},
 };
 pub(super) use self::{
     model::{DEFAULT, EXPORTED},

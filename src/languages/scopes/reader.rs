@@ -47,6 +47,11 @@ impl<'a> Reader<'a> {
 
     fn walk(&mut self, node: &Node<'a>, blocks: &[&str], visit: &dyn Fn(&Node<'a>, &mut Self)) {
         visit(node, self);
+        let inner = node.get_inner_node();
+        if inner.descendant_count() == inner.child_count() as usize + 1 {
+            // All of its children are leaves.
+            return;
+        }
         let depth = self.blocks.len();
         self.blocks.extend(is_any(node, blocks).then(|| node.range()));
         self.around.push(node.clone());

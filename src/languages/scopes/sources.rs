@@ -156,7 +156,7 @@ fn is_in_word(c: char) -> bool {
 }
 
 /// Whether `text` has `name` as a whole word.
-pub fn mentions(text: &str, name: &str) -> bool {
+pub(super) fn mentions(text: &str, name: &str) -> bool {
     text.match_indices(name).any(|(at, _)| {
         !text[..at].ends_with(is_in_word) && !text[at + name.len()..].starts_with(is_in_word)
     })

@@ -6,7 +6,7 @@ use tokio::sync::{mpsc, oneshot};
 
 use super::{
     deliveries::Queue,
-    jobs::{self, Message},
+    jobs::{self, Message, NewJob},
     order::{self, DeliveryRow},
 };
 use crate::{
@@ -67,16 +67,16 @@ async fn write_batches(queue: Queue, mut submissions: mpsc::Receiver<Submission>
 async fn write(queue: &Queue, deliveries: &[Delivery]) -> Result<Vec<Accepted>> {
     let mut transaction = queue.database().begin().await?;
     let new_rows = insert(&mut transaction, deliveries).await?;
-    let (mut accepted, mut payloads) = (Vec::new(), Vec::new());
+    let (mut accepted, mut payloads, mut new_jobs) = (Vec::new(), Vec::new(), Vec::new());
     for (delivery, new_row) in deliveries.iter().zip(new_rows) {
         let is_new = match new_row {
             Some(row) => {
                 payloads.push([row.seq.into(), delivery.body.as_str().into()]);
                 if row.comment.is_some() && row.work != Work::Immediate {
-                    let react = Message::Acknowledge(row.id.clone());
-                    jobs::push(&mut transaction, react, Lane::Replies, row.round, None).await?;
+                    let message = Message::Acknowledge(row.id.clone());
+                    new_jobs.push(NewJob { message, lane: Lane::Replies, ..row.new_job(None) });
                 }
-                row.schedule(&mut transaction, None).await?;
+                new_jobs.push(row.new_job(None));
                 true
             }
             None => order::restart_failed(&mut transaction, &delivery.id).await?,
@@ -84,6 +84,7 @@ async fn write(queue: &Queue, deliveries: &[Delivery]) -> Result<Vec<Accepted>> 
         accepted.push(if is_new { Accepted::New } else { Accepted::Duplicate });
     }
     if !payloads.is_empty() {
+        jobs::push(&mut transaction, &new_jobs).await?;
         let text = "INSERT INTO payloads (seq, body) VALUES $ROWS";
         transaction.execute(Statement::of_rows(text, payloads)).await?;
     }

@@ -4,6 +4,7 @@ use anyhow::Result;
 use apalis::prelude::TaskBuilder;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use sqlx::AssertSqlSafe;
 use tokio_util::sync::CancellationToken;
 
@@ -14,6 +15,8 @@ use crate::{
 
 /// apalis stores priorities and attempts in 32 bits.
 const LARGEST: usize = i32::MAX as usize;
+/// A job fails only when the database does, which is no reason to give its delivery up.
+const MAX_ATTEMPTS: usize = LARGEST;
 
 /// What a job asks for, with the id of its delivery. A delivery can have several jobs, and a job
 /// can be fetched twice, so the delivery's row decides whether anything is left to do.
@@ -25,6 +28,26 @@ pub enum Message {
     /// Do what the delivery asks, if it is first in its pull request's order.
     #[serde(rename = "work.v1")]
     Work(String),
+}
+
+/// A job that is to be pushed.
+pub(super) struct NewJob {
+    pub message: Message,
+    pub lane: Lane,
+    /// Jobs of lower rounds are fetched first.
+    pub round: i64,
+    pub not_before: Option<Timestamp>,
+}
+
+impl NewJob {
+    fn priority(&self) -> Result<usize> {
+        Ok(LARGEST.saturating_sub(usize::try_from(self.round)?))
+    }
+
+    fn first_second(&self) -> Result<Option<u64>> {
+        let millisecond = self.not_before.map(|time| u64::try_from(time.as_millisecond()));
+        Ok(millisecond.transpose()?.map(|it| it.div_ceil(1000)))
+    }
 }
 
 /// A job that apalis has locked for this process.
@@ -43,32 +66,46 @@ pub(super) fn queue_name(lane: Lane) -> &'static str {
     }
 }
 
-/// Pushes a job as part of `transaction`, so that no delivery is ever stored without one. Jobs of
-/// lower rounds are fetched first.
-pub(super) async fn push(
-    transaction: &mut Transaction,
-    message: Message,
-    lane: Lane,
-    round: i64,
-    not_before: Option<Timestamp>,
-) -> Result<()> {
-    let mut task = TaskBuilder::new(serde_json::to_vec(&message)?)
-        .priority(LARGEST.saturating_sub(usize::try_from(round)?))
-        // A job fails only when the database does, which is no reason to give its delivery up.
-        .max_attempts(LARGEST);
-    if let Some(time) = not_before {
-        task = task.run_at_timestamp(u64::try_from(time.as_millisecond())?.div_ceil(1000));
-    }
-    let (queue, tasks) = (queue_name(lane), vec![task.build()]);
-    match transaction {
-        Transaction::Sqlite(open) => {
-            apalis_sqlite::queries::push_tasks(&mut **open, queue, &tasks).await?
+/// Pushes jobs as part of `transaction`, so that no delivery is ever stored without one.
+pub(super) async fn push(transaction: &mut Transaction, jobs: &[NewJob]) -> Result<()> {
+    let Transaction::Postgres(open) = transaction else {
+        return push_to_sqlite(transaction, jobs).await;
+    };
+    for job in jobs {
+        let mut task = TaskBuilder::new(serde_json::to_vec(&job.message)?)
+            .priority(job.priority()?)
+            .max_attempts(MAX_ATTEMPTS);
+        if let Some(second) = job.first_second()? {
+            task = task.run_at_timestamp(second);
         }
-        Transaction::Postgres(open) => {
-            apalis_postgres::queries::push_tasks(&mut **open, queue, tasks).await?
-        }
+        let (queue, tasks) = (queue_name(job.lane), vec![task.build()]);
+        apalis_postgres::queries::push_tasks(&mut **open, queue, tasks).await?;
     }
     Ok(())
+}
+
+/// apalis would send a statement for each job, and waiting for those takes longer than the commit.
+async fn push_to_sqlite(transaction: &mut Transaction, jobs: &[NewJob]) -> Result<()> {
+    const INSERT: &str = "
+        INSERT INTO Jobs (id, job, job_type, priority, run_at, max_attempts, metadata)
+        SELECT value ->> 0, CAST(value ->> 1 AS BLOB), value ->> 2, value ->> 3,
+               COALESCE(value ->> 4, unixepoch()), $2, '{}'
+        FROM json_each($1)";
+    let row = |job: &NewJob| -> Result<_> {
+        let (id, message) = (new_ulid(), serde_json::to_string(&job.message)?);
+        Ok(json!([id, message, queue_name(job.lane), job.priority()?, job.first_second()?]))
+    };
+    let rows = serde_json::to_string(&jobs.iter().map(row).collect::<Result<Vec<_>>>()?)?;
+    transaction.execute(sql!(INSERT, rows.as_str(), MAX_ATTEMPTS as u64)).await?;
+    Ok(())
+}
+
+/// apalis names a job by a ULID: the time in milliseconds and 80 random bits, in Crockford's base 32.
+fn new_ulid() -> String {
+    const DIGITS: &[u8; 32] = b"0123456789ABCDEFGHJKMNPQRSTVWXYZ";
+    let time = u128::from(Timestamp::now().as_millisecond().unsigned_abs());
+    let bits = (time << 80) | fastrand::u128(..1 << 80);
+    (0..26).rev().map(|place| char::from(DIGITS[(bits >> (5 * place)) as usize % 32])).collect()
 }
 
 /// Frees the jobs of a worker that has ended, so that they need not wait for its lease to run out.

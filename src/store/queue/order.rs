@@ -6,7 +6,7 @@
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::jobs::{self, Message};
+use super::jobs::{self, Message, NewJob};
 use crate::{
     domain::delivery::{Lane, State, Subject, Work},
     store::sql::{Transaction, sql},
@@ -84,9 +84,13 @@ impl DeliveryRow {
         transaction: &mut Transaction,
         not_before: Option<Timestamp>,
     ) -> Result<()> {
+        jobs::push(transaction, &[self.new_job(not_before)]).await
+    }
+
+    pub fn new_job(&self, not_before: Option<Timestamp>) -> NewJob {
         // A cancelled run only has to be marked as finished, which need not wait for a run slot.
         let lane = if self.is_cancelled() { Lane::Replies } else { self.work.lane() };
-        jobs::push(transaction, Message::Work(self.id.clone()), lane, self.round, not_before).await
+        NewJob { message: Message::Work(self.id.clone()), lane, round: self.round, not_before }
     }
 
     /// Pushes a job for the pull request's first delivery, if that is another one and is waiting.

@@ -23,6 +23,7 @@ use crate::{
         change::Change,
         diff::{FileDiff, Hunk},
         finding::{Finding, Gap},
+        needles::Needles,
     },
     languages::syntax::{Grammar, Tree},
 };
@@ -35,7 +36,8 @@ pub struct Sast<'a> {
     change: &'a Change<'a>,
     /// The repository's rule files, as paths and texts; read when first needed.
     own_files: Option<Vec<(String, String)>>,
-    rules: HashMap<SupportLang, Vec<Rule>>,
+    /// The rules for each grammar, and all the words that they need.
+    rules: HashMap<SupportLang, (Vec<Rule>, Needles)>,
     /// Every match that the diff shows, and whether it is on an added line.
     hits: Vec<(Hit, bool)>,
     gaps: BTreeSet<Gap>,
@@ -104,9 +106,9 @@ impl<'a> Sast<'a> {
     ) -> Result<Vec<Hit>> {
         self.load(tree.grammar())?;
         let text = tree.text().to_ascii_lowercase();
-        let mut active = Vec::new();
-        for rule in self.rules[&tree.grammar().id].iter().filter(|rule| rule.concerns(path, &text))
-        {
+        let (rules, words) = &self.rules[&tree.grammar().id];
+        let (held, mut active) = (words.found_in(&text), Vec::new());
+        for rule in rules.iter().filter(|rule| rule.concerns(path, |word| held.contains(word))) {
             match rule.compiled() {
                 Ok(compiled) => active.push((rule.origin, compiled)),
                 Err(cause) => {
@@ -137,7 +139,8 @@ impl<'a> Sast<'a> {
         let mut all = rules::built_in(grammar)?;
         all.retain(|built_in| own.iter().all(|rule| rule.id() != built_in.id()));
         all.extend(own);
-        slot.insert(all);
+        let words = Needles::new(all.iter().flat_map(Rule::needs));
+        slot.insert((all, words));
         Ok(())
     }
 }

@@ -79,12 +79,17 @@ impl Rule {
         &self.header.id
     }
 
-    pub fn concerns(&self, path: &str, lower_case_text: &str) -> bool {
+    /// The words in lower case of which a file must hold one, if there are any.
+    pub fn needs(&self) -> impl Iterator<Item = &str> {
+        self.header.metadata.needs.iter().map(String::as_str)
+    }
+
+    /// Whether the rule can match in the file at `path`, which `holds` some words.
+    pub fn concerns(&self, path: &str, holds: impl Fn(&str) -> bool) -> bool {
         let Header { files, ignores, metadata, .. } = &self.header;
-        files.allows(path)
+        (metadata.needs.is_empty() || self.needs().any(holds))
+            && files.allows(path)
             && !ignores.contains(path)
-            && (metadata.needs.is_empty()
-                || metadata.needs.iter().any(|word| lower_case_text.contains(word)))
     }
 
     /// The matcher, or why there is none.

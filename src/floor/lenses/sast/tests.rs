@@ -22,7 +22,7 @@ fn fires(rule: &Rule, grammar: &'static Grammar, code: &str) -> bool {
     let tree = Tree::parse(grammar, code).unwrap();
     assert_eq!(tree.first_fault(), None, "{code}");
     let compiled = rule.compiled().unwrap_or_else(|error| panic!("{}: {error}", rule.id()));
-    rule.concerns("file", &code.to_lowercase())
+    rule.concerns("file", |word| code.to_lowercase().contains(word))
         && !matches(&[(rule.origin, compiled)], "file", &tree, &[1..=u32::MAX]).is_empty()
 }
 

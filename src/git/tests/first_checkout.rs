@@ -1,0 +1,81 @@
+//! The first checkout of a tree, against one that libgit2 makes alone.
+
+use std::{fs, os::unix::fs::symlink, path::Path, process::Command};
+
+use git2::{ObjectType, Repository};
+
+use crate::{
+    domain::id::Sha,
+    git::{
+        commits::{undated_signature, write},
+        first_checkout::fill,
+        testing::{Scratch, git},
+        tree::tree,
+    },
+};
+
+/// Each file's name, kind, mode and checksum.
+fn contents(folder: &Path) -> String {
+    let script = "find . -mindepth 1 -name .git -prune -o -printf '%p %M %l\n' -type f \
+                  -exec cksum {} + | sort";
+    let listed = Command::new("sh").args(["-c", script]).current_dir(folder).output().unwrap();
+    String::from_utf8(listed.stdout).unwrap()
+}
+
+/// Whether `commit` is checked out without falling back on libgit2 for all of it.
+fn fills(scratch: &Scratch, commit: &Sha) -> bool {
+    let folder = tempfile::tempdir().unwrap();
+    let fresh = Repository::init(folder.path().join("tree")).unwrap();
+    fresh.set_odb(&scratch.repo.reopen().unwrap().odb().unwrap()).unwrap();
+    let is_filled = fill(&fresh, &tree(&fresh, commit).unwrap()).is_ok();
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1, "something was written outside");
+    is_filled
+}
+
+#[test]
+fn the_files_and_the_index_are_those_that_libgit2_would_write() {
+    for attributes in [
+        "* text=auto\n",
+        "\u{feff}run.bat eol=crlf\r\n  *.[ch] ident\n# * eol=crlf\n",
+        "[attr]windows text eol=crlf\n*.bat windows\n",
+        "lib/** eol=crlf\n",
+    ] {
+        let scratch = Scratch::new();
+        let nothing = scratch.commit(&[(".gitattributes", attributes)]);
+        for link in ["#link", "!link", " link", "*"] {
+            symlink("lib", scratch.path(link)).unwrap();
+        }
+        scratch.commit(&[("run.bat", "a\nb\n"), ("lib/a.c", "$Id$\n"), ("lib.sh", ""), ("é", "e")]);
+        let chmod = Command::new("chmod").arg("+x").arg(scratch.path("lib.sh")).status();
+        assert!(chmod.unwrap().success());
+        let head = scratch.commit(&[("lib/deep/er/b.txt", "b\n"), ("lib/run.bat", "c\n")]);
+        assert!(fills(&scratch, &head), "{attributes}");
+
+        let (ours, theirs) = (scratch.checkout(&head), scratch.checkout(&nothing));
+        theirs.reset(&head).unwrap();
+        assert!(contents(ours.path()).contains("./lib.sh -rwx"));
+        assert_eq!(contents(ours.path()), contents(theirs.path()), "{attributes}");
+        let staged = |folder| git(folder, &["ls-files", "--stage"]);
+        assert_eq!(staged(ours.path()), staged(theirs.path()));
+        // This command trusts the index's record of each file, and does not refresh it.
+        assert_eq!(git(ours.path(), &["diff-files", "--name-only"]), "");
+    }
+}
+
+#[test]
+fn a_tree_with_a_forbidden_name_is_refused() {
+    let scratch = Scratch::new();
+    let start = scratch.commit(&[("config", "text\n")]);
+    let store = scratch.repo.reopen().unwrap();
+    let inner = tree(&store, &start).unwrap().id();
+    for (name, is_allowed) in
+        [("..", false), ("a/../..", false), (".GIT", false), ("git~1", false), (".github", true)]
+    {
+        let raw = [format!("40000 {name}\0").as_bytes(), inner.as_bytes()].concat();
+        let outer = store.odb().unwrap().write(ObjectType::Tree, &raw).unwrap();
+        let commit = write(&store, outer, &[], "Odd", &undated_signature().unwrap()).unwrap();
+        assert_eq!(fills(&scratch, &commit), is_allowed, "{name}");
+        let checkout = scratch.repo.checkout(&commit, &scratch.beside("worktrees"));
+        assert_eq!(checkout.is_ok(), is_allowed, "{name}");
+    }
+}
