@@ -1,11 +1,19 @@
 //! Reads the attributes with which a repository marks files as vendored or generated.
 
-use std::{collections::HashMap, path::Path};
+use std::{
+    collections::{BTreeSet, HashMap},
+    path::Path,
+};
 
 use anyhow::Result;
-use git2::{AttrCheckFlags, AttrValue, Index, Odb, Repository};
+use git2::{
+    AttrCheckFlags, AttrValue, Index, IndexEntry, IndexTime, ObjectType, Odb, Repository, Tree,
+};
 
-use super::{Repo, tree::tree};
+use super::{
+    Repo,
+    tree::{entry, tree},
+};
 use crate::domain::{critique::reading::Marks, id::Sha};
 
 impl Repo {
@@ -19,9 +27,8 @@ impl Repo {
         // This handle has no folder, so neither a checkout nor `info/attributes` has a say.
         let objects = Odb::new()?;
         objects.add_disk_alternate(&self.dir().join("objects").to_string_lossy())?;
-        let (git, mut index) = (Repository::from_odb(objects)?, Index::new()?);
-        index.read_tree(&tree(&git, commit)?)?;
-        git.set_index(&mut index)?;
+        let (git, paths) = (Repository::from_odb(objects)?, Vec::from_iter(paths));
+        git.set_index(&mut attributes_above(&tree(&git, commit)?, &paths)?)?;
 
         let mark = |path: &str, name: &str| -> Result<Option<bool>> {
             let sources = AttrCheckFlags::INDEX_ONLY | AttrCheckFlags::NO_SYSTEM;
@@ -37,6 +44,32 @@ impl Repo {
         });
         marks.collect()
     }
+}
+
+/// An index of only the `.gitattributes` files that have a say about `paths`.
+fn attributes_above(tree: &Tree, paths: &[&str]) -> Result<Index> {
+    let folders = paths.iter().flat_map(|path| path.match_indices('/').map(|(at, _)| &path[..=at]));
+    let (mut index, never) = (Index::new()?, IndexTime::new(0, 0));
+    for folder in BTreeSet::from_iter(folders.chain([""])) {
+        let path = format!("{folder}.gitattributes");
+        let found = entry(tree, &path)?.filter(|it| it.kind() == Some(ObjectType::Blob));
+        let Some(file) = found else { continue };
+        index.add(&IndexEntry {
+            ctime: never,
+            mtime: never,
+            dev: 0,
+            ino: 0,
+            mode: file.filemode().cast_unsigned(),
+            uid: 0,
+            gid: 0,
+            file_size: 0,
+            id: file.id(),
+            flags: 0,
+            flags_extended: 0,
+            path: path.into(),
+        })?;
+    }
+    Ok(index)
 }
 
 #[cfg(test)]

@@ -2,7 +2,9 @@
 
 /// A path's folder and name.
 pub fn split(path: &str) -> (&str, &str) {
-    path.rsplit_once('/').unwrap_or(("", path))
+    // This runs many times for each file of a repository, and `rsplit_once` is slow to start.
+    let slash = path.bytes().rposition(|byte| byte == b'/');
+    slash.map_or(("", path), |at| (&path[..at], &path[at + 1..]))
 }
 
 pub fn folder(path: &str) -> &str {

@@ -3,12 +3,14 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::path::Path;
+use std::process::Command;
 use std::time::{Duration, Instant};
-use std::{env, thread};
+use std::{env, fs, thread};
 
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteSynchronous};
 use sqlx::{Connection, SqliteConnection};
 
+use crate::meter::{is_verbose, own_cpu};
 use crate::server::Server;
 use crate::sim::github::{Event, GitHub};
 use crate::table::{Table, mib, percent};
@@ -16,6 +18,8 @@ use crate::table::{Table, mib, percent};
 const CONNECTIONS: usize = 16;
 /// About the size of a real `pull_request` payload.
 const BODY_BYTES: usize = 24 * 1024;
+/// The single commits that the simulated disk makes in a second.
+const FAST_DISK: f64 = 3000.0;
 
 /// `BENCH_SECONDS` times each phase.
 pub fn table() -> Table {
@@ -56,9 +60,41 @@ pub fn table() -> Table {
     let label = "As a share of the lower of the two above";
     table.judge(label, &[percent(share)], "At least 75%", share >= 0.75);
     table.judge("p99", &[format!("{p99:.1?}")], "50ms", p99 < Duration::from_millis(50));
+    let rate = on_fast_disk(&github, &body, &signature, phase);
+    let share = rate / FAST_DISK.min(generator);
+    table.show("Stored acknowledgements, on a disk of 3,000 commits a second", &each_second(rate));
+    table.judge("As a share of those commits", &[percent(share)], "At least 75%", share >= 0.75);
     table.show("Resident after the load", &[mib(loaded_mib)]);
     table.judge("Resident when idle, with workers", &[mib(idle_mib)], "25 MiB", idle_mib < 25.0);
     table
+}
+
+/// Acknowledgements per second with the data in memory, where each sync sleeps for as long as
+/// brings single commits down to [`FAST_DISK`].
+fn on_fast_disk(github: &GitHub, body: &str, signature: &str, phase: Duration) -> f64 {
+    let library = concat!(env!("CARGO_TARGET_TMPDIR"), "/fast_disk.so");
+    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/benchmarks/fast_disk.c");
+    let built = Command::new("cc").args(["-shared", "-fPIC", "-o", library, source]).status();
+    assert!(built.unwrap().success(), "cannot compile {source}");
+
+    let folder = tempfile::tempdir_in("/dev/shm").unwrap();
+    let unhindered = single_commits(&folder.path().join("rows.db"), body, phase / 10);
+    let sync = Duration::from_secs_f64((1.0 / FAST_DISK - 1.0 / unhindered).max(0.0));
+    let env =
+        [("LD_PRELOAD", library.to_owned()), ("SYNC_NANOSECONDS", sync.as_nanos().to_string())];
+    let data = folder.path().join("data");
+    let server = Server::start(github, &data, &["--no-workers"], &env);
+    let mapped = fs::read_to_string(format!("/proc/{}/maps", server.child.id())).unwrap();
+    assert!(mapped.contains("fast_disk.so"), "the binary must be linked dynamically");
+    let start_up = own_cpu(&server.child);
+    let (rate, waits) = load(&server.address, body, signature, "202", phase);
+    let cpu = (own_cpu(&server.child) - start_up) / waits.len() as f64;
+    if is_verbose() {
+        eprintln!("{sync:?} for each sync, {:.0} µs of CPU for each delivery", cpu * 1e6);
+    }
+    drop(server);
+    assert_eq!(stored(&data.join("atlasbot.db")), waits.len(), "after SIGKILL");
+    rate
 }
 
 /// Returns the requests per second, and how long each took. Every answer must have `status`.

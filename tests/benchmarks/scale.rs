@@ -10,10 +10,10 @@ use tempfile::TempDir;
 
 use crate::{
     meter::{Cost, memory_mib, own_cpu},
-    review::ATLASBOT,
+    review::{ATLASBOT, Review},
     sent::Sent,
     server::Server,
-    shop::{self, Change, NO_TESTS, Shop},
+    shop::{self, Change, NO_TESTS, Shop, suite},
     sim::{
         github::{Event, Traffic},
         model::Model,
@@ -82,6 +82,10 @@ pub fn large() -> Table {
     let row = cells(action.cost.cpu, action.cost.peak_mib, action.git);
     table.judge("The Action", &row, "1% of the commits", action.git.commits <= 500);
 
+    let Review { cost, git, .. } = with_tests();
+    let row = cells(cost.own_cpu, cost.peak_mib, git);
+    table.judge("The Action with tests, own CPU", &row, "4.6 s", cost.own_cpu <= 4.6);
+
     let (model, folder) = (Model::neutral(), TempDir::new().unwrap());
     let server = Server::start(&shop.github, &folder.path().join("data"), &[], &model.env());
     shop.github.set_webhook(&format!("http://{}/webhook", server.address));
@@ -104,4 +108,14 @@ pub fn large() -> Table {
     let (row, second) = serve(follow_up.push_to(&pull), &follow_up);
     table.judge("Its second, after a push", &row, "1% of the first's bytes", second <= first / 100);
     table
+}
+
+/// The standard ten files among 50,000, with a suite that reports a hundred tests at once. It runs
+/// at base, at head and with probes.
+fn with_tests() -> Review {
+    let shop = Shop::new(200, &suite(0, 100));
+    shop.grow(50_000, 1);
+    let review = ATLASBOT.read(&shop, &Change::standard(10));
+    assert_eq!(review.receipt()["evidence"]["suite_runs"], 2, "at base and at head");
+    review
 }

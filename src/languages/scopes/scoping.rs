@@ -2,14 +2,16 @@
 
 use std::{
     collections::HashMap,
-    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
 use super::{model::Scopes, reader::Reader};
-use crate::languages::{
-    modules::Modules,
-    syntax::{Grammar, Node, Tree},
+use crate::{
+    domain::id::digest,
+    languages::{
+        modules::Modules,
+        syntax::{Grammar, Node, Tree},
+    },
 };
 
 /// The cache learns this much source, which is as much as one search parses.
@@ -41,7 +43,7 @@ pub struct ScopeCache(Mutex<Known>);
 
 #[derive(Default)]
 struct Known {
-    by_hash: HashMap<u64, Arc<Scopes>>,
+    by_hash: HashMap<String, Arc<Scopes>>,
     bytes: usize,
 }
 
@@ -68,8 +70,8 @@ impl ScopeCache {
     }
 }
 
-fn hash(grammar: &Grammar, text: &str) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::new().hash_one((grammar.id, text))
+fn hash(grammar: &Grammar, text: &str) -> String {
+    digest(&[&grammar.id.to_string(), text])
 }
 
 fn read(tree: &Tree) -> Arc<Scopes> {
