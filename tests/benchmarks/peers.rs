@@ -30,14 +30,14 @@ pub fn installed() -> [Bot; 2] {
     [
         Bot {
             name: format!("hoverstare {HOVERSTARE}").leak(),
-            answer: |_| Reply::json(json!({"findings": [], "summary": SUMMARY})),
+            answer: |_| unstreamed(&json!({"findings": [], "summary": SUMMARY}).to_string()),
             command: hoverstare,
             has_posted: |pull| pull.reviews().iter().any(|review| review.body.contains(SUMMARY)),
         },
         Bot {
             name: format!("PR-Agent {PR_AGENT}").leak(),
             answer: |_| {
-                Reply::text(
+                unstreamed(
                     "review:\n  estimated_effort_to_review_[1-5]: 2\n  relevant_tests: 'No'\n  \
                      key_issues_to_review: []\n  security_concerns: 'No'\n",
                 )
@@ -48,6 +48,20 @@ pub fn installed() -> [Bot; 2] {
             },
         },
     ]
+}
+
+/// Neither peer asks for a stream, which is all that the simulator makes by itself.
+fn unstreamed(text: &str) -> Reply {
+    let message = json!({"role": "assistant", "content": text});
+    let completion = json!({
+        "id": "c",
+        "object": "chat.completion",
+        "created": 0,
+        "model": "simulated",
+        "choices": [{"index": 0, "message": message, "finish_reason": "stop"}],
+        "usage": {"prompt_tokens": 1000, "completion_tokens": 50, "total_tokens": 1050},
+    });
+    Reply::Raw(completion.to_string())
 }
 
 fn hoverstare(runner: &Runner) -> Command {
