@@ -26,6 +26,7 @@ pub mod learn;
 pub mod ledger;
 mod lens;
 pub mod memory;
+pub mod needles;
 pub mod outline;
 pub mod overview;
 pub mod past_bugs;

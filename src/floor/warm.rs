@@ -5,6 +5,7 @@
 
 use std::{
     collections::HashMap,
+    ffi::OsString,
     fs::{self, Metadata},
     io,
     os::unix::fs::MetadataExt,
@@ -65,7 +66,7 @@ pub(super) struct Snapshot {
     spared: Vec<PathBuf>,
     /// Whether the code that a runtime compiled since may stay.
     keeps_caches: bool,
-    entries: HashMap<PathBuf, Entry>,
+    entries: HashMap<OsString, Entry>,
 }
 
 struct Entry {
@@ -124,7 +125,7 @@ impl Snapshot {
                 let name = path.strip_prefix(root).unwrap_or(path).to_string_lossy();
                 let is_test = file.is_file() && role(&name) == Role::Test;
                 let content = is_test.then(|| hash(path)).transpose()?;
-                entries.insert(path.to_owned(), Entry { stamp: Stamp::of(file), content });
+                entries.insert(path.into(), Entry { stamp: Stamp::of(file), content });
                 Ok(!spared.iter().any(|folder| folder == path))
             })?;
         }
@@ -137,7 +138,7 @@ impl Snapshot {
         let mut intact = 0;
         for root in &self.roots {
             walk(root, |path, file| {
-                let Some(entry) = self.entries.get(path) else {
+                let Some(entry) = self.entries.get(path.as_os_str()) else {
                     if self.keeps_caches && Environment::is_cache(path) {
                         return Ok(false);
                     }
@@ -162,12 +163,12 @@ fn walk(
     root: &Path,
     mut visit: impl FnMut(&Path, &Metadata) -> io::Result<bool>,
 ) -> io::Result<()> {
-    let mut pending = vec![root.to_owned()];
-    while let Some(path) = pending.pop() {
-        let file = path.symlink_metadata()?;
+    let mut pending = vec![(root.to_owned(), root.symlink_metadata()?)];
+    while let Some((path, file)) = pending.pop() {
         if visit(&path, &file)? && file.is_dir() {
             for entry in fs::read_dir(&path)? {
-                pending.push(entry?.path());
+                let entry = entry?;
+                pending.push((entry.path(), entry.metadata()?));
             }
         }
     }

@@ -24,7 +24,7 @@ pub fn lines_run(runner: SuiteRunner, change: &Change, run: TreeRun) -> Result<H
         return Ok(hold);
     }
     plan.drop_mutants(&[]);
-    let control = || Control::run(runner, &mut plan, change.head, &evidence, None);
+    let control = || Control::run(runner, &mut plan, change.head, &evidence, None, None);
     let step = "finding the lines that tests run";
     let Some(control) = with_progress(&runner.inputs.progress, step, control)? else {
         return Ok(hold);
