@@ -48,6 +48,11 @@ impl Entry {
         serde_json::from_slice(&is_fresh(&self.0).then(|| fs::read(&self.0))?.ok()?).ok()
     }
 
+    pub fn forget(&self) {
+        // There may be nothing to remove.
+        let _ = fs::remove_file(&self.0);
+    }
+
     pub fn read_run(&self) -> Option<TreeRun> {
         Some(TreeRun { origin: RunSource::Cache, ..self.read()? })
     }

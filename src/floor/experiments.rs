@@ -93,7 +93,7 @@ impl Experimenter<'_> {
         Ok(!next.is_empty())
     }
 
-    /// Makes one experiment. No rerun of the base or the head is answered by an earlier one.
+    /// Makes one experiment. No rerun is answered by an earlier one.
     fn make(&self, design: Design, evidence: &Evidence, trees: &MixedTrees) -> Result<Experiment> {
         let runner = &self.runner;
         let commit = self.commit(design.purpose.tree(), trees)?;
@@ -114,9 +114,7 @@ impl Experimenter<'_> {
                     None => self.recall_or_run(&commit, &tree, design),
                 }
             }
-            Purpose::OldTestsAgain | Purpose::Control => {
-                review_cache::recall_or_run(runner, &commit, design)
-            }
+            Purpose::Control => review_cache::recall_or_run(runner, &commit, design),
             _ => runner.run(&commit, design),
         }
     }

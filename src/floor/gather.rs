@@ -104,7 +104,7 @@ impl Floor {
         let runner = SuiteRunner { warm: Some(&warm), ..runner };
         let FirstRuns { recipe, base, head, failed, left_out } =
             self.first_runs(runner, side, change, &found)?;
-        side.failures.end(head.suites.iter().any(|suite| suite.failures().next().is_some()));
+        side.head_has_run(&head);
 
         let runner = SuiteRunner { recipe: &recipe, ..runner };
         let source = if found.is_first { change.head } else { change.base };

@@ -184,7 +184,7 @@ impl Floor {
                 cancel.clone(),
                 progress.clone(),
             )
-            .for_review(self.review.get().cloned())
+            .for_review(self.review.get().filter(|it| !it.is_fresh).cloned())
         };
         self.environments.get_or_init(|| sandbox.get().cloned().map(with)).as_ref()
     }

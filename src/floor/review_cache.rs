@@ -30,11 +30,17 @@ struct KeptRun<'a> {
 }
 
 /// The entry for what `key` names. Returns `None` unless the change is under review.
+///
+/// A fresh review finds it empty, and what it held is gone for the later ones too.
 pub(super) fn entry(runner: &SuiteRunner, key: &[&str]) -> Result<Option<Entry>> {
     let Some(review) = runner.review else { return Ok(None) };
     let settings = serde_json::to_string(&runner.inputs.policy.verify)?;
     let scope = [review.name.as_str(), runner.base.as_str(), &settings];
-    runner.entry(&review.head, &[&scope[..], key].concat()).map(Some)
+    let entry = runner.entry(&review.head, &[&scope[..], key].concat())?;
+    if review.is_fresh {
+        entry.forget();
+    }
+    Ok(Some(entry))
 }
 
 /// Makes an experiment on `commit`, unless an earlier review has made the same one.
@@ -74,12 +80,11 @@ pub(super) fn notes(runner: &SuiteRunner, head: &Sha) -> Result<Vec<String>> {
     entry.write(&notes).map(|()| notes)
 }
 
-/// A head that fails is never kept, so that asking again gives a flaky test another chance.
+/// No failure that can block is kept, so that asking again gives a flaky test another chance.
 fn is_worth_keeping(purpose: Purpose, run: &TreeRun) -> bool {
     match purpose {
         // Without the change, new tests often do not load, or crash their runner.
         Purpose::OldSource => cache::has_exited(run),
-        Purpose::OldTests | Purpose::OldTestsAgain => cache::is_reliable(run),
         _ => cache::is_reliable(run) && run.suites.iter().all(|suite| suite.ending.succeeded()),
     }
 }

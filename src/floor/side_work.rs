@@ -42,6 +42,8 @@ pub(super) struct SideWork<'a> {
     head_start: Mutex<Receiver<HeadStart>>,
     /// Stops the runs with probes.
     stop: CancellationToken,
+    /// Stops only the first of them.
+    stop_head_start: CancellationToken,
 }
 
 /// Stops the side work when the main work ends, in whatever way.
@@ -63,12 +65,14 @@ impl<'a> SideWork<'a> {
         work: impl FnOnce(&SideWork) -> Result<T>,
     ) -> Result<T> {
         let (sender, receiver) = mpsc::channel();
+        let stop = likely.cancel.child_token();
         let side = &Self {
             failures: EarlyFailures::new(likely, change, terms),
             is_on: likely.review.is_some() && likely.can_overlap(),
             change,
             head_start: Mutex::new(receiver),
-            stop: likely.cancel.child_token(),
+            stop_head_start: stop.child_token(),
+            stop,
         };
         let sender = side.is_on.then_some(sender);
         // The review can do without either, and meets any real fault in its own runs.
@@ -84,6 +88,15 @@ impl<'a> SideWork<'a> {
             }
             work(side)
         })
+    }
+
+    /// Takes in the head's first run. The reruns of its failures must not compete with the probes.
+    pub fn head_has_run(&self, head: &TreeRun) {
+        let has_failures = head.suites.iter().any(|suite| suite.failures().next().is_some());
+        self.failures.end(has_failures);
+        if has_failures {
+            self.stop_head_start.cancel();
+        }
     }
 
     /// Makes the rest of the experiments, and finds out whether the tests hold the change.
@@ -134,14 +147,16 @@ impl<'a> SideWork<'a> {
 
     fn start_probes(&self, runner: SuiteRunner) -> Result<Option<HeadStart>> {
         let (repo, change) = (&runner.inputs.repo, self.change);
-        if self.hold_entry(&runner)?.and_then(|it| it.read::<Hold>()).is_some() {
+        // One more run could push the head past a limit that was set for the suite alone.
+        let has_own_limit = runner.inputs.policy.verify.timeout_seconds.is_some();
+        if has_own_limit || self.hold_entry(&runner)?.and_then(|it| it.read::<Hold>()).is_some() {
             return Ok(None);
         }
         let mut guess =
             Evidence { commands: runner.recipe.commands.clone(), ..Evidence::default() };
         guess.touched = ChangedFiles::sort(repo, change, &guess)?.touched();
         let watch = |suite: &SuiteRun| self.failures.saw_at_head(suite);
-        let runner = SuiteRunner { watch: Some(&watch), cancel: &self.stop, ..runner };
+        let runner = SuiteRunner { watch: Some(&watch), cancel: &self.stop_head_start, ..runner };
         HeadStart::make(runner, change, &guess, || {
             self.failures.nearest_have_begun();
             test_files::far_from(repo, change)

@@ -39,6 +39,8 @@ pub struct ReviewParams {
     pub background: Vec<Note>,
     pub earlier: Option<Earlier>,
     pub dismissed: Vec<Dismissal>,
+    /// Whether to repeat the experiments that an earlier review has made.
+    pub is_fresh: bool,
 }
 
 /// The last review of the same pull request. Its commits need not be in the repository.
@@ -54,20 +56,28 @@ pub struct Earlier {
 impl ReviewParams {
     /// A first review, of a change that comes with no description.
     pub fn new(base: Sha, head: Sha, request: Request) -> Self {
-        Self { base, head, request, background: Vec::new(), earlier: None, dismissed: Vec::new() }
+        Self {
+            base,
+            head,
+            request,
+            background: Vec::new(),
+            earlier: None,
+            dismissed: Vec::new(),
+            is_fresh: false,
+        }
     }
 }
 
 /// Reviews a change. If this run has reviewed the same commits before, its stored receipt is
 /// returned, and if it was interrupted, the critics' answers come from its ledger.
 pub fn review(run: &Run, params: &ReviewParams) -> Result<Receipt> {
-    let ReviewParams { base, head, request, background, earlier, dismissed } = params;
+    let ReviewParams { base, head, request, background, earlier, dismissed, is_fresh } = params;
     let stored = run.engine.store().receipt(run.id())?;
     if let Some(receipt) = stored.filter(|it| (&it.base, &it.head) == (base, head)) {
         return Ok(with_later_dismissals(receipt, dismissed));
     }
 
-    run.floor.begin_review(Review { name: name(run), head: head.clone() });
+    run.floor.begin_review(Review { name: name(run), head: head.clone(), is_fresh: *is_fresh });
     run.enter(Stage::IntentCaptured)?;
     let diff = run.repo().diff(base, head)?;
     let size = diff.stats();

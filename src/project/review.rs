@@ -16,6 +16,8 @@ use crate::{
 pub struct Review {
     pub name: String,
     pub head: Sha,
+    /// Whether it takes no result and no set-up from the earlier ones.
+    pub is_fresh: bool,
 }
 
 impl Review {
@@ -50,7 +52,7 @@ mod tests {
         let [first, second, third] = ["1", "2", "3"].map(|text| scratch.commit(&[("a", text)]));
         let folder = tempfile::tempdir().unwrap();
         let place = |name: &str, head: &Sha, fingerprint| {
-            let review = Review { name: name.to_owned(), head: head.clone() };
+            let review = Review { name: name.to_owned(), head: head.clone(), is_fresh: false };
             review.set_up_in(folder.path(), fingerprint, &scratch.repo).unwrap()
         };
         let built = place("one", &second, "lock");

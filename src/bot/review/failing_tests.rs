@@ -9,6 +9,8 @@ use std::{
     thread,
 };
 
+use anyhow::Result;
+
 use super::check::{self, Check};
 use crate::{
     bot::{conversation::Conversation, job::Job},
@@ -18,27 +20,31 @@ use crate::{
         suite::TestResult,
     },
     github,
-    render::comment::{Body, Markdown, failing_tests},
+    render::comment::{Body, Markdown, failing_tests, reply},
 };
 
 /// Does `work` with a watcher that shows its failures. `before` is the state that it began from.
+///
+/// If `work` fails or is cancelled, no review will write over them, so they are taken back.
 pub(super) fn shown_during<T>(
     job: &Job,
     check: &Check,
     before: Option<&ReviewState>,
-    work: impl FnOnce(Watcher) -> T,
-) -> T {
+    work: impl FnOnce(Watcher) -> Result<T>,
+) -> Result<T> {
     let (context, links, head) = (job.context, &job.links, &job.head);
     let (client, number, check_run) = (context.client, context.number, check.run.clone().ok());
     let show = move |tests: Vec<TestResult>| {
         let text = failing_tests::text(links, head, &tests);
         let report = check::in_progress(&failing_tests::title(&tests), text.clone());
         let checked = check_run.map_or(Ok(()), |id| client.update_check_run(id, &report));
-        let commented = comment(&Conversation::new(client, number), before, text);
+        let body = summary(before, text);
+        let commented = comment(&Conversation::new(client, number), before, &body);
         // This is a courtesy, so failing to show it stops nothing.
         for error in [checked, commented].into_iter().filter_map(Result::err) {
             tracing::warn!("{error}");
         }
+        body
     };
 
     let (sender, news) = mpsc::channel();
@@ -51,10 +57,15 @@ pub(super) fn shown_during<T>(
     });
     // The sender is moved in, so that the writer stops even if `work` panics.
     thread::scope(move |scope| {
-        let writer = scope.spawn(move || news.recv().ok().flatten().map(show).is_some());
+        let writer = scope.spawn(move || news.recv().ok().flatten().map(show));
         let result = work(watcher);
         let _ = sender.send(None);
-        if writer.join().unwrap_or_else(|panic| resume_unwind(panic)) {
+        if let Some(shown) = writer.join().unwrap_or_else(|panic| resume_unwind(panic)) {
+            if result.is_err()
+                && let Err(error) = take_back(&Conversation::new(client, number), before, &shown)
+            {
+                tracing::warn!("{error}");
+            }
             context.conversation.refresh();
         }
         result
@@ -65,13 +76,29 @@ pub(super) fn shown_during<T>(
 fn comment(
     conversation: &Conversation,
     before: Option<&ReviewState>,
-    text: Markdown,
+    body: &Body,
 ) -> github::Result<()> {
     if conversation.review_state()?.as_ref() != before {
         return Ok(());
     }
-    conversation.put_summary(&match before {
+    conversation.put_summary(body)
+}
+
+/// Says that the review stopped, if the summary is still the one that was `shown`.
+fn take_back(
+    conversation: &Conversation,
+    before: Option<&ReviewState>,
+    shown: &Body,
+) -> github::Result<()> {
+    if conversation.summary()?.is_some_and(|it| it.body.trim() == shown.as_str().trim()) {
+        conversation.put_summary(&summary(before, reply::stopped()))?;
+    }
+    Ok(())
+}
+
+fn summary(before: Option<&ReviewState>, text: Markdown) -> Body {
+    match before {
         Some(state) => Body::new(state, text),
         None => Body::new(&NoReviewYet, text),
-    })
+    }
 }

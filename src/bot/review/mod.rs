@@ -170,6 +170,7 @@ fn params(job: &Job, occasion: &Occasion, base: Sha, last: Option<&ReviewState>)
         background: run_inputs::background(job),
         earlier: last.map(|last| occasion.builds_on(last, &job.head, &job.topic.target)),
         dismissed: occasion.dismissals(last),
+        is_fresh: matches!(occasion, Occasion::Asked { full: true } | Occasion::Rerun),
         ..ReviewParams::new(base, job.head.clone(), Request::describing(&job.topic.title))
     }
 }

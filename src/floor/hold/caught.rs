@@ -1,7 +1,7 @@
 //! Remembers the mutants that a pull request's tests have caught, for as long as neither the tests
 //! nor the mutant's function change.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
@@ -21,7 +21,8 @@ impl CaughtBefore {
 
     /// Marks the mutants that need no second try.
     pub fn set_aside(&self, mutants: &mut [Switchable]) {
-        for known in mutants.iter_mut().filter(|it| self.fingerprints.contains(&it.fingerprint)) {
+        let caught = &self.fingerprints & &unambiguous(mutants);
+        for known in mutants.iter_mut().filter(|it| caught.contains(&it.fingerprint)) {
             known.mutant.fate = MutantFate::Reviewed;
         }
     }
@@ -31,6 +32,16 @@ impl CaughtBefore {
         let Some(entry) = &self.entry else { return Ok(()) };
         let is_caught =
             |it: &&Switchable| it.mutant.is_caught() || self.fingerprints.contains(&it.fingerprint);
-        entry.write(&Vec::from_iter(mutants.iter().filter(is_caught).map(|it| &it.fingerprint)))
+        let caught = mutants.iter().filter(is_caught).map(|it| it.fingerprint.clone());
+        entry.write(&(&BTreeSet::from_iter(caught) & &unambiguous(mutants)))
     }
+}
+
+/// The fingerprints that stand for one mutant. Two classes of a file can have the very same method.
+fn unambiguous(mutants: &[Switchable]) -> BTreeSet<String> {
+    let mut counts = BTreeMap::<&str, usize>::new();
+    for mutant in mutants {
+        *counts.entry(mutant.fingerprint.as_str()).or_default() += 1;
+    }
+    counts.into_iter().filter(|(_, count)| *count == 1).map(|(it, _)| it.to_owned()).collect()
 }

@@ -46,7 +46,7 @@ impl Switchable {
     fn new(mutant: Mutant, function: &Function, variants: Vec<Variant>, lines: Vec<u32>) -> Self {
         let Mutant { path, line, kind, before, .. } = &mutant;
         let place = format!("{kind:?} {}", line.saturating_sub(function.entry_line));
-        let fingerprint = digest(&[path, &function.text, &place, before]);
+        let fingerprint = digest(&[path, &function.digest, &place, before]);
         Self { mutant, variants, fingerprint, lines }
     }
 }

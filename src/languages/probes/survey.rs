@@ -9,7 +9,10 @@ use super::{
     wrap::Wrap,
 };
 use crate::{
-    domain::text::{one_line, shortened},
+    domain::{
+        id::digest,
+        text::{one_line, shortened},
+    },
     languages::syntax::{Grammar, Node, Tree, lines_of},
 };
 
@@ -46,6 +49,8 @@ pub struct Function {
     /// Its text on one line, and the part of that which comes before its body.
     pub text: String,
     pub heading: String,
+    /// The digest of its whole text, since `text` is shortened.
+    pub digest: String,
     /// The line on which its work begins, and its stub goes.
     pub entry_line: u32,
     pub site: usize,
@@ -217,6 +222,7 @@ impl Surveyor<'_> {
         self.found.functions.push(Function {
             name,
             text: one_line(&shortened(&node.text(), MAX_LINE)),
+            digest: digest(&[&node.text()]),
             heading: one_line(&source[node.range().start..node.field("body")?.range().start]),
             entry_line: *lines_of(entry).start(),
             site: site.number,

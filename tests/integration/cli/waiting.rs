@@ -77,3 +77,23 @@ fn a_later_review_of_the_same_branch_repeats_only_what_has_changed() {
     project.commit(&[("test_more.py", &tests("calc.double(4)"))]);
     assert_eq!(review(&project).0, "ran ran double:survived half:caught");
 }
+
+#[test]
+fn a_caught_mutant_stands_neither_for_its_twin_nor_for_a_function_whose_end_has_changed() {
+    let project = Project::new(&[PYTEST, ("calc.py", SUM), ("test_calc.py", TEST_ADD)]);
+    project.git(&["checkout", "-q", "-b", "topic"]);
+    let class =
+        |name: &str| format!("class {name}:\n    def size(self, a):\n        return a * 3\n");
+    let (classes, words) = (class("Bag") + &class("Box"), "word ".repeat(3_000));
+    let source = |half: &str| {
+        format!("{SUM}\n{classes}def half(a):\n    \"\"\"{words}\"\"\"\n    return {half}\n")
+    };
+    let tests = "import calc\ndef test_half(): assert calc.half(4) == 2\n\
+                 def test_bag(): assert calc.Bag().size(2) == 6\ndef test_box(): calc.Box().size(2)\n";
+    project.commit(&[("calc.py", &source("a // 2")), ("test_more.py", tests)]);
+    review(&project);
+
+    project.commit(&[("calc.py", &source("a >> 1"))]);
+    let fates = review(&project).0;
+    assert!(fates.contains("size:survived") && fates.contains("half:caught"), "{fates}");
+}

@@ -54,3 +54,20 @@ fn a_failure_shows_while_a_critic_is_held_and_the_earlier_reviews_state_is_kept(
     });
     assert_eq!(conclusion(&pr), "failure");
 }
+
+#[test]
+fn a_full_review_and_a_rerun_take_no_result_from_an_earlier_review() {
+    let (scene, data) = (Scene::with_settings(WITH_TESTS), TempDir::new().unwrap());
+    let pr = scene.repo.pull("writer", "sizes", &[("paging.js", "exports.size = 5 + 5;\n")]);
+    let env = [("ATLASBOT_DATA_DIR", data.path().to_str().unwrap())];
+    let reuses = |event| {
+        let step = scene.run_with(&event, &scene.repo.workflow_token(), &env);
+        let receipt = std::fs::read(&step.job.outputs()["receipt"]).unwrap();
+        let receipt: serde_json::Value = serde_json::from_slice(&receipt).unwrap();
+        receipt["evidence"]["head"]["origin"] == "cache"
+    };
+    assert!(!reuses(pr.opened()));
+    assert!(reuses(pr.comment("writer", "/atlasbot review")));
+    assert!(!reuses(pr.comment("writer", "/atlasbot review full")));
+    assert!(!reuses(pr.rerun("writer")));
+}
