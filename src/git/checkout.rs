@@ -78,13 +78,18 @@ impl Checkout {
     }
 
     fn write_files(&self, commit: &Sha) -> Result<()> {
+        let index = self.git_dir.join("index");
+        if !index.exists() && fs::read_dir(&self.tree)?.next().is_none() {
+            let git = self.open()?;
+            if first_checkout::fill(&git, &tree(&git, commit)?).is_ok() {
+                return Ok(());
+            }
+            // What was written may hold a `.git`, or a link where a folder belongs.
+            remove(&index)?;
+            fs::read_dir(&self.tree)?.try_for_each(|entry| remove(&entry?.path()))?;
+        }
         let git = self.open()?;
         let tree = tree(&git, commit)?;
-        let is_first =
-            !self.git_dir.join("index").exists() && fs::read_dir(&self.tree)?.next().is_none();
-        if is_first && first_checkout::fill(&git, &tree).is_ok() {
-            return Ok(());
-        }
         let mut options = CheckoutBuilder::new();
         options.force().remove_untracked(true);
         Ok(git.checkout_tree(tree.as_object(), Some(&mut options))?)

@@ -7,7 +7,7 @@
 use std::{
     ffi::OsStr,
     fs::{DirBuilder, File},
-    io::Write,
+    io::{ErrorKind, Write},
     os::unix::{
         ffi::OsStrExt,
         fs::{DirBuilderExt, MetadataExt, OpenOptionsExt},
@@ -26,7 +26,7 @@ const MAX_LEFT_TO_LIBGIT2: usize = 2_000;
 /// Writes the files of `tree`, and the index. The working folder must be empty, and have no index.
 ///
 /// This fails on any tree that is unusual, such as one with a forbidden name or with two names for
-/// one file. A forced checkout can go on from there, and has the last word.
+/// one file. The caller must then remove what was written, and leave the tree to libgit2.
 pub(super) fn fill(git: &Repository, tree: &Tree) -> Result<()> {
     let root = git.workdir().context("there is no working tree")?;
     let leaves = leaves(git, Vec::new(), tree.id())?;
@@ -51,6 +51,11 @@ pub(super) fn fill(git: &Repository, tree: &Tree) -> Result<()> {
         index.add(&write(&path, leaf, content.data())?)?;
     }
 
+    let is_free = |leaf: &Leaf| {
+        let found = root.join(OsStr::from_bytes(&leaf.path)).symlink_metadata();
+        found.is_err_and(|error| error.kind() == ErrorKind::NotFound)
+    };
+    ensure!(rest.iter().all(is_free), "two entries have one name");
     if !rest.is_empty() {
         let mut options = CheckoutBuilder::new();
         options.force().disable_pathspec_match(true);
@@ -98,6 +103,10 @@ fn converted_endings(git: &Repository, leaves: &[Leaf]) -> Result<Vec<String>> {
         };
         endings.extend(lines.filter(converts).map(|line| literal_ending(line).to_owned()));
     }
+    if !endings.is_empty() {
+        // libgit2 heeds these files from the moment that it writes them, so they keep their turn.
+        endings.push(".gitattributes".to_owned());
+    }
     Ok(endings)
 }
 
@@ -107,8 +116,8 @@ fn literal_ending(line: &str) -> &str {
     if line.starts_with("[attr]") || line.starts_with('!') || line.contains(['"', '\\']) {
         return "";
     }
-    let pattern = line.split(|c: char| c.is_whitespace()).next().unwrap_or_default();
-    pattern.rsplit(['*', '?', ']', '/']).next().unwrap_or_default()
+    let pattern = line.split([' ', '\t', '\r', '\x0b', '\x0c']).next().unwrap_or_default();
+    pattern.rsplit(['*', '?', ']', '/', char::REPLACEMENT_CHARACTER]).next().unwrap_or_default()
 }
 
 /// Letter case is ignored, as it is by some file systems.

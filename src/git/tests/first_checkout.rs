@@ -2,7 +2,7 @@
 
 use std::{fs, os::unix::fs::symlink, path::Path, process::Command};
 
-use git2::{ObjectType, Repository};
+use git2::{ObjectType, Oid, Repository, build::CheckoutBuilder};
 
 use crate::{
     domain::id::Sha,
@@ -39,6 +39,7 @@ fn the_files_and_the_index_are_those_that_libgit2_would_write() {
         "\u{feff}run.bat eol=crlf\r\n  *.[ch] ident\n# * eol=crlf\n",
         "[attr]windows text eol=crlf\n*.bat windows\n",
         "lib/** eol=crlf\n",
+        "a\u{a0}b.cmd eol=crlf\n",
     ] {
         let scratch = Scratch::new();
         let nothing = scratch.commit(&[(".gitattributes", attributes)]);
@@ -46,6 +47,7 @@ fn the_files_and_the_index_are_those_that_libgit2_would_write() {
             symlink("lib", scratch.path(link)).unwrap();
         }
         scratch.commit(&[("run.bat", "a\nb\n"), ("lib/a.c", "$Id$\n"), ("lib.sh", ""), ("é", "e")]);
+        scratch.commit(&[("a\u{a0}b.cmd", "a\n")]);
         let chmod = Command::new("chmod").arg("+x").arg(scratch.path("lib.sh")).status();
         assert!(chmod.unwrap().success());
         let head = scratch.commit(&[("lib/deep/er/b.txt", "b\n"), ("lib/run.bat", "c\n")]);
@@ -77,5 +79,40 @@ fn a_tree_with_a_forbidden_name_is_refused() {
         assert_eq!(fills(&scratch, &commit), is_allowed, "{name}");
         let checkout = scratch.repo.checkout(&commit, &scratch.beside("worktrees"));
         assert_eq!(checkout.is_ok(), is_allowed, "{name}");
+    }
+}
+
+#[test]
+fn an_odd_tree_ends_as_it_would_with_libgit2_alone() {
+    let scratch = Scratch::new();
+    let start = scratch.commit(&[("config", "text\n")]);
+    let store = scratch.repo.reopen().unwrap();
+    let outside = tempfile::tempdir().unwrap();
+    let blob = |bytes: &[u8]| store.blob(bytes).unwrap();
+    let (folder, file) = (tree(&store, &start).unwrap().id(), blob(b"a\n"));
+    let link = blob(outside.path().to_str().unwrap().as_bytes());
+    let trees: [[(&[u8], Oid); 2]; 4] = [
+        [(b"120000 a", link), (b"40000 a", folder)],
+        [(b"100644 a", file), (b"120000 a", link)],
+        [(b"100644 a", file), (b"100755 a", link)],
+        [(b"100644 .a.bat", file), (b"100644 .gitattributes", blob(b"*.bat eol=crlf\n"))],
+    ];
+    for (case, entries) in trees.into_iter().enumerate() {
+        let raw = entries.map(|(name, id)| [name, &[0], id.as_bytes()].concat()).concat();
+        let odd = store.odb().unwrap().write(ObjectType::Tree, &raw).unwrap();
+        let commit = write(&store, odd, &[], "Odd", &undated_signature().unwrap()).unwrap();
+
+        let theirs = tempfile::tempdir().unwrap();
+        let alone = Repository::init(theirs.path()).unwrap();
+        alone.set_odb(&store.odb().unwrap()).unwrap();
+        let object = alone.find_object(odd, None).unwrap();
+        let written = alone.checkout_tree(&object, Some(CheckoutBuilder::new().force()));
+        let ours = scratch.repo.checkout(&commit, &scratch.beside("worktrees"));
+        assert_eq!(
+            ours.ok().map(|it| contents(it.path())),
+            written.ok().map(|()| contents(theirs.path())),
+            "case {case}"
+        );
+        assert_eq!(fs::read_dir(&outside).unwrap().count(), 0, "case {case}");
     }
 }

@@ -2,12 +2,15 @@
 
 use std::time::Duration;
 
+use apalis::prelude::TaskBuilder;
+use jiff::Timestamp;
+use sqlx::AssertSqlSafe;
 use tempfile::TempDir;
 
 use super::{
     deliveries::Queue,
     intake::Intake,
-    jobs::{FetchedJob, Message},
+    jobs::{self, FetchedJob, Message, NewJob},
     lease::{Lease, LeaseStatus, Release},
 };
 use crate::{
@@ -16,7 +19,10 @@ use crate::{
         Lane::{self, Replies, Runs},
         State, Subject, Work,
     },
-    store::connect,
+    store::{
+        connect,
+        sql::{Transaction, sql},
+    },
 };
 
 const DONE: Release = Release::Finish { state: State::Done, note: None };
@@ -124,4 +130,33 @@ async fn a_cancel_that_finds_no_run_changes_nothing() {
 
     approval.release(&Release::AwaitRunSlot).await.unwrap();
     assert!(queue.claim("approve", "3", Runs).await.is_some());
+}
+
+/// We write SQLite's jobs ourselves, so this fails if a new apalis fills any column differently.
+#[tokio::test]
+async fn a_job_is_stored_as_apalis_would_store_it() {
+    let fixture = Fixture::with(&[]).await;
+    let mut transaction = fixture.queue.database().begin().await.unwrap();
+    let message = Message::Work("é \"1\"".to_owned());
+    let largest = i32::MAX as usize;
+    let task = TaskBuilder::new(serde_json::to_vec(&message).unwrap())
+        .priority(largest - 3)
+        .max_attempts(largest)
+        .run_at_timestamp(2);
+    let tasks = [task.build()];
+    let Transaction::Sqlite(open) = &mut transaction else { panic!("the fixture uses SQLite") };
+    apalis_sqlite::queries::push_tasks(&mut **open, jobs::queue_name(Runs), &tasks).await.unwrap();
+    let not_before = Some(Timestamp::from_millisecond(1_001).unwrap());
+    let job = NewJob { message, lane: Runs, round: 3, not_before };
+    jobs::push(&mut transaction, &[job]).await.unwrap();
+
+    let columns = sql!("SELECT name FROM pragma_table_info('Jobs')");
+    let columns: Vec<(String,)> = transaction.all(columns).await.unwrap();
+    assert!(!columns.is_empty());
+    for (column,) in columns {
+        let value = if column == "id" { "length(id)" } else { column.as_str() };
+        let query = AssertSqlSafe(format!("SELECT quote({value}) FROM Jobs"));
+        let values: Vec<(String,)> = transaction.all(sql!(query)).await.unwrap();
+        assert_eq!(values[0], values[1], "{column}");
+    }
 }
