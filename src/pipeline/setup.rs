@@ -13,6 +13,7 @@ use super::{
 use crate::{
     agent::{Agents, Note},
     domain::{
+        policy,
         setup::file::{self, Existing},
         stage::Stage,
     },
@@ -71,9 +72,10 @@ fn offer_discovered_recipe(
     if let Some(failure) = trial.findings.iter().find(|finding| finding.blocks()) {
         return Ok(RunOutcome::NeedsModel(run.engine.scrub(&format!(
             "`setup` needs a model to search for test settings ({}), since the tests do not run \
-             with any that it found. {}",
+             with any that it found. {}. You can also write `[verify]` in `{}` by hand.",
             why_no_model.trim_end_matches('.'),
-            failure.title
+            failure.title.trim_end_matches('.'),
+            policy::FILE
         ))));
     }
     let result = if let Some(found) = &trial.evidence.recipe
@@ -86,7 +88,7 @@ fn offer_discovered_recipe(
         result
             .assessment
             .assumptions
-            .insert(0, format!("The test settings come from {}.", found.source));
+            .insert(0, format!("What is proposed comes from {}.", found.source));
         result
     } else {
         AssessedWork { work: Work::default(), assessment: trial.into() }

@@ -9,26 +9,32 @@ use crate::app::cli::Cli;
 fn the_manual_lists_every_command_and_argument() {
     let mut root = Cli::command().disable_help_subcommand(true);
     root.build();
-    let global = root.get_arguments().filter(|argument| argument.is_global_set());
+    let global = global_arguments(&root);
     let mut page =
         format!("## Every command\n\nEach takes these options:\n\n{}", arguments(global));
-    page.extend(root.get_subcommands().map(sections));
+    page.extend(root.get_subcommands().map(|command| sections(command, &root)));
     assert_tail_is("references/reference/cli.md", &page);
 }
 
 /// The command's own section, and then those of its subcommands.
-fn sections(command: &Command) -> String {
+fn sections(command: &Command, parent: &Command) -> String {
     let name = command.get_bin_name().unwrap();
     let about = command.get_about().unwrap_or_else(|| panic!("`{name}` needs a doc comment"));
-    let is_own = |argument: &&Arg| !argument.is_global_set() && argument.get_id() != "help";
+    let inherited = Vec::from_iter(global_arguments(parent).map(Arg::get_id));
+    let is_own =
+        |argument: &&Arg| !inherited.contains(&argument.get_id()) && argument.get_id() != "help";
     let own = Vec::from_iter(command.get_arguments().filter(is_own));
 
     let mut text = format!("\n### `{name}`\n\n{about}.\n");
     if !own.is_empty() {
         text += &format!("\n{}", arguments(own));
     }
-    text.extend(command.get_subcommands().map(sections));
+    text.extend(command.get_subcommands().map(|inner| sections(inner, command)));
     text
+}
+
+fn global_arguments(command: &Command) -> impl Iterator<Item = &Arg> {
+    command.get_arguments().filter(|argument| argument.is_global_set())
 }
 
 fn arguments<'a>(arguments: impl IntoIterator<Item = &'a Arg>) -> String {

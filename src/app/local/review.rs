@@ -31,7 +31,7 @@ impl Local<'_> {
         if matches!(args.format, ReviewFormat::Text) && coverage::is_called_for(&receipt) {
             let base = args.base.as_ref().map(|it| format!(" --base {it}")).unwrap_or_default();
             console::say(&format!(
-                "\nTo have the missing tests written: atlasbot fix coverage{base}"
+                "\nTo have a model write the missing tests: atlasbot fix coverage{base}"
             ))?;
         }
         if matches!(args.format, ReviewFormat::Text)

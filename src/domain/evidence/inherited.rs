@@ -89,7 +89,7 @@ impl<'a> Analysis<'a> {
         let failures = errors.iter().map(|(suite, error)| {
             (standing(error), error.file.as_deref().unwrap_or(&suite.command), &*error.message)
         });
-        self.report("These do not build or load", failures, judgement);
+        self.report("These fail to build or load", failures, judgement);
     }
 
     fn standing(&self, message: &str, is_alike: bool, is_related: bool) -> OldFailure {

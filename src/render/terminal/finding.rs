@@ -71,8 +71,8 @@ pub fn in_full(style: Style, finding: &Finding) -> String {
 pub fn offer_to_fix(style: Style, findings: &[Finding]) -> String {
     let Some(worst) = findings.first() else { return String::new() };
     let (heading, command) = match worst.blocks() {
-        true => ("To get a verified fix for the blocking findings:", "atlasbot fix".to_owned()),
-        false => ("To get a verified fix for a finding:", format!("atlasbot fix {}", worst.id)),
+        true => ("To have a model fix the blocking findings:", "atlasbot fix".to_owned()),
+        false => ("To have a model fix a finding:", format!("atlasbot fix {}", worst.id)),
     };
     format!(
         "\n{}{}",

@@ -9,7 +9,7 @@ pub fn next_steps(style: Style, receipt: &Receipt) -> String {
     let steps = [
         (
             !receipt.findings.is_empty(),
-            "To get a verified fix, for all or for one:",
+            "To have a model fix them all, or one:",
             "atlasbot fix [FINDING]",
         ),
         (!receipt.unread.is_empty(), "To go on with the files that are left:", again),

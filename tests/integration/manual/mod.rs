@@ -48,11 +48,11 @@ fn the_readme_and_the_guide_are_short() {
     assert!(words <= 6000, "they have {words} words");
 }
 
-/// The page writes ``[`Type::function`](../src/file.rs)``, so a name comes with its home.
+/// The pages write ``[`Type::function`](../src/file.rs)``, so a name comes with its home.
 #[test]
-fn the_architecture_page_links_each_name_to_the_file_that_defines_it() {
+fn contributors_pages_link_each_name_to_the_file_that_defines_it() {
     let link = Regex::new(r"\[`((?:\w+::)?(\w+))`\]\(\.\./\.\./(src/[^)]+\.rs)\)").unwrap();
-    let page = read("references/contributing/architecture.md");
+    let page = String::from_iter(files("references/contributing", "md").map(read));
     assert!(link.is_match(&page));
     let misplaced = link.captures_iter(&page).filter_map(|groups| {
         let (_, [path, name, file]) = groups.extract();
