@@ -1,8 +1,8 @@
 //! Fills an empty folder with the files of a tree, at a few system calls for each.
 //!
 //! libgit2 spends most of a checkout on each file's attributes and on what may be in its way. In an
-//! empty folder nothing is, so it gets only the links, the submodules and the files that attributes
-//! may convert. Those come last, so no file is ever written through a link.
+//! empty folder nothing is, so it gets only the links, the submodules, and the files that have an odd
+//! mode or that attributes may convert. Those come last, so no file is ever written through a link.
 
 use std::{
     ffi::OsStr,
@@ -32,7 +32,8 @@ pub(super) fn fill(git: &Repository, tree: &Tree) -> Result<()> {
     let leaves = leaves(git, Vec::new(), tree.id())?;
     let converted = converted_endings(git, &leaves)?;
     let (plain, rest): (Vec<_>, Vec<_>) = leaves.into_iter().partition(|leaf| {
-        leaf.is_file() && !converted.iter().any(|ending| ends_with(&leaf.path, ending.as_bytes()))
+        leaf.is_plain_file()
+            && !converted.iter().any(|ending| ends_with(&leaf.path, ending.as_bytes()))
     });
     ensure!(rest.len() <= MAX_LEFT_TO_LIBGIT2, "too few of the files are plain");
 
@@ -95,7 +96,7 @@ fn converted_endings(git: &Repository, leaves: &[Leaf]) -> Result<Vec<String>> {
     let mut endings = Vec::new();
     let holds_attributes = |leaf: &&Leaf| ends_with(&leaf.path, b".gitattributes");
     for leaf in leaves.iter().filter(holds_attributes) {
-        ensure!(leaf.is_file(), "attributes are behind a link");
+        ensure!(leaf.is_plain_file(), "attributes may be behind a link");
         let text = String::from_utf8_lossy(git.find_blob(leaf.id)?.content()).into_owned();
         let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim_ascii);
         let converts = |line: &&str| {

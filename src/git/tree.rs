@@ -19,7 +19,8 @@ pub(super) struct Leaf {
 }
 
 impl Leaf {
-    pub fn is_file(&self) -> bool {
+    /// Whether it is a file with one of the two modes that git writes today.
+    pub fn is_plain_file(&self) -> bool {
         self.mode == u32::from(FileMode::Blob) || self.mode == u32::from(FileMode::BlobExecutable)
     }
 }
@@ -76,9 +77,9 @@ impl Repo {
         let root = tree(&self.git(), commit)?.id();
         let leaves = leaves(&self.git(), Vec::new(), root)?.into_iter();
         Ok(leaves.filter_map(move |leaf| {
-            let (id, is_file) = (leaf.id, leaf.is_file());
+            let (id, is_plain) = (leaf.id, leaf.is_plain_file());
             let path = String::from_utf8(leaf.path).ok().filter(|path| wanted(path))?;
-            let read = || match is_file {
+            let read = || match is_plain {
                 true => Ok(text(self.git().find_blob(id)?.content().to_vec())),
                 false => self.read_text(commit, &path).map(Option::unwrap_or_default),
             };
@@ -129,7 +130,9 @@ pub(super) fn leaves(git: &Repository, prefix: Vec<u8>, tree: Oid) -> Result<Vec
             continue;
         }
         for entry in git.find_tree(next.id)?.iter().rev() {
-            let (name, mode) = (entry.name_bytes(), entry.filemode().cast_unsigned());
+            let is_blob = entry.kind() == Some(ObjectType::Blob);
+            let mode = if is_blob { entry.filemode_raw() } else { entry.filemode() };
+            let (name, mode) = (entry.name_bytes(), mode.cast_unsigned());
             let mut path = Vec::with_capacity(next.path.len() + name.len() + 1);
             path.extend_from_slice(&next.path);
             path.extend_from_slice(name);

@@ -9,6 +9,7 @@ use crate::{
     git::{
         commits::{undated_signature, write},
         first_checkout::fill,
+        oid,
         testing::{Scratch, git},
         tree::tree,
     },
@@ -17,9 +18,13 @@ use crate::{
 /// Each file's name, kind, mode and checksum.
 fn contents(folder: &Path) -> String {
     let script = "find . -mindepth 1 -name .git -prune -o -printf '%p %M %l\n' -type f \
-                  -exec cksum {} + | sort";
+                  -exec cksum {} + | LC_ALL=C sort";
     let listed = Command::new("sh").args(["-c", script]).current_dir(folder).output().unwrap();
-    String::from_utf8(listed.stdout).unwrap()
+    listed.stdout.escape_ascii().to_string()
+}
+
+fn staged(folder: &Path) -> String {
+    git(folder, &["ls-files", "--stage"])
 }
 
 /// Whether `commit` is checked out without falling back on libgit2 for all of it.
@@ -57,7 +62,6 @@ fn the_files_and_the_index_are_those_that_libgit2_would_write() {
         theirs.reset(&head).unwrap();
         assert!(contents(ours.path()).contains("./lib.sh -rwx"));
         assert_eq!(contents(ours.path()), contents(theirs.path()), "{attributes}");
-        let staged = |folder| git(folder, &["ls-files", "--stage"]);
         assert_eq!(staged(ours.path()), staged(theirs.path()));
         // This command trusts the index's record of each file, and does not refresh it.
         assert_eq!(git(ours.path(), &["diff-files", "--name-only"]), "");
@@ -91,16 +95,27 @@ fn an_odd_tree_ends_as_it_would_with_libgit2_alone() {
     let blob = |bytes: &[u8]| store.blob(bytes).unwrap();
     let (folder, file) = (tree(&store, &start).unwrap().id(), blob(b"a\n"));
     let link = blob(outside.path().to_str().unwrap().as_bytes());
-    let trees: [[(&[u8], Oid); 2]; 4] = [
-        [(b"120000 a", link), (b"40000 a", folder)],
-        [(b"100644 a", file), (b"120000 a", link)],
-        [(b"100644 a", file), (b"100755 a", link)],
+    let pin = oid(&start);
+    let trees: [[(&[u8], Oid); 2]; 12] = [
+        [(b"100644 caf\xe9", file), (b"40000 \xff", folder)],
+        [(b"100644 a\xfe", file), (b"120000 a\xff", link)],
+        [(b"100644 A", file), (b"100755 a", link)],
+        [(b"40000 A", folder), (b"40000 a", folder)],
+        [(b"120000 A", link), (b"40000 a", folder)],
+        [(b"120000 A", link), (b"120000 a", link)],
+        [(b"160000 a", pin), (b"100644 a.txt", file)],
+        [(b"160000 A", pin), (b"40000 a", folder)],
+        [(b"100664 a", file), (b"100775 b", file)],
+        [(b"100600 a", file), (b"100700 b", file)],
         [(b"100644 .a.bat", file), (b"100644 .gitattributes", blob(b"*.bat eol=crlf\n"))],
+        [(b"120000 a", link), (b"100644 a/b", file)],
     ];
     for (case, entries) in trees.into_iter().enumerate() {
         let raw = entries.map(|(name, id)| [name, &[0], id.as_bytes()].concat()).concat();
         let odd = store.odb().unwrap().write(ObjectType::Tree, &raw).unwrap();
         let commit = write(&store, odd, &[], "Odd", &undated_signature().unwrap()).unwrap();
+        // Only the last, which has two things at one path, is left to libgit2 as a whole.
+        assert_eq!(fills(&scratch, &commit), case + 1 < trees.len(), "case {case}");
 
         let theirs = tempfile::tempdir().unwrap();
         let alone = Repository::init(theirs.path()).unwrap();
@@ -108,9 +123,10 @@ fn an_odd_tree_ends_as_it_would_with_libgit2_alone() {
         let object = alone.find_object(odd, None).unwrap();
         let written = alone.checkout_tree(&object, Some(CheckoutBuilder::new().force()));
         let ours = scratch.repo.checkout(&commit, &scratch.beside("worktrees"));
+        let state = |folder: &Path| (contents(folder), staged(folder));
         assert_eq!(
-            ours.ok().map(|it| contents(it.path())),
-            written.ok().map(|()| contents(theirs.path())),
+            ours.ok().map(|it| state(it.path())),
+            written.ok().map(|()| state(theirs.path())),
             "case {case}"
         );
         assert_eq!(fs::read_dir(&outside).unwrap().count(), 0, "case {case}");
