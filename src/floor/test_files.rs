@@ -8,7 +8,7 @@ use crate::{
     domain::{change::Change, id::Sha, words::words},
     git::Repo,
     languages::{
-        files::{Role, is_code, role},
+        files::{Role, is_code, is_test_file, role},
         paths::{file_name, folder, has_word, stem},
     },
 };
@@ -27,9 +27,8 @@ const MAX_READ: usize = 500;
 
 /// The files of tests in `commit` that a run can do without.
 pub(super) fn skippable(repo: &Repo, commit: &Sha) -> Result<BTreeSet<String>> {
-    let is_skippable = |path: &String| {
-        is_code(path) && role(path) == Role::Test && !has_word(file_name(path), &SHARED)
-    };
+    let is_skippable =
+        |path: &String| is_test_file(path) && is_code(path) && !has_word(file_name(path), &SHARED);
     Ok(repo.files(commit)?.into_iter().filter(is_skippable).collect())
 }
 

@@ -8,18 +8,14 @@ use std::{
     ffi::OsString,
     fs::{self, Metadata},
     io,
-    os::unix::fs::MetadataExt,
+    os::unix::{ffi::OsStrExt, fs::MetadataExt},
     path::{Path, PathBuf},
     sync::{Mutex, PoisonError},
 };
 
 use sha2::{Digest, Sha256};
 
-use crate::{
-    git::Worktree,
-    languages::files::{Role, role},
-    project::Environment,
-};
+use crate::{git::Worktree, languages::files::is_test_file, project::Environment};
 
 /// Each checkout has its own copy of the dependencies, so only a base and a head are kept.
 const MAX_KEPT: usize = 2;
@@ -119,18 +115,20 @@ impl Snapshot {
     }
 
     fn take_sparing(roots: &[&Path], spared: Vec<PathBuf>) -> io::Result<Self> {
-        let mut entries = HashMap::new();
+        let mut entries = Vec::new();
         for root in roots {
+            let start = root.join("").as_os_str().len();
             walk(root, |path, file| {
-                let name = path.strip_prefix(root).unwrap_or(path).to_string_lossy();
-                let is_test = file.is_file() && role(&name) == Role::Test;
+                let name = path.as_os_str().as_bytes().get(start..).unwrap_or_default();
+                let is_test = file.is_file() && is_test_file(&String::from_utf8_lossy(name));
                 let content = is_test.then(|| hash(path)).transpose()?;
-                entries.insert(path.into(), Entry { stamp: Stamp::of(file), content });
+                entries.push((path.into(), Entry { stamp: Stamp::of(file), content }));
                 Ok(!spared.iter().any(|folder| folder == path))
             })?;
         }
         let roots = roots.iter().map(PathBuf::from).collect();
-        Ok(Self { roots, spared, keeps_caches: false, entries })
+        // A map that grew as it was filled would hash each path several times.
+        Ok(Self { roots, spared, keeps_caches: false, entries: HashMap::from_iter(entries) })
     }
 
     /// Removes all that was added since. Returns whether the rest is as it was.

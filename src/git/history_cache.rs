@@ -63,7 +63,8 @@ impl<'a> HistoryCache<'a> {
             let commits = (remaining * 3 / 4).max(1);
             remaining -= commits;
             linked.refresh()?;
-            let is_linked = |id| linked.exists_ext(id, OdbLookupFlags::NO_REFRESH);
+            let is_linked =
+                |id| !stack.is_empty() && linked.exists_ext(id, OdbLookupFlags::NO_REFRESH);
             let objects = self.source.reachable([tips[remaining]], is_linked)?;
             let pack = Pack { name: self.source.pack(&objects, self.folder)?, commits };
             self.link_pack(&pack, target)?;

@@ -80,6 +80,11 @@ pub fn role(path: &str) -> Role {
     }
 }
 
+/// Whether the [`role`] of `path` is that of a test. A cheap search rules out most other files.
+pub fn is_test_file(path: &str) -> bool {
+    (path.contains("test") || path.contains("spec")) && role(path) == Role::Test
+}
+
 /// The language that a file is written in, if it is code.
 pub fn language_of(path: &str) -> Option<&'static dyn Language> {
     let extension = extension(path);
@@ -166,6 +171,7 @@ mod tests {
         for (expected, paths) in cases {
             for path in paths {
                 assert_eq!(role(path), expected, "{path}");
+                assert_eq!(is_test_file(path), expected == Role::Test, "{path}");
             }
         }
     }

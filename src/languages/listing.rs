@@ -6,7 +6,7 @@ use anyhow::Result;
 use jiff::{Timestamp, tz::TimeZone};
 
 use super::{
-    files::{Role, role},
+    files::is_test_file,
     paths::{file_name, folder, folder_names, in_folder_named, is_within, join},
 };
 use crate::{
@@ -125,12 +125,8 @@ impl<'a> Listing<'a> {
 
     /// The test files under `folder` that end in one of `extensions`.
     pub fn tests(&self, folder: &str, extensions: &[&str]) -> Vec<&str> {
-        // The cheap search for these words rules out most files of a large repository.
-        let is_test = |path: &str| {
-            extensions.iter().any(|end| path.ends_with(end))
-                && (path.contains("test") || path.contains("spec"))
-                && role(path) == Role::Test
-        };
+        let is_test =
+            |path: &str| extensions.iter().any(|end| path.ends_with(end)) && is_test_file(path);
         self.find(folder, is_test).collect()
     }
 

@@ -28,7 +28,7 @@ use crate::{
     languages::syntax::{Grammar, Tree},
 };
 use hits::{Hit, matches};
-use rules::{Origin, Rule};
+use rules::Rule;
 
 /// Gathers matches file by file, and then drops those that the base already had.
 pub struct Sast<'a> {
@@ -127,7 +127,7 @@ impl<'a> Sast<'a> {
         };
         let mut own = Vec::new();
         for (path, yaml) in own_files {
-            match rules::load(yaml, grammar, Origin::Repository) {
+            match rules::load(yaml, grammar) {
                 Ok(rules) => own.extend(rules),
                 Err(error) => {
                     _ = self

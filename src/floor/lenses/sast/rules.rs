@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use anyhow::{Context as _, Result, anyhow};
 use ast_grep_config::{GlobalRules, RuleConfig, SerializableRuleConfig};
 use ast_grep_language::SupportLang;
-use serde::Deserialize;
+use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value;
 
 use crate::{domain::scope::Paths, languages::syntax::Grammar};
@@ -22,12 +22,18 @@ pub enum Origin {
 pub struct Rule {
     pub origin: Origin,
     header: Header,
-    document: Value,
+    document: Document,
     grammar: SupportLang,
     compiled: OnceCell<Result<Compiled, String>>,
 }
 
-/// The fields that say where a rule applies.
+enum Document {
+    Parsed(Value),
+    /// Most reviews need few of our rules, and YAML is slow to read.
+    Yaml(&'static str),
+}
+
+/// The fields that say where a rule applies. In our rules, they come before the message.
 #[derive(Deserialize)]
 struct Header {
     id: String,
@@ -48,33 +54,39 @@ struct Metadata {
 }
 
 pub fn built_in(grammar: &Grammar) -> Result<Vec<Rule>> {
-    load(grammar.rules, grammar, Origin::BuiltIn).context("the built-in rules are broken")
+    let rule = |yaml: &'static str| {
+        let header = parse_one(yaml.split("\nmessage:").next().unwrap_or(yaml))?;
+        Ok(Rule::new(Origin::BuiltIn, header, Document::Yaml(yaml), grammar))
+    };
+    let rules: Result<_> = grammar.rules.split("\n---").map(rule).collect();
+    rules.context("the built-in rules are broken")
 }
 
-/// The rules in a YAML file that apply to `grammar`.
-pub fn load(yaml: &str, grammar: &Grammar, origin: Origin) -> Result<Vec<Rule>> {
+/// The rules in one of the repository's YAML files that apply to `grammar`.
+pub fn load(yaml: &str, grammar: &Grammar) -> Result<Vec<Rule>> {
     let mut rules = Vec::new();
-    for document in
-        ast_grep_config::from_multiple::<Value>(yaml).map_err(|error| anyhow!("{error}"))?
-    {
+    for document in parse(yaml)? {
         let header = Header::deserialize(&document)?;
-        let applies = origin == Origin::BuiltIn
-            || header.language == grammar.id
-            || Some(header.language) == grammar.extends;
-        if applies {
-            rules.push(Rule {
-                origin,
-                header,
-                document,
-                grammar: grammar.id,
-                compiled: OnceCell::new(),
-            });
+        if header.language == grammar.id || Some(header.language) == grammar.extends {
+            rules.push(Rule::new(Origin::Repository, header, Document::Parsed(document), grammar));
         }
     }
     Ok(rules)
 }
 
+fn parse(yaml: &str) -> Result<Vec<Value>> {
+    ast_grep_config::from_multiple(yaml).map_err(|error| anyhow!("{error}"))
+}
+
+fn parse_one<T: DeserializeOwned>(yaml: &str) -> Result<T> {
+    Ok(T::deserialize(parse(yaml)?.first().context("a rule is empty")?)?)
+}
+
 impl Rule {
+    fn new(origin: Origin, header: Header, document: Document, grammar: &Grammar) -> Self {
+        Self { origin, header, document, grammar: grammar.id, compiled: OnceCell::new() }
+    }
+
     pub fn id(&self) -> &str {
         &self.header.id
     }
@@ -100,7 +112,10 @@ impl Rule {
     }
 
     fn compile(&self) -> Result<Compiled> {
-        let mut config = SerializableRuleConfig::<SupportLang>::deserialize(&self.document)?;
+        let mut config = match &self.document {
+            Document::Parsed(value) => SerializableRuleConfig::<SupportLang>::deserialize(value)?,
+            Document::Yaml(yaml) => parse_one(yaml)?,
+        };
         config.language = self.grammar;
         Ok(RuleConfig::try_from(config, &GlobalRules::default())?)
     }

@@ -3,6 +3,7 @@
 use std::{fs, path::Path};
 
 use serde::Deserialize;
+use serde_json::{Value, json};
 
 use super::{
     hits::matches,
@@ -24,6 +25,20 @@ fn fires(rule: &Rule, grammar: &'static Grammar, code: &str) -> bool {
     let compiled = rule.compiled().unwrap_or_else(|error| panic!("{}: {error}", rule.id()));
     rule.concerns("file", |word| code.to_lowercase().contains(word))
         && !matches(&[(rule.origin, compiled)], "file", &tree, &[1..=u32::MAX]).is_empty()
+}
+
+#[test]
+fn the_lines_before_its_message_say_all_about_where_a_rule_applies() {
+    for grammar in Grammar::all() {
+        let whole: Vec<Value> = ast_grep_config::from_multiple(grammar.rules).unwrap();
+        let rules = built_in(grammar).unwrap();
+        assert_eq!(rules.len(), whole.len());
+        for (rule, whole) in rules.iter().zip(whole) {
+            assert_eq!(whole["id"], rule.id());
+            assert_eq!(whole["metadata"]["needs"], json!(Vec::from_iter(rule.needs())));
+            assert_eq!(whole.get("files").or(whole.get("ignores")), None);
+        }
+    }
 }
 
 #[test]
