@@ -168,6 +168,9 @@ pub struct ReviewArgs {
     /// The test command [default: `verify.command`, else discovered]
     #[arg(long, value_name = "CMD")]
     pub verify_cmd: Option<String>,
+    /// Take no result from an earlier review of this branch
+    #[arg(long)]
+    pub full: bool,
     /// How to print the result
     #[arg(long, default_value = "text")]
     pub format: ReviewFormat,

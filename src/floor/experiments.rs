@@ -29,20 +29,23 @@ pub(super) struct Experimenter<'a> {
 impl Experimenter<'_> {
     /// Goes on from the experiments in `made`, and adds what they all show to `known`.
     pub fn complete(&self, made: Experiments, known: Evidence) -> Result<Evidence> {
-        self.complete_observed(made, known, |_, _| Ok(()))
+        self.complete_observed(made, known, |_, _, _| Ok(()))
     }
 
-    /// The same, and shows `observe` the evidence before each step, once the head's tests have run.
+    /// The same, and shows `observe` the evidence and the next experiments before each step, once
+    /// the head's tests have run.
     pub fn complete_observed(
         &self,
         mut made: Experiments,
         mut known: Evidence,
-        mut observe: impl FnMut(&Evidence, &MixedTrees) -> Result<()>,
+        mut observe: impl FnMut(&Evidence, &MixedTrees, &[Design]) -> Result<()>,
     ) -> Result<Evidence> {
         let (repo, change) = (&self.runner.inputs.repo, self.change);
         let mut evidence = made.evidence(&known);
         while !evidence.head_is_set_up() {
-            if !self.advance(&mut made, &evidence, &MixedTrees::default())? {
+            let trees = MixedTrees::default();
+            let next = self.plan(&made, &evidence, &trees);
+            if !self.advance(&next, &mut made, &evidence, &trees)? {
                 return Ok(evidence);
             }
             evidence = made.evidence(&known);
@@ -56,8 +59,9 @@ impl Experimenter<'_> {
             evidence = made.evidence(&known);
             evidence.successors = successors::find(repo, change, &evidence)?;
             edited.record(repo, change, &mut evidence)?;
-            observe(&evidence, &trees)?;
-            match OutOfTime::catch(self.advance(&mut made, &evidence, &trees))? {
+            let next = self.plan(&made, &evidence, &trees);
+            observe(&evidence, &trees, &next)?;
+            match OutOfTime::catch(self.advance(&next, &mut made, &evidence, &trees))? {
                 Ok(true) => {}
                 Ok(false) => break,
                 Err(mut stopped) => {
@@ -74,16 +78,20 @@ impl Experimenter<'_> {
         })
     }
 
-    /// Makes the next experiments, two at a time. Returns whether any were due.
+    fn plan(&self, made: &Experiments, evidence: &Evidence, trees: &MixedTrees) -> Vec<Design> {
+        let Self { terms, first_planting, .. } = *self;
+        let (budget, concerned) = (Budget::default(), &trees.concerned);
+        Planner { made, evidence, terms, budget, first_planting, concerned }.next()
+    }
+
+    /// Makes the `next` experiments, two at a time. Returns whether there were any.
     fn advance(
         &self,
+        next: &[Design],
         made: &mut Experiments,
         evidence: &Evidence,
         trees: &MixedTrees,
     ) -> Result<bool> {
-        let Self { terms, first_planting, .. } = *self;
-        let (budget, concerned) = (Budget::default(), &trees.concerned);
-        let next = Planner { made, evidence, terms, budget, first_planting, concerned }.next();
         let make = |design: &Design| self.make(design.clone(), evidence, trees);
         for pair in next.chunks(2) {
             let (first, second) =

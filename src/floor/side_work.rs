@@ -3,14 +3,16 @@
 //! The run with probes starts along with the first runs of base and head, and the mutants are tried
 //! while the mixed trees run. Both are begun on a guess, and their results are used only if the
 //! finished experiments call for them. So they change when the evidence arrives, and not what it is.
+//!
+//! A rerun waits for all of it to end, since a test that times itself can fail on a busy machine.
 
 use std::{
     panic::resume_unwind,
     sync::{
-        Mutex, OnceLock, PoisonError,
+        Mutex, OnceLock, PoisonError, RwLock,
         mpsc::{self, Receiver},
     },
-    thread,
+    thread::{self, ScopedJoinHandle},
 };
 
 use anyhow::Result;
@@ -21,7 +23,7 @@ use super::{
     changed_files::ChangedFiles,
     early_failures::EarlyFailures,
     experiments::Experimenter,
-    hold::{self, EarlierWork, HeadStart, LastReview},
+    hold::{self, EarlierWork, EarlyRun, LastReview},
     review_cache,
     suite_runner::SuiteRunner,
     test_files, unreported,
@@ -39,11 +41,13 @@ pub(super) struct SideWork<'a> {
     /// Whether anything runs on the side. It does for a review, where commands can overlap.
     pub is_on: bool,
     change: &'a Change<'a>,
-    head_start: Mutex<Receiver<HeadStart>>,
+    early_run: Mutex<Receiver<EarlyRun>>,
+    /// The work that begins with the first runs holds this for reading until it ends.
+    busy: RwLock<()>,
     /// Stops the runs with probes.
     stop: CancellationToken,
     /// Stops only the first of them.
-    stop_head_start: CancellationToken,
+    stop_early_run: CancellationToken,
 }
 
 /// Stops the side work when the main work ends, in whatever way.
@@ -70,8 +74,9 @@ impl<'a> SideWork<'a> {
             failures: EarlyFailures::new(likely, change, terms),
             is_on: likely.review.is_some() && likely.can_overlap(),
             change,
-            head_start: Mutex::new(receiver),
-            stop_head_start: stop.child_token(),
+            early_run: Mutex::new(receiver),
+            busy: RwLock::default(),
+            stop_early_run: stop.child_token(),
             stop,
         };
         let sender = side.is_on.then_some(sender);
@@ -80,10 +85,16 @@ impl<'a> SideWork<'a> {
         thread::scope(|scope| {
             let _stopper = Stopper(side);
             if let Some(sender) = sender {
-                scope.spawn(move || side.failures.follow().unwrap_or_else(log));
-                scope.spawn(move || match side.start_probes(likely) {
-                    Ok(start) => start.into_iter().for_each(|start| _ = sender.send(start)),
-                    Err(error) => log(error),
+                scope.spawn(move || {
+                    let _busy = side.busy.read();
+                    side.failures.follow().unwrap_or_else(log);
+                });
+                scope.spawn(move || {
+                    let _busy = side.busy.read();
+                    match side.start_probes(likely) {
+                        Ok(run) => run.into_iter().for_each(|run| _ = sender.send(run)),
+                        Err(error) => log(error),
+                    }
                 });
             }
             work(side)
@@ -95,7 +106,7 @@ impl<'a> SideWork<'a> {
         let has_failures = head.suites.iter().any(|suite| suite.failures().next().is_some());
         self.failures.end(has_failures);
         if has_failures {
-            self.stop_head_start.cancel();
+            self.stop_early_run.cancel();
         }
     }
 
@@ -112,23 +123,30 @@ impl<'a> SideWork<'a> {
         let measure =
             |evidence: &Evidence| self.measure(runner, evidence, tests.get(), last_review);
         thread::scope(|scope| {
-            let (_stopper, mut measuring) = (Stopper(self), None);
-            let evidence = experimenter.complete_observed(made, known, |evidence, trees| {
-                if runner.review.is_none() {
-                    return Ok(());
-                }
-                self.failures.report(evidence.confirmed_failures(terms));
-                if tests.get().is_none() {
-                    let tree = repo.tree_of(&repo.compose(change.base, &trees.old_source)?)?;
-                    tests.get_or_init(|| tree);
-                    if self.is_on && awaits_only_mixed_trees(evidence) {
+            let (_stopper, mut measuring, mut measured) = (Stopper(self), None, None);
+            let evidence =
+                experimenter.complete_observed(made, known, |evidence, trees, next| {
+                    if runner.review.is_none() {
+                        return Ok(());
+                    }
+                    self.failures.report(evidence.confirmed_failures(terms));
+                    if tests.get().is_none() {
+                        let tree = repo.tree_of(&repo.compose(change.base, &trees.old_source)?)?;
+                        tests.get_or_init(|| tree);
+                    }
+                    let has_begun = measuring.is_some() || measured.is_some();
+                    if next.iter().any(|design| design.purpose.is_rerun()) {
+                        drop(self.busy.write());
+                        if let Some(thread) = measuring.take() {
+                            measured = Some(result_of(thread));
+                        }
+                    } else if self.is_on && !has_begun && awaits_only_mixed_trees(evidence) {
                         let unloaded = unreported::source_files(change, evidence);
                         let evidence = Evidence { unloaded, ..evidence.clone() };
                         measuring = Some(scope.spawn(move || measure(&evidence)));
                     }
-                }
-                Ok(())
-            })?;
+                    Ok(())
+                })?;
             self.failures.end(false);
             if !hold::is_due(&evidence, terms) {
                 return Ok(evidence);
@@ -137,15 +155,15 @@ impl<'a> SideWork<'a> {
                 Some(thread) => {
                     // Removing a large checkout takes time, which would otherwise come at the end.
                     runner.warm.into_iter().for_each(WarmCheckouts::clear);
-                    thread.join().unwrap_or_else(|panic| resume_unwind(panic))?
+                    result_of(thread)?
                 }
-                None => measure(&evidence)?,
+                None => measured.unwrap_or_else(|| measure(&evidence))?,
             };
             Ok(Evidence { hold, ..evidence })
         })
     }
 
-    fn start_probes(&self, runner: SuiteRunner) -> Result<Option<HeadStart>> {
+    fn start_probes(&self, runner: SuiteRunner) -> Result<Option<EarlyRun>> {
         let (repo, change) = (&runner.inputs.repo, self.change);
         // One more run could push the head past a limit that was set for the suite alone.
         let has_own_limit = runner.inputs.policy.verify.timeout_seconds.is_some();
@@ -156,8 +174,8 @@ impl<'a> SideWork<'a> {
             Evidence { commands: runner.recipe.commands.clone(), ..Evidence::default() };
         guess.touched = ChangedFiles::sort(repo, change, &guess)?.touched();
         let watch = |suite: &SuiteRun| self.failures.saw_at_head(suite);
-        let runner = SuiteRunner { watch: Some(&watch), cancel: &self.stop_head_start, ..runner };
-        HeadStart::make(runner, change, &guess, || {
+        let runner = SuiteRunner { watch: Some(&watch), cancel: &self.stop_early_run, ..runner };
+        EarlyRun::make(runner, change, &guess, || {
             self.failures.nearest_have_begun();
             test_files::far_from(repo, change)
         })
@@ -175,10 +193,11 @@ impl<'a> SideWork<'a> {
         if let Some(hold) = entry.as_ref().and_then(Entry::read) {
             return Ok(Some(hold));
         }
-        let caught = tests.map(|tests| review_cache::entry(&runner, &[tests.as_str(), "caught"]));
-        let head_start = self.head_start.lock().unwrap_or_else(PoisonError::into_inner).recv().ok();
+        let remembered =
+            tests.map(|tests| review_cache::entry(&runner, &[tests.as_str(), "mutants"]));
+        let early_run = self.early_run.lock().unwrap_or_else(PoisonError::into_inner).recv().ok();
         let earlier =
-            EarlierWork { last_review, head_start, caught: caught.transpose()?.flatten() };
+            EarlierWork { last_review, early_run, remembered: remembered.transpose()?.flatten() };
         let runner = SuiteRunner { cancel: &self.stop, ..runner };
         let hold = hold::examine(runner, self.change, evidence, earlier)?;
         // What could not be measured may be measurable next time.
@@ -193,6 +212,10 @@ impl<'a> SideWork<'a> {
         let tree = runner.inputs.repo.tree_of(self.change.head)?;
         review_cache::entry(runner, &[tree.as_str(), runner.inputs.policy_commit.as_str(), "hold"])
     }
+}
+
+fn result_of<T>(thread: ScopedJoinHandle<T>) -> T {
+    thread.join().unwrap_or_else(|panic| resume_unwind(panic))
 }
 
 /// Whether the head is green, so that no rerun can alter its results, and tests have changed.

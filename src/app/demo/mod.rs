@@ -49,8 +49,12 @@ pub fn run(args: &DemoArgs, outer: &AppContext) -> Result<Exit> {
          it runs that test, with the change and without.",
     )?;
     printer.command(&format!("atlasbot review --base {}", base.short()))?;
-    let review =
-        ReviewArgs { base: Some(base.to_string()), verify_cmd: None, format: ReviewFormat::Text };
+    let review = ReviewArgs {
+        base: Some(base.to_string()),
+        verify_cmd: None,
+        full: false,
+        format: ReviewFormat::Text,
+    };
     ensure!(local.review(&review)? == Exit::Failure, OFF_SCRIPT);
 
     printer.section(

@@ -16,7 +16,7 @@ use crate::{
 
 impl Local<'_> {
     pub fn review(&self, args: &ReviewArgs) -> Result<Exit> {
-        let receipt = self.reviewed(args.base.as_deref(), args.verify_cmd.clone())?;
+        let receipt = self.reviewed(args.base.as_deref(), args.verify_cmd.clone(), args.full)?;
         match args.format {
             ReviewFormat::Text if receipt.base == receipt.head => {
                 console::say("Nothing to review.")?
@@ -43,7 +43,12 @@ impl Local<'_> {
     }
 
     /// The same, with nothing on stdout.
-    pub fn reviewed(&self, base: Option<&str>, verify_cmd: Option<String>) -> Result<Receipt> {
+    pub fn reviewed(
+        &self,
+        base: Option<&str>,
+        verify_cmd: Option<String>,
+        is_fresh: bool,
+    ) -> Result<Receipt> {
         let is_blank = verify_cmd.as_ref().is_some_and(|command| command.trim().is_empty());
         ensure!(!is_blank, "--verify-cmd is empty; give a command, or leave it out");
         let head = self.head()?;
@@ -60,7 +65,7 @@ impl Local<'_> {
         let branch = self.repo.current_branch().unwrap_or_else(|| head.short().to_owned());
         let request =
             Request { verify_cmd, ..Request::describing(&format!("The latest work on {branch}")) };
-        let order = ReviewParams::new(base, head.clone(), request);
+        let order = ReviewParams { is_fresh, ..ReviewParams::new(base, head.clone(), request) };
         let receipt = self.within_run(policy_commit, |run| pipeline::review(run, &order))?;
         self.remember_review(&receipt);
         self.count(News::Ran(&receipt), policy_commit, false);

@@ -105,7 +105,7 @@ impl Call {
     pub fn perform(self, local: &Local) -> Result<Report> {
         match self {
             Self::Review(ReviewInput { base, verify_cmd }) => {
-                report(local, &local.reviewed(base.as_deref(), verify_cmd)?)
+                report(local, &local.reviewed(base.as_deref(), verify_cmd, false)?)
             }
             Self::Implement(kind, ImplementInput { request }) => {
                 match local.proposed(kind, &request)? {

@@ -107,6 +107,19 @@ pub struct Experiment {
 pub struct Experiments(Vec<Experiment>);
 
 impl Purpose {
+    /// Whether it decides if an earlier failure was chance, and so who is to blame.
+    pub fn is_rerun(self) -> bool {
+        matches!(
+            self,
+            Self::BaseAgain
+                | Self::HeadAgain
+                | Self::RepeatAtBase
+                | Self::RepeatAtHead
+                | Self::HeadThirdTime
+                | Self::OldTestsAgain
+        )
+    }
+
     pub fn tree(self) -> Tree {
         match self {
             Self::Base | Self::BaseAgain | Self::RepeatAtBase | Self::PlantAtBase => Tree::Base,

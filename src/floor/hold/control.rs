@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 
 use super::{
-    bench::{Bench, FirstRun},
-    head_start::HeadStart,
+    early_run::EarlyRun,
     plan::Plan,
     probed::{Reached, Setting},
+    probed_suite::{FirstRun, ProbedSuite},
 };
 use crate::{
     domain::{
@@ -24,7 +24,7 @@ use crate::{
 const MAX_BUILDS: usize = 4;
 
 pub(super) struct Control<'a> {
-    pub bench: Bench<'a>,
+    pub probed: ProbedSuite<'a>,
     pub suites: Vec<SuiteRun>,
     pub reached: Reached,
     /// Whether some of the suite has not run.
@@ -45,7 +45,7 @@ pub(super) struct Control<'a> {
 }
 
 impl<'a> Control<'a> {
-    /// Goes on from `head_start` if it fits, or else runs the tests of `first`. The whole suite
+    /// Goes on from `early_run` if it fits, or else runs the tests of `first`. The whole suite
     /// follows unless they all pass. Takes out of `plan` the mutants that do not build. Returns
     /// `None` if the tests do not run even then.
     pub fn run(
@@ -54,27 +54,31 @@ impl<'a> Control<'a> {
         head: &Sha,
         evidence: &'a Evidence,
         first: Option<&Selection>,
-        head_start: Option<HeadStart>,
+        early_run: Option<EarlyRun>,
     ) -> Result<Option<Self>> {
-        let mut begun = head_start.and_then(|it| it.take_over(runner, plan, evidence));
+        let mut begun = early_run.and_then(|it| it.take_over(runner, plan, evidence));
         let mut dropped = 0;
         let at_head = evidence.head.as_ref().map_or(&[][..], |run| &run.suites);
         for _ in 0..MAX_BUILDS {
             let mut errors = Vec::new();
             if begun.is_none() {
-                let bench = Bench::new(runner, plan, head, at_head)?;
-                begun = bench.map(|bench| bench.first_run(first)).transpose()?;
+                let probed = ProbedSuite::new(runner, plan, head, at_head)?;
+                begun = probed.map(|probed| probed.first_run(first)).transpose()?;
             }
-            if let Some(FirstRun { bench, selection, results }) = begun.take() {
-                let (mut control, first) = (Self::new(bench, evidence), selection.as_ref());
+            if let Some(FirstRun { probed, selection, results }) = begun.take() {
+                let (mut control, first) = (Self::new(probed, evidence), selection.as_ref());
                 control.take_in(first, results)?;
                 errors = control.errors_in(plan);
                 if errors.is_empty() {
                     let note = format!("{} did not build.", counted(dropped, "deliberate fault"));
                     plan.unmeasured.extend((dropped > 0).then_some(note));
                     // A test may fail only for want of its neighbours.
-                    let is_doubtful = control.is_partial && !control.has_passed(first);
-                    return if is_doubtful { control.widened(plan) } else { control.settled() };
+                    let needs_whole_suite = control.is_partial && !control.has_passed(first);
+                    return if needs_whole_suite {
+                        control.widened(plan)
+                    } else {
+                        control.settled()
+                    };
                 }
             }
             match plan.drop_mutants(&errors) {
@@ -85,22 +89,22 @@ impl<'a> Control<'a> {
         Ok(None)
     }
 
-    /// The control for the whole suite, on the same bench.
+    /// The control for the whole suite, on the same checkout.
     pub fn widened(mut self, plan: &Plan) -> Result<Option<Self>> {
         if !self.is_partial {
             return Ok(Some(self));
         }
-        let results = self.bench.run(Setting::default())?;
+        let results = self.probed.run(Setting::default())?;
         self.take_in(None, results)?;
         if self.errors_in(plan).is_empty() { self.settled() } else { Ok(None) }
     }
 
-    fn new(bench: Bench<'a>, evidence: &'a Evidence) -> Self {
+    fn new(probed: ProbedSuite<'a>, evidence: &'a Evidence) -> Self {
         let (head, flaky) = (evidence.results(), evidence.flaky_tests());
         let expected = head.passes().filter(|test| !flaky.contains(&test.id)).collect();
         let (suites, reached, is_partial, steady, disturbed, retried, names) = Default::default();
         Self {
-            bench,
+            probed,
             suites,
             reached,
             is_partial,
@@ -123,12 +127,12 @@ impl<'a> Control<'a> {
         let setting = Setting { selection, ..Setting::default() };
         (self.suites, self.reached) = results;
         if self.suites.iter().any(SuiteRun::unexplained_failure)
-            && self.bench.has_chained_commands()
-            && !self.bench.is_forgiving
+            && self.probed.has_chained_commands()
+            && !self.probed.is_forgiving
             && !self.has_passed(selection)
         {
-            self.bench.is_forgiving = true;
-            (self.suites, self.reached) = self.bench.run(setting)?;
+            self.probed.is_forgiving = true;
+            (self.suites, self.reached) = self.probed.run(setting)?;
         }
         self.skipped_files = selection.map(|it| it.skipped_files.clone()).unwrap_or_default();
         // A skipped file may have held something that the tests of other files need.
@@ -196,7 +200,7 @@ impl<'a> Control<'a> {
     }
 
     fn run_alone(&self, tests: &[&TestResult]) -> Result<(Vec<SuiteRun>, Reached)> {
-        self.bench.run(Setting { selection: Some(&self.selection(tests)), ..Setting::default() })
+        self.probed.run(Setting { selection: Some(&self.selection(tests)), ..Setting::default() })
     }
 
     /// The steady tests that are known to reach `site`, and whether no other test does.

@@ -5,13 +5,13 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::{
-    caught::CaughtBefore,
     control::Control,
-    coverage, doubt,
-    head_start::HeadStart,
+    coverage, disturbed,
+    early_run::EarlyRun,
     mutants::{self, LastReview, Switchable},
     nearest,
     plan::Plan,
+    remembered::Remembered,
     session::Session,
 };
 use crate::{
@@ -35,9 +35,9 @@ const NOT_MEASURED: &str = "Coverage of the changed lines was not measured";
 #[derive(Default)]
 pub(in crate::floor) struct EarlierWork<'a> {
     pub last_review: Option<LastReview<'a>>,
-    pub head_start: Option<HeadStart>,
-    /// The place for the mutants that the same tests have caught.
-    pub caught: Option<Entry>,
+    pub early_run: Option<EarlyRun>,
+    /// The place for the mutants that earlier reviews with the same tests have dealt with.
+    pub remembered: Option<Entry>,
 }
 
 /// Returns `None` if there is nothing to measure. The head's tests must work.
@@ -90,13 +90,12 @@ fn measure(
     change: &Change,
     evidence: &Evidence,
     plan: &mut Plan,
-    EarlierWork { last_review, head_start, caught }: EarlierWork,
+    EarlierWork { last_review, early_run, remembered }: EarlierWork,
 ) -> Result<Option<Hold>> {
-    let (progress, caught) = (&runner.inputs.progress, CaughtBefore::read(caught));
+    let (progress, remembered) = (&runner.inputs.progress, Remembered::read(remembered));
     let run = || -> Result<_> {
         let first = nearest::tests(plan, evidence);
-        let control =
-            Control::run(runner, plan, change.head, evidence, first.as_ref(), head_start)?;
+        let control = Control::run(runner, plan, change.head, evidence, first.as_ref(), early_run)?;
         let Some(control) = control else { return Ok(None) };
         let mut surveys = plan.files.iter().map(|(_, survey)| survey);
         let is_enough = surveys.all(|survey| coverage::is_complete(survey, &control.reached));
@@ -111,7 +110,7 @@ fn measure(
             if let Some(review) = last_review {
                 review.set_aside(&mut mutants);
             }
-            caught.set_aside(&mut mutants);
+            remembered.set_aside(&mut mutants);
             (mutants, note)
         };
         let (mut mutants, mut note) = list(&control);
@@ -133,7 +132,7 @@ fn measure(
             let session = Session { runner, change, evidence, plan, control: &control };
             try_all(&session, &mut mutants, spent)?;
         }
-        caught.update(&mutants)?;
+        remembered.update(&mutants)?;
         hold.mutants = mutants.into_iter().map(|it| it.mutant).collect();
         hold.unmeasured.extend(note);
     }
@@ -144,7 +143,8 @@ fn measure(
         hold.unrun.extend(unrun);
     }
     hold.disturbed = control.disturbed.keys().map(|&id| id.clone()).collect();
-    hold.in_doubt = doubt::functions(&runner.inputs.repo, change, evidence, plan, &control)?;
+    hold.in_doubt =
+        disturbed::functions_within_reach(&runner.inputs.repo, change, evidence, plan, &control)?;
     // The new tests may be proof too, unless they have been run on the old source.
     let knows_witnesses = evidence.old_source.is_some() || evidence.touched.tests.is_empty();
     let witnesses = evidence.witnesses();

@@ -5,19 +5,21 @@
 //! The control begins with the tests nearest to the change, and takes in the whole suite only if
 //! those leave something unrun or uncaught.
 
-mod bench;
-mod caught;
+mod budget;
+mod calls;
 mod control;
 mod coverage;
-mod doubt;
+mod disturbed;
+mod early_run;
 mod examine;
 mod existing;
-mod head_start;
 mod merged;
 mod mutants;
 mod nearest;
 mod plan;
 mod probed;
+mod probed_suite;
+mod remembered;
 mod session;
 mod trials;
 
@@ -25,6 +27,6 @@ pub(super) use self::existing::lines_run;
 pub use self::mutants::LastReview;
 pub use self::plan::SHOWCASES;
 pub(super) use self::{
+    early_run::EarlyRun,
     examine::{EarlierWork, examine, is_due},
-    head_start::HeadStart,
 };

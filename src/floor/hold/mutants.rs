@@ -5,7 +5,7 @@ use std::{
     collections::{BTreeMap, BTreeSet},
 };
 
-use super::{coverage::shown, plan::Plan, probed::Reached};
+use super::{calls::Calls, coverage::shown, plan::Plan, probed::Reached};
 use crate::{
     domain::{
         critique::reading::is_risky,
@@ -36,8 +36,11 @@ pub struct LastReview<'a> {
 pub(super) struct Switchable {
     pub mutant: Mutant,
     pub variants: Vec<Variant>,
-    /// This is the same in a later commit if the function is, wherever it has moved in its file.
+    /// This is the same in a later commit if the function is, wherever it has moved in its file, and
+    /// so are its callers and the functions that it calls.
     pub fingerprint: String,
+    /// Whether it is tried even when a review has no time for more mutants.
+    pub is_always_tried: bool,
     /// The changed lines that it stands for.
     lines: Vec<u32>,
 }
@@ -47,13 +50,14 @@ impl Switchable {
         let Mutant { path, line, kind, before, .. } = &mutant;
         let place = format!("{kind:?} {}", line.saturating_sub(function.entry_line));
         let fingerprint = digest(&[path, &function.digest, &place, before]);
-        Self { mutant, variants, fingerprint, lines }
+        Self { mutant, variants, fingerprint, is_always_tried: false, lines }
     }
 }
 
 /// The mutants, all untried, and a note on the functions that have no mutant as a whole.
 pub(super) fn list(plan: &Plan, reached: &Reached) -> (Vec<Switchable>, Option<String>) {
     let (mut all, mut without) = (Vec::new(), Vec::new());
+    let calls = Calls::among(plan.files.iter().flat_map(|(_, survey)| &survey.functions));
     for (path, survey) in &plan.files {
         let mut functions = BTreeMap::<_, Vec<_>>::new();
         for statement in survey.statements.iter().filter(|it| reached.contains_key(&it.site)) {
@@ -61,11 +65,13 @@ pub(super) fn list(plan: &Plan, reached: &Reached) -> (Vec<Switchable>, Option<S
         }
         for (index, statements) in functions {
             let function = &survey.functions[index];
-            match whole(path, survey, function, &statements, reached) {
-                Some(mutant) => all.push(mutant),
-                None => without.push(shown(&function.name)),
+            let whole = whole(path, survey, function, &statements, reached);
+            without.extend(whole.is_none().then(|| shown(&function.name)));
+            let neighbours = calls.digest_around(function);
+            for mutant in whole.into_iter().chain(finer(path, function, &statements, reached)) {
+                let fingerprint = digest(&[&mutant.fingerprint, &neighbours]);
+                all.push(Switchable { fingerprint, ..mutant });
             }
-            all.extend(finer(path, function, &statements, reached));
         }
     }
     all.sort_by_cached_key(|Switchable { mutant, lines, .. }| {
@@ -142,7 +148,7 @@ pub(super) fn keep_fates(
     [before, now]: [&Reached; 2],
 ) {
     let earlier = BTreeMap::from_iter(earlier.iter().map(|it| (it.variants[0].site, &it.mutant)));
-    for Switchable { mutant, variants, .. } in mutants {
+    for Switchable { mutant, variants, is_always_tried, .. } in mutants {
         let site = variants[0].site;
         let has_met_all = !mutant.is_whole_function()
             && before.get(&site) == now.get(&site)
@@ -152,6 +158,8 @@ pub(super) fn keep_fates(
             MutantFate::Survived => has_met_all,
             _ => false,
         };
+        // Work that was begun on a mutant is finished.
+        *is_always_tried = earlier.get(&site).is_some_and(|old| old.fate != MutantFate::Untried);
         if let Some(old) = earlier.get(&site).filter(is_final) {
             mutant.clone_from(old);
         }

@@ -93,8 +93,10 @@ impl ProbedCheckout {
 
     pub fn run(&self, runner: SuiteRunner, command: &str, setting: Setting) -> Result<SuiteRun> {
         let Setting { selection, time_limit, stops_early, .. } = setting;
+        // A test may need a linter after all, so none is skipped where the results can block.
+        let skips_linters = runner.review.is_some();
         let runner = SuiteRunner {
-            probing: Some(Probing { folder: self.folder.path(), stops_early }),
+            probing: Some(Probing { folder: self.folder.path(), stops_early, skips_linters }),
             time_limit: time_limit.unwrap_or(runner.time_limit),
             ..runner
         };

@@ -8,7 +8,12 @@ use std::{
 use anyhow::Result;
 
 use super::{
-    bench::Bench, control::Control, mutants::Switchable, nearest::fresh_tests, plan::Plan,
+    budget::{ALWAYS_TRIED, Aim, Budget},
+    control::Control,
+    mutants::Switchable,
+    nearest::fresh_tests,
+    plan::Plan,
+    probed_suite::ProbedSuite,
     trials::Trials,
 };
 use crate::{
@@ -18,12 +23,6 @@ use crate::{
     },
     floor::suite_runner::SuiteRunner,
 };
-
-/// Without `verify.mutation_seconds`, mutants may take this many times as long as the suite, and at
-/// least this many seconds. A candidate's whole functions get most, since its verdict waits for them.
-const FOR_A_PULL_REQUEST: (u64, u64) = (1, 30);
-const FOR_A_CANDIDATE: (u64, u64) = (2, 60);
-const FOR_A_VERDICT: (u64, u64) = (10, 300);
 
 /// A second checkout is set up only for at least this much work, half of which must repay the set-up.
 const WORTH_SHARING: Duration = Duration::from_secs(10);
@@ -48,10 +47,13 @@ impl<'a> Session<'a> {
         let (spare, began) = (spare.as_ref(), Instant::now());
         let is_candidate = change.subject == Subject::Candidate;
         let trials = |is_decisive| {
-            let deadline = began + self.budget(is_candidate, is_decisive).saturating_sub(spent);
-            Trials { runner, control, spare, fresh, deadline, is_decisive }
+            let Budget { last_start, end } = self.budget(is_decisive);
+            let [last_start, deadline] =
+                [last_start, end].map(|it| began + it.saturating_sub(spent));
+            Trials { runner, control, spare, fresh, last_start, deadline, is_decisive }
         };
 
+        mark_riskiest(mutants);
         let whole = mutants.iter_mut().filter(|it| it.mutant.is_whole_function() && is_open(it));
         trials(is_candidate && runner.inputs.policy.verify.require_coverage)
             .run(whole.collect())?;
@@ -68,35 +70,42 @@ impl<'a> Session<'a> {
             }
             mutants.retain(|it| it.mutant.is_whole_function() || !unheld.contains(&place(it)));
         }
+        mark_riskiest(mutants);
         let finer = mutants.iter_mut().filter(|it| !it.mutant.is_whole_function() && is_open(it));
         trials(false).run(finer.collect())?;
         Ok(spent + began.elapsed())
     }
 
-    fn budget(&self, is_candidate: bool, is_decisive: bool) -> Duration {
-        let (times, least) = match (is_candidate, is_decisive) {
-            (false, _) => FOR_A_PULL_REQUEST,
-            (true, false) => FOR_A_CANDIDATE,
-            (true, true) => FOR_A_VERDICT,
+    fn budget(&self, is_decisive: bool) -> Budget {
+        let aim = match self.change.subject {
+            Subject::Candidate if is_decisive => Aim::Verdict,
+            Subject::Candidate => Aim::Candidate,
+            _ if self.runner.review.is_some() => Aim::Review,
+            _ => Aim::Measurement,
         };
-        let suite = self.evidence.head.as_ref().map_or(0, TreeRun::millis);
-        let by_default = (suite.max(self.control.millis()) * times / 1000).max(least);
-        let seconds = self.runner.inputs.policy.verify.mutation_seconds;
-        Duration::from_secs(seconds.map_or(by_default, u64::from))
+        let at_head = self.evidence.head.as_ref().map_or(0, TreeRun::millis);
+        let suite = Duration::from_millis(at_head.max(self.control.millis()));
+        aim.budget(suite, self.runner.inputs.policy.verify.mutation_seconds)
     }
 
-    /// A second bench, where two runs can go side by side and a second build costs little.
-    fn spare(&self, mutants: usize) -> Result<Option<Bench<'a>>> {
+    /// A second checkout, where two runs can go side by side and a second build costs little.
+    fn spare(&self, mutants: usize) -> Result<Option<ProbedSuite<'a>>> {
         let Self { runner, change, evidence, plan, control } = *self;
         let building: u64 = control.suites.iter().map(|suite| suite.build_millis).sum();
         let work = Duration::from_millis(control.millis() * mutants as u64);
         let is_worthwhile = runner.can_overlap()
             && mutants > 2
             && building * 2 <= control.millis()
-            && work >= WORTH_SHARING.max(control.bench.checkout.cost * 2);
+            && work >= WORTH_SHARING.max(control.probed.checkout.cost * 2);
         let Some(head) = evidence.head.as_ref().filter(|_| is_worthwhile) else { return Ok(None) };
-        let mut bench = Bench::new(runner, plan, change.head, &head.suites)?;
-        bench.iter_mut().for_each(|bench| bench.is_forgiving = control.bench.is_forgiving);
-        Ok(bench)
+        let mut probed = ProbedSuite::new(runner, plan, change.head, &head.suites)?;
+        probed.iter_mut().for_each(|probed| probed.is_forgiving = control.probed.is_forgiving);
+        Ok(probed)
     }
+}
+
+/// Marks the riskiest mutants, of those that no earlier review has dealt with.
+fn mark_riskiest(mutants: &mut [Switchable]) {
+    let new = mutants.iter_mut().filter(|it| it.mutant.fate != MutantFate::Reviewed);
+    new.take(ALWAYS_TRIED).for_each(|it| it.is_always_tried = true);
 }

@@ -8,7 +8,7 @@ use std::{
 
 use anyhow::Result;
 
-use super::{bench::Bench, control::Control, mutants::Switchable, probed::Setting};
+use super::{control::Control, mutants::Switchable, probed::Setting, probed_suite::ProbedSuite};
 use crate::{
     domain::{
         evidence::hold::MutantFate,
@@ -30,9 +30,11 @@ pub(super) struct Trials<'a> {
     pub runner: SuiteRunner<'a>,
     pub control: &'a Control<'a>,
     /// A second checkout, on which mutants run at the same time.
-    pub spare: Option<&'a Bench<'a>>,
+    pub spare: Option<&'a ProbedSuite<'a>>,
     /// The tests that the change adds or edits.
     pub fresh: &'a BTreeSet<&'a TestId>,
+    /// After this, only the mutants that are always tried are begun.
+    pub last_start: Instant,
     pub deadline: Instant,
     /// Whether a survivor blocks, and so has to survive the whole suite.
     pub is_decisive: bool,
@@ -41,19 +43,23 @@ pub(super) struct Trials<'a> {
 impl<'a> Trials<'a> {
     /// Gives each mutant its fate, in order.
     pub fn run(self, mutants: Vec<&mut Switchable>) -> Result<()> {
-        let queue = Mutex::new(mutants.into_iter());
+        let has_time =
+            |it: &&mut Switchable| it.is_always_tried || Instant::now() < self.last_start;
+        let queue = Mutex::new(mutants.into_iter().filter(has_time));
         let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
-        let work = |bench: &Bench| -> Result<()> {
+        let work = |probed: &ProbedSuite| -> Result<()> {
             while let Some(Switchable { mutant, variants, .. }) = next() {
                 mutant.fate =
-                    OutOfTime::catch(self.fate(bench, variants))?.unwrap_or(MutantFate::Untried);
+                    OutOfTime::catch(self.fate(probed, variants))?.unwrap_or(MutantFate::Untried);
             }
             Ok(())
         };
-        self.runner.both(|| self.spare.map_or(Ok(()), work), || work(&self.control.bench)).map(drop)
+        self.runner
+            .both(|| self.spare.map_or(Ok(()), work), || work(&self.control.probed))
+            .map(drop)
     }
 
-    fn fate(self, bench: &Bench, variants: &[Variant]) -> Result<MutantFate> {
+    fn fate(self, probed: &ProbedSuite, variants: &[Variant]) -> Result<MutantFate> {
         let (mut fate, mut cleared) = (MutantFate::Inconclusive, BTreeSet::new());
         for tests in self.widening(variants[0].site) {
             // A runner that cannot skip has already run more than it was asked to.
@@ -62,7 +68,7 @@ impl<'a> Trials<'a> {
             }
             let mut runs = Vec::new();
             for variant in variants {
-                match self.attempt(bench, variant, &tests)? {
+                match self.attempt(probed, variant, &tests)? {
                     Ok(run) => runs.push(run),
                     Err(settled) => return Ok(settled),
                 }
@@ -100,7 +106,7 @@ impl<'a> Trials<'a> {
     /// Returns the fate if this run settles it, or else its results and whether it met the mutant.
     fn attempt(
         self,
-        bench: &Bench,
+        probed: &ProbedSuite,
         variant: &Variant,
         tests: &[&TestResult],
     ) -> Result<Result<(Vec<SuiteRun>, bool), MutantFate>> {
@@ -113,7 +119,7 @@ impl<'a> Trials<'a> {
         let (limit, selection) = (TimeLimit::default(), control.selection(tests));
         limit.allow(patience.min(left));
         let is_clean = |it: &SuiteRun| it.failures().next().is_none() && it.load_errors.is_empty();
-        let (suites, reached) = bench.run(Setting {
+        let (suites, reached) = probed.run(Setting {
             mutant: Some(variant),
             selection: Some(&selection),
             time_limit: Some(&limit),

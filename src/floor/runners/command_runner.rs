@@ -49,11 +49,14 @@ pub struct Probing<'a> {
     pub folder: &'a Path,
     /// Whether a runner may stop at the first failure.
     pub stops_early: bool,
+    /// Whether the linters that the command starts may end without checking anything.
+    pub skips_linters: bool,
 }
 
 impl Probing<'_> {
     fn attach(self, job: SandboxJob) -> SandboxJob {
         let job = job.readable(self.folder).writable(self.folder.join("out"));
+        let job = if self.skips_linters { job.env("ATLASBOT_SKIP_LINTERS", "1") } else { job };
         if self.stops_early { job.env("ATLASBOT_STOP_EARLY", "1") } else { job }
     }
 }

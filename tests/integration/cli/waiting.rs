@@ -68,6 +68,9 @@ fn a_later_review_of_the_same_branch_repeats_only_what_has_changed() {
     );
     super::audit(&project, &receipt, &[]).exits(0);
 
+    let full = project.run(&["review", "--base", "main", "--full", "--format", "json"]).json();
+    assert_eq!(full["evidence"]["head"]["origin"], "ran");
+
     project.commit(&[("calc.py", &source("a >> 1"))]);
     assert_eq!(review(&project).0, "ran cache double:reviewed half:caught");
 
@@ -96,4 +99,22 @@ fn a_caught_mutant_stands_neither_for_its_twin_nor_for_a_function_whose_end_has_
     project.commit(&[("calc.py", &source("a >> 1"))]);
     let fates = review(&project).0;
     assert!(fates.contains("size:survived") && fates.contains("half:caught"), "{fates}");
+}
+
+#[test]
+fn a_caught_mutant_is_tried_again_when_its_caller_or_its_helper_changes() {
+    let project = Project::new(&[PYTEST, ("calc.py", SUM), ("test_calc.py", TEST_ADD)]);
+    project.git(&["checkout", "-q", "-b", "topic"]);
+    let source = |total: &str| {
+        format!("{SUM}\ndef tax(a):\n    return round(a)\n\ndef total(a):\n    return {total}\n")
+    };
+    let tests = "import calc\ndef test_total(): assert calc.total(4) == 4\n";
+    project.commit(&[("calc.py", &source("tax(a)")), ("test_more.py", tests)]);
+    assert_eq!(review(&project).0, "ran ran tax:caught total:caught");
+
+    project.commit(&[("calc.py", &source("(tax(a), a)[1]"))]);
+    assert_eq!(review(&project).0, "ran cache tax:survived total:caught");
+
+    project.commit(&[("calc.py", &source("(tax(a), a)[1]").replace("round", "int"))]);
+    assert_eq!(review(&project).0, "ran cache tax:survived total:caught");
 }

@@ -2,10 +2,15 @@
 
 use std::thread;
 
+use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 
 use super::scene::{PAGING, Scene, WITH_TESTS, assert_says, conclusion, summary};
-use crate::{server::wait::until, sim::github::Pull, support::held::release_after};
+use crate::{
+    server::wait::until,
+    sim::github::Pull,
+    support::{atlasbot, held::release_after},
+};
 
 const BROKEN: (&str, &str) = ("paging.js", "exports.size = 20;\n");
 
@@ -38,6 +43,28 @@ fn a_failure_shows_while_the_suite_is_held_and_the_review_then_replaces_it() {
     assert_says(&summary.history[0], "1 test fails at");
     assert!(!summary.body.contains("has not finished"), "{}", summary.body);
     assert_eq!((conclusion(&pr).as_str(), pr.bot_comments().len()), ("failure", 1));
+}
+
+#[test]
+fn a_failure_that_was_shown_is_taken_back_when_the_review_is_cancelled() {
+    let scene = Scene::with_settings(WITH_TESTS);
+    scene.repo.commit("main", &[("a.test.js", HELD_TEST)]);
+    let (pr, data) = (scene.repo.pull("writer", "sizes", &[BROKEN]), TempDir::new().unwrap());
+    let job = pr.opened().job(&scene.repo.workflow_token());
+    let mut action = atlasbot(data.path());
+    action.arg("action").envs(job.env()).envs(scene.model.env()).current_dir(data.path());
+    let mut action = action.spawn().unwrap();
+    // The job must be stopped even if the wait fails.
+    let wait = || until("the failure shows", || shows_the_failure(&pr));
+    let waited = thread::scope(|scope| scope.spawn(wait).join());
+    kill_process(Pid::from_child(&action), Signal::TERM).unwrap();
+    action.wait().unwrap();
+    waited.unwrap();
+
+    let body = summary(&pr).body;
+    assert_says(&body, "stopped before it finished");
+    assert!(!body.contains("paging.test.js"), "{body}");
+    assert_eq!(conclusion(&pr), "cancelled");
 }
 
 #[test]

@@ -1,6 +1,13 @@
 //! What coverage and mutants cost, and what they make of tests and tools that get in their way.
 
-use std::{fs, path::Path, thread, time::Duration};
+use std::{
+    fs,
+    io::{BufRead, BufReader},
+    path::Path,
+    process::Stdio,
+    thread,
+    time::Duration,
+};
 
 use serde_json::json;
 
@@ -150,4 +157,49 @@ fn the_mutants_of_a_slow_suite_share_two_checkouts() {
     assert_eq!(Vec::from_iter(survivors), [3, 4], "{mutants:#?}");
     assert_eq!(mutants.iter().filter(|it| it["fate"]["caught"].is_object()).count(), 2);
     assert_eq!(most, 2);
+}
+
+#[test]
+fn a_rerun_of_the_old_tests_waits_until_no_mutant_runs() {
+    let test = |expected: u32, millis: u32| {
+        format!(
+            "require('node:test')('fee', async () => {{\n  \
+             await new Promise((done) => setTimeout(done, {millis}));\n  \
+             require('node:assert').equal(require('./fee')(2), {expected});\n}});\n"
+        )
+    };
+    let fee = |rate: u32| format!("module.exports = (n) => {{\n  return n * {rate};\n}};\n");
+    let project = Project::new(&[
+        (".github/atlasbot.toml", "[verify]\ncommand = 'node --test'\n"),
+        ("fee.js", &fee(3)),
+        ("fee.test.js", &test(6, 0)),
+    ]);
+    project.commit(&[("fee.js", &fee(4)), ("fee.test.js", &test(8, 1000))]);
+
+    let mut review = project.command(&["review", "--base", "HEAD^"]);
+    let mut review = review.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+    let steps = BufReader::new(review.stderr.take().unwrap()).lines().map(Result::unwrap);
+    let reruns = steps.filter(|step| step.contains("again with the old tests"));
+    let overlaps = Vec::from_iter(reruns.map(|_| checkouts_with_mutants(&project.beside("data"))));
+    review.wait().unwrap();
+    assert!(overlaps.first() == Some(&0), "{overlaps:?}");
+}
+
+#[test]
+fn a_review_runs_a_scripts_linter_at_base_and_at_head_and_not_with_probes() {
+    // Only outside the sandbox can a linter count its runs.
+    let tally = tempfile::NamedTempFile::new().unwrap();
+    let linter = format!("require('node:fs').appendFileSync({:?}, '.');\n", tally.path());
+    let scripts = json!({ "test": "node tools/node_modules/xo/cli.js xo && node --test" });
+    let test = "require('node:test')('fee', () => require('node:assert').equal(require('./fee')(2), 6));\n";
+    let case = Case::new(&[
+        (".github/atlasbot.toml", "[verify]\ncommand = 'npm test'\n"),
+        ("package.json", &json!({ "scripts": scripts }).to_string()),
+        ("tools/node_modules/xo/cli.js", &linter),
+        ("fee.js", "module.exports = (n) => {\n  return n + n + n;\n};\n"),
+        ("fee.test.js", test),
+    ]);
+    let case = case.edit("fee.js", "n + n + n", "n * 3").by_a_person();
+    holds(case.with_setting("ATLASBOT_SANDBOX__MODE", "none"), 1, 2);
+    assert_eq!(fs::read(tally.path()).unwrap().len(), 2);
 }

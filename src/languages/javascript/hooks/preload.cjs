@@ -22,6 +22,15 @@ const MODULES = [
   [/\/(lib)?tap\/lib\/tap\.js$/, "./tap.cjs"],
 ];
 
+/** The scripts of packages that only check code. */
+const LINTER = /\/node_modules\/(eslint|standard|semistandard|ts-standard|xo|jshint|tslint|stylelint|tsd)\/(?!.*node_modules)/;
+
+/** Whether `script` is a linter that a script of package.json names, rather than one that a test starts. */
+function isNamedLinter(script) {
+  const words = (process.env.npm_lifecycle_script ?? "").split(/[\s;&|]+/);
+  return words.includes(LINTER.exec(script)?.[1]);
+}
+
 /** Hands the exports of each runner's module to its recorder. */
 function watchModules() {
   const { load } = Module.prototype;
@@ -35,6 +44,7 @@ function watchModules() {
 
 function attach() {
   const script = mainScript();
+  if (process.env.ATLASBOT_SKIP_LINTERS && isNamedLinter(script)) process.exit(0);
   const known = SCRIPTS.find(([pattern]) => pattern.test(script));
   if (known) return known[1]();
 

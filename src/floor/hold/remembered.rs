@@ -1,5 +1,5 @@
-//! Remembers the mutants that a pull request's tests have caught, for as long as neither the tests
-//! nor the mutant's function change.
+//! Remembers the mutants about which a review found nothing to say, for as long as neither the tests
+//! nor the mutant's fingerprint change.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,12 +8,12 @@ use anyhow::Result;
 use super::mutants::Switchable;
 use crate::{domain::evidence::hold::MutantFate, floor::cache::Entry};
 
-pub(super) struct CaughtBefore {
+pub(super) struct Remembered {
     entry: Option<Entry>,
     fingerprints: BTreeSet<String>,
 }
 
-impl CaughtBefore {
+impl Remembered {
     /// The key of `entry` must change with the tests. Without an entry, nothing is remembered.
     pub fn read(entry: Option<Entry>) -> Self {
         Self { fingerprints: entry.as_ref().and_then(Entry::read).unwrap_or_default(), entry }
@@ -21,19 +21,23 @@ impl CaughtBefore {
 
     /// Marks the mutants that need no second try.
     pub fn set_aside(&self, mutants: &mut [Switchable]) {
-        let caught = &self.fingerprints & &unambiguous(mutants);
-        for known in mutants.iter_mut().filter(|it| caught.contains(&it.fingerprint)) {
+        let settled = &self.fingerprints & &unambiguous(mutants);
+        for known in mutants.iter_mut().filter(|it| settled.contains(&it.fingerprint)) {
             known.mutant.fate = MutantFate::Reviewed;
         }
     }
 
-    /// Replaces what is remembered with those of `mutants` that were caught, now or before.
+    /// Replaces what is remembered with those of `mutants` that were caught or had no turn, now or
+    /// before. Otherwise each push would wait for mutants of lines that it did not touch.
     pub fn update(&self, mutants: &[Switchable]) -> Result<()> {
         let Some(entry) = &self.entry else { return Ok(()) };
-        let is_caught =
-            |it: &&Switchable| it.mutant.is_caught() || self.fingerprints.contains(&it.fingerprint);
-        let caught = mutants.iter().filter(is_caught).map(|it| it.fingerprint.clone());
-        entry.write(&(&BTreeSet::from_iter(caught) & &unambiguous(mutants)))
+        let is_settled = |it: &&Switchable| {
+            it.mutant.is_caught()
+                || it.mutant.fate == MutantFate::Untried && !it.is_always_tried
+                || self.fingerprints.contains(&it.fingerprint)
+        };
+        let settled = mutants.iter().filter(is_settled).map(|it| it.fingerprint.clone());
+        entry.write(&(&BTreeSet::from_iter(settled) & &unambiguous(mutants)))
     }
 }
 

@@ -17,7 +17,7 @@ use crate::{
     floor::suite_runner::SuiteRunner,
 };
 
-pub(super) struct Bench<'a> {
+pub(super) struct ProbedSuite<'a> {
     pub runner: SuiteRunner<'a>,
     /// The head's runs of the commands that are repeated here.
     pub suites: &'a [SuiteRun],
@@ -26,14 +26,14 @@ pub(super) struct Bench<'a> {
     pub checkout: ProbedCheckout,
 }
 
-/// A bench, and its first run with no mutant on.
+/// A probed suite, and its first run with no mutant on.
 pub(super) struct FirstRun<'a> {
-    pub bench: Bench<'a>,
+    pub probed: ProbedSuite<'a>,
     pub selection: Option<Selection>,
     pub results: (Vec<SuiteRun>, Reached),
 }
 
-impl<'a> Bench<'a> {
+impl<'a> ProbedSuite<'a> {
     /// Sets up `head` as `plan` rewrites it. Of its commands, those before the first test may
     /// build something, so they run once. Returns `None` if set-up fails.
     pub fn new(
@@ -55,7 +55,7 @@ impl<'a> Bench<'a> {
 
     pub fn first_run(self, selection: Option<&Selection>) -> Result<FirstRun<'a>> {
         let results = self.run(Setting { selection, ..Setting::default() })?;
-        Ok(FirstRun { bench: self, selection: selection.cloned(), results })
+        Ok(FirstRun { probed: self, selection: selection.cloned(), results })
     }
 
     /// Runs the tests on the tree as set-up left it.

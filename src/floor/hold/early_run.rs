@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::{
-    bench::{Bench, FirstRun, with_tests},
     plan::Plan,
     probed::{ProbedCheckout, Reached, Setting},
+    probed_suite::{FirstRun, ProbedSuite, with_tests},
 };
 use crate::{
     domain::{
@@ -18,7 +18,7 @@ use crate::{
     floor::suite_runner::SuiteRunner,
 };
 
-pub struct HeadStart {
+pub struct EarlyRun {
     checkout: ProbedCheckout,
     /// The fingerprint of the recipe that it was made under.
     recipe: String,
@@ -28,7 +28,7 @@ pub struct HeadStart {
     runs: Vec<(SuiteRun, Reached)>,
 }
 
-impl HeadStart {
+impl EarlyRun {
     /// Runs the tests, less the files that `far_files` names. `guess` says which changed files are
     /// source. Returns `None` if there is nothing to measure, or set-up fails.
     pub(in crate::floor) fn make(
@@ -61,7 +61,7 @@ impl HeadStart {
         Ok(Some(Self { checkout, recipe, skipped_files, runs }))
     }
 
-    /// Takes the run as the first on a bench. Returns `None` if a guess has turned out wrong.
+    /// Takes the run as the first of a probed suite. Returns `None` if a guess has turned out wrong.
     pub(super) fn take_over<'a>(
         self,
         runner: SuiteRunner<'a>,
@@ -90,7 +90,7 @@ impl HeadStart {
             skipped_files: skipped_files.clone(),
             ..Selection::of(&evidence.results(), is_wanted)
         });
-        let bench = Bench { runner, suites: at_head, is_forgiving: false, checkout };
-        Some(FirstRun { bench, selection, results: (suites, reached) })
+        let probed = ProbedSuite { runner, suites: at_head, is_forgiving: false, checkout };
+        Some(FirstRun { probed, selection, results: (suites, reached) })
     }
 }

@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// For each file, the functions that an old disturbed test entered or names, and those that they name.
-pub(super) fn functions(
+pub(super) fn functions_within_reach(
     repo: &Repo,
     change: &Change,
     evidence: &Evidence,
