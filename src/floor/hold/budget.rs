@@ -20,7 +20,7 @@ pub(super) enum Aim {
 
 #[derive(Debug, PartialEq)]
 pub(super) struct Budget {
-    /// After this, a mutant is begun only if it is among the [`ALWAYS_TRIED`].
+    /// After this, a mutant is begun only if it is among the [`ALWAYS_TRIED`], or survived before.
     pub last_start: Duration,
     /// After this, every mutant is stopped.
     pub end: Duration,

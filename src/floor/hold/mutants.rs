@@ -159,7 +159,7 @@ pub(super) fn keep_fates(
             _ => false,
         };
         // Work that was begun on a mutant is finished.
-        *is_always_tried = earlier.get(&site).is_some_and(|old| old.fate != MutantFate::Untried);
+        *is_always_tried |= earlier.get(&site).is_some_and(|old| old.fate != MutantFate::Untried);
         if let Some(old) = earlier.get(&site).filter(is_final) {
             mutant.clone_from(old);
         }
@@ -170,18 +170,22 @@ impl LastReview<'_> {
     /// Marks the mutants that need no second try. One that survived is tried again, since a new
     /// test may catch it. Code that no test ran has had none, nor has a change with a failing test.
     pub(super) fn set_aside(self, mutants: &mut [Switchable]) {
+        let open = BTreeSet::from_iter(self.open.iter().map(|it| &it.id));
+        // If it went untried, its finding would pass for mended.
+        for Switchable { mutant, is_always_tried, .. } in mutants.iter_mut() {
+            *is_always_tried = open.contains(&mutant.finding(Severity::Low).id);
+        }
         if self.diff.is_empty() || self.open.iter().any(|it| it.blocks() && !it.can_be_dismissed())
         {
             return;
         }
         let added =
             self.diff.files.iter().flat_map(|file| file.added().map(|it| (&file.path, it.0)));
-        let (added, open) = (BTreeSet::from_iter(added), self.open.iter().map(|it| &it.id));
-        let open = BTreeSet::from_iter(open);
-        for Switchable { mutant, lines, .. } in mutants {
+        let added = BTreeSet::from_iter(added);
+        for Switchable { mutant, lines, is_always_tried, .. } in mutants {
             let is_new = lines.iter().any(|line| added.contains(&(&mutant.path, *line)));
             let was_unrun = self.open.iter().any(|finding| finding.may_be_about_unrun(mutant));
-            if !is_new && !was_unrun && !open.contains(&mutant.finding(Severity::Low).id) {
+            if !is_new && !was_unrun && !*is_always_tried {
                 mutant.fate = MutantFate::Reviewed;
             }
         }

@@ -87,7 +87,7 @@ fn a_caught_mutant_stands_neither_for_its_twin_nor_for_a_function_whose_end_has_
     project.git(&["checkout", "-q", "-b", "topic"]);
     let class =
         |name: &str| format!("class {name}:\n    def size(self, a):\n        return a * 3\n");
-    let (classes, words) = (class("Bag") + &class("Box"), "word ".repeat(3_000));
+    let (classes, words) = (class("Bag") + &class("Box"), "word\n".repeat(3_000));
     let source = |half: &str| {
         format!("{SUM}\n{classes}def half(a):\n    \"\"\"{words}\"\"\"\n    return {half}\n")
     };
