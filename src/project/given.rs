@@ -12,12 +12,15 @@ use crate::{
     languages::{
         commands::{Meaning, Place},
         listing::Listing,
-        packages::{Installs, Project},
+        packages::{Installs, Project, add},
         paths::resolve,
         script::Versions,
         shell::{self, in_folder, joined},
     },
 };
+
+/// How a recipe's sources name the settings.
+const SETTINGS: &str = "the settings";
 
 pub(super) struct Given<'a> {
     pub commands: Vec<String>,
@@ -36,7 +39,7 @@ impl<'a> Given<'a> {
         };
         let (commands, source) = match &request.verify_cmd {
             Some(command) => (vec![command.clone()], "the request"),
-            None => (verify.command.clone(), "the settings"),
+            None => (verify.command.clone(), SETTINGS),
         };
         Ok(Self {
             commands,
@@ -69,6 +72,10 @@ impl<'a> Given<'a> {
             self.set_up(&mut recipe, listing, folder);
         }
         recipe.variables.extend(self.verify.env.clone());
+        let Verify { setup, env, directory, services, .. } = self.verify;
+        if !setup.is_empty() || !env.is_empty() || directory.is_some() || services.is_some() {
+            add(&mut recipe.sources, SETTINGS.to_owned());
+        }
         if let Some(kinds) = &self.verify.services {
             let found = |kind| recipe.services.iter().find(|service| service.kind == kind).cloned();
             let service = |&kind| {

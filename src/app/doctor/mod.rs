@@ -52,8 +52,10 @@ pub(super) fn run(context: &AppContext) -> Result<Exit> {
 /// This check cannot fail, since invalid settings end the command before it runs.
 fn settings(context: &AppContext) -> Health {
     Health::Good(match &context.settings.file {
-        Some(file) => format!("read from {} and the environment", file.display()),
-        None => "read from the environment".to_owned(),
+        Some(file) => {
+            format!("this machine's are read from {} and the environment", file.display())
+        }
+        None => "this machine's are read from the environment".to_owned(),
     })
 }
 

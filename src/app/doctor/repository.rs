@@ -73,7 +73,7 @@ fn judge(runs: &[SuiteRun], recipe: &Recipe, policy: &Policy) -> Result<Health> 
         if !run.load_errors.is_empty() || run.unexplained_failure() {
             let (command, ending, cause) = (&run.command, run.ending, cause_in(&run.output));
             bail!(
-                "`{command}` {ending} in the sandbox{cause}; correct `verify.command`, or install what it needs with `verify.setup`"
+                "`{command}` {ending} in the sandbox{cause}; correct `verify.command`, install what it needs with `verify.setup`, or give it variables with `verify.env`"
             );
         }
     }

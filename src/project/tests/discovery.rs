@@ -111,6 +111,14 @@ fn a_given_folder_is_where_the_discovered_command_runs() {
 }
 
 #[test]
+fn the_settings_are_named_as_a_source_even_if_they_give_no_command() {
+    let mut repo = TestRepo::new(&[("setup.cfg", ""), ("test_a.py", "")]);
+    assert_eq!(repo.recipe(&Diff::default()).source(), "the project's manifests");
+    repo.policy.verify.env.insert("REGION".to_owned(), "eu".to_owned());
+    assert_eq!(repo.recipe(&Diff::default()).source(), "the project's manifests and the settings");
+}
+
+#[test]
 fn a_recipe_knows_whether_its_command_was_given() {
     let repo = TestRepo::new(&[("setup.cfg", ""), ("test_a.py", "")]);
     assert!(!repo.recipe(&Diff::default()).is_given);
