@@ -10,7 +10,7 @@ pub(super) const ALWAYS_TRIED: usize = 12;
 pub(super) enum Aim {
     /// To advise the author of a pull request, who is waiting.
     Review,
-    /// To find out which tests a pull request lacks, so that they can be written.
+    /// To measure a pull request's change outside a review of it.
     Measurement,
     /// To advise the coder of a candidate.
     Candidate,

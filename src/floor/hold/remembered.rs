@@ -22,7 +22,8 @@ impl Remembered {
     /// Marks the mutants that need no second try.
     pub fn set_aside(&self, mutants: &mut [Switchable]) {
         let settled = &self.fingerprints & &unambiguous(mutants);
-        for known in mutants.iter_mut().filter(|it| settled.contains(&it.fingerprint)) {
+        let optional = mutants.iter_mut().filter(|it| !it.is_always_tried);
+        for known in optional.filter(|it| settled.contains(&it.fingerprint)) {
             known.mutant.fate = MutantFate::Reviewed;
         }
     }

@@ -25,10 +25,13 @@ const MODULES = [
 /** The scripts of packages that only check code. */
 const LINTER = /\/node_modules\/(eslint|standard|semistandard|ts-standard|xo|jshint|tslint|stylelint|tsd)\/(?!.*node_modules)/;
 
-/** Whether `script` is a linter that a script of package.json names, rather than one that a test starts. */
-function isNamedLinter(script) {
-  const words = (process.env.npm_lifecycle_script ?? "").split(/[\s;&|]+/);
-  return words.includes(LINTER.exec(script)?.[1]);
+/** Ends this process if it is a linter that a script of package.json starts, rather than one that a test does. */
+function skipLinter(script) {
+  const { ATLASBOT_SKIP_LINTERS: outer, npm_lifecycle_script: line } = process.env;
+  if (!outer || !line || outer === line) return;
+  if (line.split(/[\s;&|]+/).includes(LINTER.exec(script)?.[1])) process.exit(0);
+  // The children of this process inherit the line, and so know that the script did not start them.
+  process.env.ATLASBOT_SKIP_LINTERS = line;
 }
 
 /** Hands the exports of each runner's module to its recorder. */
@@ -44,7 +47,7 @@ function watchModules() {
 
 function attach() {
   const script = mainScript();
-  if (process.env.ATLASBOT_SKIP_LINTERS && isNamedLinter(script)) process.exit(0);
+  skipLinter(script);
   const known = SCRIPTS.find(([pattern]) => pattern.test(script));
   if (known) return known[1]();
 
