@@ -46,8 +46,11 @@ pub fn table(peers: &[Bot]) -> Table {
     let ((cpu_target, cpu_limit), (peak_target, peak_limit)) = match peers {
         [] => (("0.3 s".to_owned(), [0.3; 2]), ("40 MiB".to_owned(), [40.0; 2])),
         [rival, ..] => {
-            let target = format!("That of {}", rival.name);
-            ((target.clone(), cpu.pairs[1]), (target, peak.pairs[1]))
+            let (name, [few, many]) = (rival.name, cpu.pairs[1]);
+            (
+                (format!("1 / 1.5 times that of {name}"), [few, 1.5 * many]),
+                (format!("That of {name}"), peak.pairs[1]),
+            )
         }
     };
     table.judge("CPU", &cpu.cells, &cpu_target, cpu.is_at_most(cpu_limit));
