@@ -4,6 +4,8 @@ use std::{collections::BTreeSet, ops::Range};
 
 use aho_corasick::AhoCorasick;
 
+use super::words::is_in_name;
+
 /// The strings to look for.
 pub struct Needles(AhoCorasick);
 
@@ -19,9 +21,8 @@ impl Needles {
 
     /// Those that `text` holds as whole words.
     pub fn words_in<'t>(&self, text: &'t str) -> BTreeSet<&'t str> {
-        let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
         self.found_where(text, |at| {
-            !text[..at.start].ends_with(is_in_word) && !text[at.end..].starts_with(is_in_word)
+            !text[..at.start].ends_with(is_in_name) && !text[at.end..].starts_with(is_in_name)
         })
     }
 

@@ -22,8 +22,7 @@ pub struct Row {
 /// What the tests showed. There are no rows if the run ended before the floor began.
 pub fn rows(receipt: &Receipt) -> Vec<Row> {
     if let Some(report) = &receipt.evidence.sweep {
-        let rows = super::sweep::rows(receipt, report).into_iter();
-        return rows.map(|(label, result)| Row { label, result }).collect();
+        return super::sweep::rows(receipt, report);
     }
     rows_of(&receipt.evidence, Terms::of(receipt), &receipt.findings, &receipt.dismissed)
 }

@@ -1,5 +1,6 @@
 //! What a sweep found and read, in words that comments, the terminal and the dashboard share.
 
+use super::evidence::Row;
 use crate::domain::{
     receipt::Receipt,
     sweep::report::SweepReport,
@@ -26,8 +27,7 @@ pub fn outcome(receipt: &Receipt, report: &SweepReport) -> String {
     }
 }
 
-/// Plain text, with `backticks` around paths.
-pub fn rows(receipt: &Receipt, report: &SweepReport) -> Vec<(&'static str, String)> {
+pub fn rows(receipt: &Receipt, report: &SweepReport) -> Vec<Row> {
     let read = Vec::from_iter(report.read.iter().map(|file| &file.path));
     let scope = (!report.paths.is_empty()).then(|| format!(" in {}", some_of(&report.paths)));
     let share = format!("{} of {}", read.len(), counted(report.files, "source file"));
@@ -60,5 +60,5 @@ pub fn rows(receipt: &Receipt, report: &SweepReport) -> Vec<(&'static str, Strin
         ("Undecided", claims(report.undecided, "that could not be checked")),
         ("Off topic", claims(receipt.dropped, "about files that the sweep does not cover")),
     ];
-    rows.into_iter().filter_map(|(label, text)| Some((label, text?))).collect()
+    rows.into_iter().filter_map(|(label, result)| Some(Row { label, result: result? })).collect()
 }

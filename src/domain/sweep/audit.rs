@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::domain::{finding::Finding, receipt::Receipt, reproduction::Observed};
+use crate::domain::{
+    contradiction::those_present, finding::Finding, receipt::Receipt, reproduction::Observed,
+};
 
 pub fn contradictions(receipt: &Receipt) -> Vec<String> {
     let Some(report) = &receipt.evidence.sweep else {
@@ -27,12 +29,11 @@ pub fn contradictions(receipt: &Receipt) -> Vec<String> {
             "the findings are not those that the sweep made or kept",
         ),
     ];
-    let claims = claims.into_iter().filter(|(holds, _)| *holds).map(|(_, what)| what.to_owned());
     let unproven = receipt.findings.iter().filter(|finding| !is_established(finding));
     let unproven = unproven.map(|finding| {
         format!("\"{}\" lacks a failing reproducer or the verifier's ruling", finding.title)
     });
-    claims.chain(unproven).collect()
+    those_present(&claims).into_iter().chain(unproven).collect()
 }
 
 fn is_established(finding: &Finding) -> bool {
