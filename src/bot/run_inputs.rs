@@ -1,12 +1,14 @@
 //! What a job hands to the pipeline, which knows nothing of GitHub.
 
 use anyhow::Result;
+use jiff::Timestamp;
 
-use super::job::Job;
+use super::{attempt::Mode, job::Job};
 use crate::{
     domain::{
         conversation::{closing::closed_issues, refusal::Refusal},
         history::RunCause,
+        id::{RunId, Sha},
         memory::{Lesson, Source},
         policy::Policy,
     },
@@ -24,6 +26,21 @@ pub(super) fn policy(job: &Job) -> Result<Policy, Refusal> {
 pub(super) fn check_may_call_a_model(job: &Job) -> Result<(), Refusal> {
     policy(job)?;
     job.context.attempt.check_may_spend()
+}
+
+/// On the server the id follows from the comment, so that another attempt resumes the same ledger.
+/// A replay gets an id for each head that it is `replayed_on`.
+pub(super) fn new_run_id(job: &Job, replayed_on: Option<&Sha>) -> RunId {
+    let context = job.context;
+    let written = context.task.comment().and_then(|comment| comment.written);
+    let Some(written) = written.filter(|_| context.attempt.mode == Mode::Server) else {
+        return RunId::new(Timestamp::now(), fastrand::u32(..));
+    };
+    let (subject, cause) = (context.subject().to_string(), context.task.cause.as_ref());
+    match replayed_on {
+        Some(head) => RunId::caused_by(&[&subject, cause, head.as_str()], written),
+        None => RunId::caused_by(&[&subject, cause], written),
+    }
 }
 
 pub(super) fn start(job: &Job) -> Start {

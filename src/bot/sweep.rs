@@ -1,16 +1,13 @@
 //! Runs a sweep of the default branch, and keeps a workflow's one issue up to date with it.
 
 use anyhow::{Context as _, Result, anyhow};
-use jiff::Timestamp;
 
 use super::{
-    attempt::Mode, context::EventContext, conversation::Conversation, handled::Handled, job::Job,
-    run_inputs,
+    context::EventContext, conversation::Conversation, handled::Handled, job::Job, run_inputs,
 };
 use crate::{
     domain::{
         conversation::{marker::Marker, refusal::Refusal},
-        id::RunId,
         receipt::Receipt,
         sweep::{
             asked::Asked,
@@ -33,14 +30,7 @@ pub(super) fn carry_out(job: &Job, asked: &Asked, place: Place) -> Flow<Receipt>
     if !context.attempt.has_run_slot {
         return Err(Stop::NeedsRunSlot);
     }
-    // On the server the id follows from the comment, so that another attempt has the same ledger.
-    let id = match context.task.comment().and_then(|comment| comment.written) {
-        Some(written) if context.attempt.mode == Mode::Server => RunId::caused_by(
-            &[&context.subject().to_string(), context.task.cause.as_ref()],
-            written,
-        ),
-        _ => RunId::new(Timestamp::now(), fastrand::u32(..)),
-    };
+    let id = run_inputs::new_run_id(job, None);
     let run = Run::begin_as(context.engine, id, run_inputs::start(job))?;
     let swept = pipeline::sweep(&run, &job.head, asked, &store(job), place);
     Ok(swept.with_context(|| format!("run {}", run.id()))?.map_err(Refusal::NoModel)?)

@@ -17,6 +17,11 @@ pub fn json(engine: &Engine, value: Value) -> Value {
     }
 }
 
+/// Scrubs the parts of a finding that models and tests wrote.
+pub fn finding(engine: &Engine, finding: &mut Finding) {
+    finding.texts_mut().into_iter().for_each(|text| *text = engine.scrub(text));
+}
+
 /// Scrubs the parts of a receipt that people and models wrote.
 pub fn receipt(engine: &Engine, mut receipt: Receipt) -> Receipt {
     let closed = receipt.refuted.iter_mut().chain(&mut receipt.fixed);

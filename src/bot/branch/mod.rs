@@ -7,10 +7,9 @@ mod signing;
 mod thread_answers;
 
 use anyhow::{Context as _, Result};
-use jiff::Timestamp;
 
 pub(super) use self::issue::default_request;
-use super::{advice, attempt::Mode, handled::Handled, job::Job, run_inputs, topic::Source};
+use super::{advice, handled::Handled, job::Job, run_inputs, topic::Source};
 use crate::{
     domain::{
         advice::News,
@@ -69,17 +68,10 @@ impl<'a> GitHubBranch<'a> {
         })
     }
 
-    /// On the server the id follows from the comment, so that another attempt resumes the same ledger.
     fn new_run_id(&self, launch: Launch) -> RunId {
-        let context = self.job.context;
-        let written = context.task.comment().and_then(|comment| comment.written);
-        let Some(written) = written.filter(|_| context.attempt.mode == Mode::Server) else {
-            return RunId::new(Timestamp::now(), fastrand::u32(..));
-        };
-        let (subject, cause) = (context.subject().to_string(), context.task.cause.as_ref());
         match launch {
-            Launch::Replay(_, head) => RunId::caused_by(&[&subject, cause, head.as_str()], written),
-            _ => RunId::caused_by(&[&subject, cause], written),
+            Launch::Replay(_, head) => run_inputs::new_run_id(&self.job, Some(head)),
+            _ => run_inputs::new_run_id(&self.job, None),
         }
     }
 

@@ -25,7 +25,7 @@ use crate::{
             trials::{self, MAX_TRIALS},
         },
         dispatch::Dispatcher,
-        instructions,
+        instructions, scrub,
     },
 };
 
@@ -71,7 +71,7 @@ impl Prover<'_> {
             match answer {
                 Some(VerifierAnswer { refuted: false, reason }) => {
                     let mut finding = Finding { upheld: Some(reason), ..finding };
-                    finding.texts_mut().into_iter().for_each(|text| *text = run.engine.scrub(text));
+                    scrub::finding(&run.engine, &mut finding);
                     unite(&mut wave.upheld, finding);
                 }
                 Some(VerifierAnswer { reason, .. }) => {

@@ -16,6 +16,7 @@ use crate::{
             trials,
         },
         run::Run,
+        scrub,
     },
 };
 
@@ -52,7 +53,7 @@ pub fn recheck(
         let is_gone = state == ClaimState::CodeGone;
         let reason = match settle(&mut finding, do_tests_run || is_gone) {
             Shown::Bug => {
-                finding.texts_mut().into_iter().for_each(|text| *text = run.engine.scrub(text));
+                scrub::finding(&run.engine, &mut finding);
                 rechecked.open.push(finding);
                 continue;
             }
