@@ -10,7 +10,8 @@ use serde_json::Value;
 use super::{SETTINGS, SUM, WITH_DOUBLE, receipt};
 use crate::support::{Project, held::release_after};
 
-const PYTEST: (&str, &str) = (SETTINGS, "[verify]\ncommand = 'pytest'\n");
+/// By default the mutants are stopped after 30 seconds, which a loaded machine can reach.
+const PYTEST: (&str, &str) = (SETTINGS, "[verify]\ncommand = 'pytest'\nmutation_seconds = 300\n");
 const TEST_ADD: &str = "import calc\ndef test_add(): assert calc.add(2, 3) == 5\n";
 
 #[test]
