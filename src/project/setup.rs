@@ -4,12 +4,15 @@ use anyhow::Result;
 use sha2::{Digest, Sha256};
 
 use super::{Recipe, projects::language_of, recipe::host_tools};
-use crate::languages::{
-    LANGUAGES,
-    listing::Listing,
-    packages::{Installs, Project, Setup, add},
-    paths::{resolve, split},
-    shell::{self, in_folder},
+use crate::{
+    domain::words::split_names,
+    languages::{
+        LANGUAGES,
+        listing::Listing,
+        packages::{Installs, Project, Setup, add},
+        paths::{resolve, split},
+        shell::{self, in_folder},
+    },
 };
 
 /// The steps that set the tree in `listing` up for `recipe`.
@@ -66,8 +69,7 @@ pub(super) fn script(step: &str) -> String {
 /// without an underscore do not count, since they are plain words or stand in for a known program.
 pub(super) fn calls_own_function(step: &str) -> bool {
     let functions = script("");
-    let mut words = step.split(|c: char| !c.is_alphanumeric() && c != '_');
-    words.any(|word| word.contains('_') && functions.contains(&format!("\n{word}() ")))
+    split_names(step).any(|word| word.contains('_') && functions.contains(&format!("\n{word}() ")))
 }
 
 /// Two trees have the same fingerprint when the tools and installs of one serve the other.

@@ -20,7 +20,7 @@ use regex::Regex;
 use serde::Serialize;
 
 use super::{Provenance, Skill, skill::Header};
-use crate::domain::{policy, request::Request, scope::Paths};
+use crate::domain::{policy, request::Request, scope::Paths, text::pattern};
 use subject::Parts;
 use terms::{is_filler, is_generic, is_specific, language, opening, stem, words};
 
@@ -41,9 +41,8 @@ const MAX_TERMS: usize = 48;
 pub const ABOUT_US: [&str; 3] = ["atlas", "atlas-resume", "atlas-weave"];
 
 /// Matches the point where a description turns from what a skill does to when to use it.
-static OCCASION: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new("use (?:when|this|for|it)|used when|trigger").expect("a valid pattern")
-});
+static OCCASION: LazyLock<Regex> =
+    LazyLock::new(|| pattern("use (?:when|this|for|it)|used when|trigger"));
 
 /// What is to be done, and in which files.
 #[derive(Debug, Default)]

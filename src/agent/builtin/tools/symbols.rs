@@ -16,6 +16,7 @@ use crate::{
         fence::{clip, safe_line},
         lsp::{Location, Lookup, Position, Workspace},
     },
+    domain::words::is_in_name,
     skills::LanguageServer,
 };
 
@@ -127,7 +128,6 @@ fn describe(places: &[Location], tree: &Tree) -> Vec<String> {
 
 /// Where `symbol` stands on `line`, or else on the nearest line. Of `Cart.total()`, `total` is meant.
 fn position_of(text: &str, line: usize, symbol: &str) -> Option<Position> {
-    let is_in_name = |c: char| c.is_alphanumeric() || c == '_';
     let symbol = symbol.split('(').next()?.trim_matches(|c| !is_in_name(c));
     let name = symbol.rsplit(|c| !is_in_name(c)).next().filter(|name| !name.is_empty())?;
     let end_of = |code: &str, wanted: &str| {
