@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::{Lookup, Position, client::Client, diagnostics::caused_by_edit, wire::Wire};
 
-const FILE: &str = "/work/a.txt";
+const FILE: &str = "/shop/a.txt";
 
 /// A client of a server that starts well, and then sends what `script` gives for each message.
 fn client(mut script: impl FnMut(Message) -> Vec<Message> + Send + 'static) -> Client {
@@ -31,7 +31,7 @@ fn client(mut script: impl FnMut(Message) -> Vec<Message> + Send + 'static) -> C
     });
     let config = json!({"command": "", "extensions": {".txt": "text"}, "startupTimeout": 120_000});
     let wire = Wire::new(from_server, to_server).unwrap();
-    Client::greet(wire, &serde_json::from_value(config).unwrap(), Path::new("/work")).unwrap()
+    Client::greet(wire, &serde_json::from_value(config).unwrap(), Path::new("/shop")).unwrap()
 }
 
 fn answer(request: Request, result: Value) -> Message {
@@ -100,7 +100,7 @@ fn a_report_on_another_version_is_ignored() {
         let range = json!({"start": {"line": 0, "character": 0}});
         let diagnostics = json!([{"range": range, "message": message}, "malformed"]);
         let params =
-            json!({"uri": "file:///work/%61.txt", "version": version, "diagnostics": diagnostics});
+            json!({"uri": "file:///shop/%61.txt", "version": version, "diagnostics": diagnostics});
         Message::from(Notification::new("textDocument/publishDiagnostics".to_owned(), params))
     };
     let mut client = client(move |message| match message {
