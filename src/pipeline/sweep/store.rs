@@ -8,7 +8,7 @@ use crate::{
         id::Sha,
         sweep::state::{FORMAT, SweepState},
     },
-    git::{Reach, Records, Remote, Repo},
+    git::{Reach, Remote, Repo, SharedRecord},
 };
 
 const FOLDER: &str = "sweep";
@@ -31,24 +31,56 @@ impl<'a> SweepStore<'a> {
     }
 
     pub fn read(&self) -> Result<SweepState> {
-        let Some(record) = self.records()?.list::<Value>(FOLDER, Reach::Tips)?.pop() else {
-            return Ok(SweepState::default());
-        };
-        let is_known = record["format"].as_u64().is_none_or(|format| format <= FORMAT.into());
-        ensure!(is_known, "a newer atlasbot has swept this repository; upgrade this one");
-        serde_json::from_value(record)
-            .with_context(|| format!("cannot read refs/atlasbot/{FOLDER}/state; delete that ref"))
+        let records = self.repo.records((self.remote)()?);
+        records.list(FOLDER, Reach::Tips)?.pop().map_or_else(|| Ok(SweepState::default()), decode)
     }
 
     /// Changes the state as it is now, since another job may have written to it meanwhile.
-    pub fn update(&self, change: impl FnOnce(&mut SweepState)) -> Result<()> {
+    pub fn update(&self, change: impl Fn(&mut SweepState)) -> Result<()> {
         let (mut state, files) = (self.read()?, self.repo.files(self.head)?);
-        change(&mut state);
-        state.read.retain(|path, _| files.binary_search(path).is_ok());
-        Ok(self.records()?.put(&format!("{FOLDER}/state"), self.head, &state)?)
+        let change = |state: &mut SweepState| {
+            change(state);
+            state.read.retain(|path, _| files.binary_search(path).is_ok());
+        };
+        let Some(remote) = &(self.remote)()? else {
+            change(&mut state);
+            return Ok(self.repo.records(None).put(
+                &format!("{FOLDER}/record"),
+                self.head,
+                &state,
+            )?);
+        };
+        let record = SharedRecord { repo: self.repo, remote, folder: FOLDER };
+        record.update(self.head, |json| decode(serde_json::from_slice(json)?), change)
     }
+}
 
-    fn records(&self) -> Result<Records<'a>> {
-        Ok(self.repo.records((self.remote)()?))
+fn decode(record: Value) -> Result<SweepState> {
+    let is_known = record["format"].as_u64().is_none_or(|format| format <= FORMAT.into());
+    ensure!(is_known, "a newer atlasbot has swept this repository; upgrade this one");
+    serde_json::from_value(record)
+        .with_context(|| format!("cannot read refs/atlasbot/{FOLDER}/record; delete that ref"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::git::testing::Scratch;
+
+    #[test]
+    fn what_another_job_stores_during_a_change_is_kept() {
+        let scratch = Scratch::new();
+        let head = scratch.commit(&[("a.py", "")]);
+        let origin = Repo::mirror(&scratch.beside("origin")).unwrap();
+        let remote = || Ok(Remote { url: origin.dir().display().to_string(), token: "".into() });
+        let store = SweepStore::remote(&scratch.repo, &head, remote);
+
+        let read_a_file = |state: &mut SweepState| {
+            store.update(|other| other.issue = Some(7)).unwrap();
+            state.read.insert("a.py".to_owned(), head.clone());
+        };
+        store.update(read_a_file).unwrap();
+        let state = store.read().unwrap();
+        assert_eq!((state.issue, state.read.len()), (Some(7), 1));
     }
 }
