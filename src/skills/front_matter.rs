@@ -3,6 +3,8 @@
 use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::Value;
 
+use crate::domain::words::split_names;
+
 /// Longer names are refused by the Agent Skills format.
 const MAX_NAME_CHARS: usize = 64;
 
@@ -109,8 +111,7 @@ pub fn slug(name: &str) -> Result<String> {
         !name.contains(['/', '\\']) && !name.contains(".."),
         "the name `{name}` leaves its folder"
     );
-    let words =
-        name.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
+    let words = split_names(name).filter(|word| !word.is_empty());
     let slug = words.collect::<Vec<_>>().join("-").to_lowercase();
     ensure!(
         (1..=MAX_NAME_CHARS).contains(&slug.chars().count()),

@@ -17,6 +17,7 @@ use crate::{
             Evidence,
             inspection::{Corner, CornerKind},
         },
+        words::split_names,
     },
     git::Repo,
     languages::{
@@ -74,7 +75,7 @@ impl Corners {
         new.walk(|node, around| {
             branches.extend(LiteralBranch::at(new, node, around));
             if let Some(parents) = new.language.heritage(node).map(|it| it.text()) {
-                let names = parents.split(|c: char| !c.is_alphanumeric() && c != '_');
+                let names = split_names(&parents);
                 self.base_classes.extend(names.filter(|it| !it.is_empty()).map(str::to_owned));
             }
             let Some(site) = Site::at(new, node, around) else { return };

@@ -10,6 +10,7 @@ use crate::{
         change::Change,
         evidence::{Evidence, inspection::Inspection},
         kind::Kind,
+        words::split_names,
     },
     floor::successors::{definition_in, family},
     git::Repo,
@@ -61,5 +62,5 @@ pub fn record(
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
+    split_names(text).filter(|word| !word.is_empty())
 }
